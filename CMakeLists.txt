@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.22)
+project(cuimg VERSION 0.1.0 DESCRIPTION "Fast file-to-file image filters on CUDA and the CPU"
+        LANGUAGES C)
+
+option(CUIMG_CUDA "Build the GPU back end where nvcc is found" ON)
+option(CUIMG_TESTS "Build the tests" OFF)
+option(CUIMG_WERROR "Make warnings errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/cuda.cmake)
+include(cmake/flags.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PNG REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(STB REQUIRED IMPORTED_TARGET stb)
+
+# Sets `variable` to the C sources of the named folders of src/.
+function(cuimg_sources variable)
+  list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Everything below the command line, which the command, the library and the tests are made from.
+cuimg_sources(engine_sources core formats steps pipeline gpu api batch)
+if(CUIMG_HAS_CUDA)
+  list(FILTER engine_sources EXCLUDE REGEX "/src/gpu/absent\\.c$")
+  file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS kernels/*.cu)
+else()
+  list(FILTER engine_sources EXCLUDE REGEX "/src/gpu/")
+  list(APPEND engine_sources src/gpu/absent.c)
+endif()
+add_library(cuimg_engine STATIC ${engine_sources} ${kernel_sources})
+target_link_libraries(cuimg_engine PUBLIC cuimg_flags Threads::Threads PNG::PNG JPEG::JPEG
+                      PkgConfig::ISAL PkgConfig::STB m)
+if(CUIMG_HAS_CUDA)
+  target_compile_definitions(cuimg_engine PUBLIC CUIMG_CUDA PRIVATE CUIMG_NVTX)
+  target_link_libraries(cuimg_engine PUBLIC CUDA::cudart_static)
+endif()
+
+cuimg_sources(command_sources cli)
+if(command_sources)
+  add_executable(cuimg_command ${command_sources})
+  set_target_properties(cuimg_command PROPERTIES OUTPUT_NAME cuimg)
+  target_link_libraries(cuimg_command PRIVATE cuimg_engine)
+endif()
+
+if(CUIMG_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

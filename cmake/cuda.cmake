@@ -1,0 +1,20 @@
+# Enables CUDA where there is a compiler for it, and sets CUIMG_HAS_CUDA.
+set(CUIMG_HAS_CUDA OFF)
+if(CUIMG_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(CUIMG_HAS_CUDA ON)
+  endif()
+endif()
+
+if(NOT CUIMG_HAS_CUDA)
+  message(STATUS "cuimg: building without nvcc, so for the CPU only")
+  return()
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES 90-real)
+endif()
+enable_language(CUDA)
+find_package(CUDAToolkit 12 REQUIRED)

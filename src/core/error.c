@@ -1,0 +1,32 @@
+#include "core/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void error_set(cuimg_error *error, cuimg_status status, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    error->status = status;
+    vsnprintf(error->message, sizeof error->message, format, args);
+    va_end(args);
+}
+
+void error_prefix(cuimg_error *error, const char *format, ...) {
+    /* A long prefix gives way, so that the cause survives. */
+    char prefix[sizeof error->message / 2];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(prefix, sizeof prefix, format, args);
+    va_end(args);
+    const cuimg_error cause = *error;
+    error_set(error, cause.status, "%s: %s", prefix, cause.message);
+}
+
+void error_from_errno(cuimg_error *error, const char *action) {
+    const int code = errno;
+    char text[128];
+    error_set(error, code == ENOMEM ? CUIMG_ERROR_MEMORY : CUIMG_ERROR_IO, "%s: %s", action,
+              strerror_r(code, text, sizeof text));
+}

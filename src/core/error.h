@@ -1,0 +1,21 @@
+/* A function that can fail returns false or NULL, and says why in its last argument. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "cuimg.h"
+
+/* Messages start in lower case and leave out the image's name, which only the caller knows. */
+void error_set(cuimg_error *error, cuimg_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Puts "text: " before the message. */
+void error_prefix(cuimg_error *error, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Sets "action: " and the description of errno. */
+void error_from_errno(cuimg_error *error, const char *action);
+
+/* For `return fail(...)`. Macros, so that the compiler and the analyser see the false. */
+#define fail(error, ...) (error_set(error, __VA_ARGS__), false)
+#define fail_errno(error, action) (error_from_errno(error, action), false)

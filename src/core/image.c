@@ -1,0 +1,60 @@
+#include "core/image.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/memory.h"
+
+/* Leaves room to multiply by the bytes of a pixel, and to add such products, in 63 bits. */
+static const uint64_t ADDRESSABLE_PIXELS = UINT64_C(1) << 48;
+
+bool check_dimensions(int64_t width, int64_t height, uint64_t max_pixels, cuimg_error *error) {
+    if (width < 1 || height < 1)
+        return fail(error, CUIMG_ERROR_CORRUPT, "a %" PRId64 "x%" PRId64 " image has no pixels",
+                    width, height);
+    if (width > MAX_SIDE || height > MAX_SIDE)
+        return fail(error, CUIMG_ERROR_LIMIT,
+                    "%" PRId64 "x%" PRId64 " is over the limit of %" PRId64 " pixels a side", width,
+                    height, MAX_SIDE);
+    const uint64_t limit = max_pixels < ADDRESSABLE_PIXELS ? max_pixels : ADDRESSABLE_PIXELS;
+    if ((uint64_t)(width * height) > limit)
+        return fail(error, CUIMG_ERROR_LIMIT,
+                    "%" PRId64 "x%" PRId64 " is over the limit of %" PRIu64
+                    " pixels, which --max-pixels sets",
+                    width, height, limit);
+    return true;
+}
+
+struct view whole_view(struct shape shape, void *data, int64_t pitch) {
+    return (struct view){data, pitch, shape.width, shape.height, {0, shape.height}};
+}
+
+bool image_create(struct image *image, struct shape shape, cuimg_error *error) {
+    void *pixels = allocate((size_t)shape.height, (size_t)row_bytes(shape), error);
+    *image = (struct image){shape, whole_view(shape, pixels, row_bytes(shape))};
+    return pixels != NULL;
+}
+
+void image_free(struct image *image) {
+    free(image->view.data);
+    image->view.data = NULL;
+}
+
+void copy_rows(const struct view *to, const struct view *from, int64_t row_size) {
+    if (to->pitch == row_size && from->pitch == row_size) {
+        memcpy(to->data, view_row(from, to->rows.first), (size_t)(row_count(to->rows) * row_size));
+        return;
+    }
+    for (int64_t y = to->rows.first; y < to->rows.end; y++)
+        memcpy(view_row(to, y), view_row(from, y), (size_t)row_size);
+}
+
+const char *channels_name(int channels) {
+    static const char *const names[MAX_CHANNELS] = {"gray", "gray+alpha", "RGB", "RGBA"};
+    return names[channels - 1];
+}
+
+const char *sample_type_name(enum sample_type type) {
+    static const char *const names[] = {"8-bit", "16-bit", "float"};
+    return names[type];
+}

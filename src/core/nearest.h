@@ -1,0 +1,11 @@
+/* Finds the word that a user most likely meant. */
+#pragma once
+
+/* Start with {.typed = ...}, offer every valid word, and read `best`. */
+struct nearest {
+    const char *typed;
+    const char *best;
+    int distance;
+};
+
+void nearest_offer(struct nearest *nearest, const char *word);

@@ -1,0 +1,22 @@
+/* A pool of threads for parallel loops. Everywhere, a NULL pool means the calling thread alone. */
+#pragma once
+
+#include <stdint.h>
+
+#include "core/error.h"
+
+struct pool;
+
+/* `threads` counts the caller. The others start when a loop first has work for them. */
+struct pool *pool_create(int threads, cuimg_error *error);
+void pool_destroy(struct pool *pool);
+int pool_threads(const struct pool *pool);
+
+/* `slot` is below both pool_threads() and the loop's count, and no two calls of one loop have the
+ * same slot at once, so it can index scratch memory. */
+typedef void loop_body(void *context, int64_t index, int slot);
+
+/* Calls `body` for each index below `count`, handed out in ascending order, and returns when all
+ * are done. Loops may nest, and several threads may run loops at once: the caller always works,
+ * and threads that are idle join it. A body therefore must not wait for a later index. */
+void pool_for(struct pool *pool, int64_t count, loop_body *body, void *context);

@@ -1,0 +1,64 @@
+/* The table of file formats. */
+#pragma once
+
+#include "core/rows.h"
+#include "core/sink.h"
+#include "formats/metadata.h"
+
+struct read_options {
+    uint64_t max_pixels;
+    bool first_frame;  /* take the still image of an animated PNG */
+    bool keep_indices; /* give a palette image as 8-bit gray indices and metadata.palette */
+};
+
+enum { FAST_COMPRESSION = -1, DEFAULT_QUALITY = 92 };
+
+struct write_options {
+    int quality;     /* JPEG */
+    int compression; /* a zlib level for PNG, or FAST_COMPRESSION */
+    bool bilevel;    /* the pixels are 8-bit gray, and only black or white */
+};
+
+/* A file whose header has been read and checked. Nothing is decoded, and no memory is taken for
+ * pixels, before the first read. */
+struct decoder {
+    const struct format *format;
+    struct row_source *rows;
+    struct metadata metadata; /* owns its memory, so it may outlive the file's bytes */
+    int stored_bits;          /* of a sample in the file */
+};
+
+struct format {
+    const char *name; /* as --format takes it, which is also the usual extension */
+    bool keeps_white; /* holds samples whose white is below the full range */
+    bool keeps_palette;
+    /* Sets all but decoder->format. NULL for a format that is only written. */
+    bool (*open)(struct decoder *decoder, struct bytes file, const struct read_options *options,
+                 struct pool *pool, cuimg_error *error);
+    /* Refuses a result that the format cannot hold, naming the step that would fix it. */
+    bool (*check)(struct shape shape, const struct write_options *options, cuimg_error *error);
+    /* Drains `rows`, whose shape has passed check(). */
+    bool (*write)(struct row_source *rows, const struct metadata *metadata,
+                  const struct write_options *options, struct sink *sink, struct pool *pool,
+                  cuimg_error *error);
+};
+
+/* By name or extension, without the dot, in any letter case; NULL if cuimg writes no such format.
+ */
+const struct format *format_named(const char *name);
+/* By the extension of a path. */
+const struct format *format_of_path(const char *path);
+/* The names that format_named() takes, for messages. */
+const char *format_names(void);
+
+/* Whether the extension is an image format's, be it one that cuimg lacks. */
+bool has_image_extension(const char *path);
+
+enum { SIGNATURE_BYTES = 32 };
+/* Whether a file's first SIGNATURE_BYTES are an image's, be it in a format that cuimg lacks. */
+bool has_image_signature(struct bytes start);
+
+/* Recognises the file by its content. Its bytes must outlive decoder->rows. */
+bool decoder_open(struct decoder *decoder, struct bytes file, const struct read_options *options,
+                  struct pool *pool, cuimg_error *error);
+void decoder_close(struct decoder *decoder);

@@ -1,0 +1,17 @@
+/* The chunks around a PNG's pixel data, which every encoder writes alike. */
+#pragma once
+
+#include "formats/format.h"
+
+/* Of the file: 1 for a bilevel image, else 8 or 16. */
+int png_bit_depth(struct layout layout, const struct write_options *options);
+
+/* Everything before the first IDAT. */
+bool write_png_head(struct sink *sink, struct shape shape, const struct metadata *metadata,
+                    const struct write_options *options, cuimg_error *error);
+
+/* One chunk, with its length and CRC. */
+bool write_png_chunk(struct sink *sink, const char type[4], struct bytes data, cuimg_error *error);
+
+/* Everything after the last IDAT. */
+bool write_png_tail(struct sink *sink, cuimg_error *error);

@@ -1,0 +1,73 @@
+/* The table of steps, which drives parsing, help, the man page, the tests and the benchmark. */
+#pragma once
+
+#include "steps/plan.h"
+
+enum param_type {
+    PARAM_INTEGER, /* from min to max */
+    PARAM_REAL,    /* from min to max */
+    PARAM_CHOICE,  /* one of choices */
+    PARAM_TEXT,    /* for prepare() to make sense of */
+    PARAM_FILE     /* a path, whose contents prepare() reads */
+};
+
+struct param {
+    const char *key;         /* NULL for the value that follows the step's own name */
+    const char *placeholder; /* stands for the value in help, unless there are choices */
+    enum param_type type;
+    double min, max;
+    const char *const *choices; /* ends with NULL */
+    const char *preset;         /* the default, as a user would type it */
+    bool required;
+    const char *help; /* NULL ends the list */
+};
+
+struct argument {
+    const char *text; /* as typed, or the preset; NULL if there is neither */
+    bool given;
+    double number;
+    int choice;
+};
+
+enum { MAX_PARAMS = 4, MAX_EXAMPLES = 12 };
+
+/* A step as it stands in a chain. */
+struct step {
+    const struct step_kind *kind;
+    struct argument args[MAX_PARAMS]; /* in the order of kind->params */
+    void *prepared;                   /* one allocation, freed with the chain */
+};
+
+struct step_kind {
+    const char *name;
+    const char *summary;    /* a few words */
+    const char *definition; /* the exact result, in a few sentences */
+    struct param params[MAX_PARAMS];
+    bool takes_float;
+    /* Chains that between them reach every kernel of the step, with files named from samples/.
+     * The tests run each on both back ends. Help shows the first, and the benchmark times it. */
+    const char *examples[MAX_EXAMPLES];
+
+    /* Optional: the checks and work that need no image, done once when the chain is parsed. */
+    bool (*prepare)(struct step *step, cuimg_error *error);
+    /* Appends the operations for an image of plan->out. The caller names the step in errors. */
+    bool (*plan)(const struct step *step, struct plan *plan, cuimg_error *error);
+    /* Optional: whether the step only moves pixels, so that palette indices survive it. */
+    bool (*only_moves_pixels)(const struct step *step);
+};
+
+/* Ends with NULL. */
+extern const struct step_kind *const step_kinds[];
+
+/* The usual value of only_moves_pixels. */
+bool always_moves_pixels(const struct step *step);
+
+/* In the order of enum border. */
+extern const char *const border_names[];
+
+#define BORDER_PARAM(default_name)                                                                 \
+    {                                                                                              \
+        .key = "border", .type = PARAM_CHOICE, .choices = border_names, .preset = (default_name),  \
+        .help =                                                                                    \
+            "beyond the edge: leave taps out, reflect without repeating the edge, or repeat it"    \
+    }
