@@ -1,0 +1,33 @@
+/* Lists the images under some files and directories. */
+#pragma once
+
+#include <limits.h>
+
+#include "core/memory.h"
+#include "core/pool.h"
+
+/* Costs each file its name and about a dozen bytes. */
+struct listing;
+
+/* A file that `inputs` names is always listed, and so is "-". A directory gives, in an order that
+ * depends only on the names, the files below it that have an image's extension or signature, and
+ * are not hidden. What cannot be examined (a missing input, a closed directory) is listed like a
+ * file, so that reading it fails with the cause. The directory `excluded`, unless NULL, is not
+ * entered from above. */
+struct listing *list_images(char *const *inputs, int count, const char *excluded, struct pool *pool,
+                            cuimg_error *error);
+void listing_free(struct listing *listing);
+
+int64_t listing_count(const struct listing *listing);
+/* The files that are neither hidden nor images. */
+int64_t listing_passed_over(const struct listing *listing);
+
+/* Writes a file's path. Returns the end of it that lies below the input directory, or the last
+ * component of a file that was named itself. */
+const char *listing_path(const struct listing *listing, int64_t index, char path[PATH_MAX]);
+
+/* Follows links. */
+bool is_directory(const char *path);
+
+/* As read_file(), but "-" is standard input. */
+bool read_input(const char *path, struct buffer *contents, cuimg_error *error);

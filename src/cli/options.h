@@ -1,0 +1,65 @@
+/* The command line, and the table of options that drives parsing, help and the man page. */
+#pragma once
+
+#include "batch/device_choice.h"
+#include "batch/shard.h"
+#include "formats/format.h"
+
+enum command {
+    COMMAND_FILTER,
+    COMMAND_VERIFY,
+    COMMAND_COMPARE,
+    COMMAND_STATS,
+    COMMAND_INFO,
+    COMMAND_DEVICES,
+    COMMAND_HELP,
+    COMMAND_COUNT
+};
+
+/* Every field holds its default where the option was not given. */
+struct options {
+    enum command command;
+    char **operands; /* without the command's name */
+    int operand_count;
+
+    struct device_choice device;
+    int threads;
+    uint64_t gpu_memory; /* 0 follows the free memory */
+
+    const struct format *format; /* or NULL */
+    struct read_options read;
+    struct write_options write;
+    bool strip, no_orient;
+
+    bool overwrite, resume, dry_run, nul_separated;
+    struct shard shard;
+    const char *files_from, *report; /* or NULL */
+
+    double max_diff, min_psnr, min_ssim; /* or NaN */
+    const char *diff;                    /* or NULL */
+    bool rows, columns, check;
+
+    bool timing, json, verbose, quiet, help, version;
+};
+
+struct option_kind {
+    const char *name;        /* without its dashes; NULL ends the table */
+    char letter;             /* or 0 */
+    const char *placeholder; /* stands for the value in help; NULL if the option takes none */
+    unsigned commands;       /* bit 1 << command, for each command that takes it */
+    const char *help;
+
+    size_t field; /* its offset in struct options */
+    bool (*parse)(const struct option_kind *kind, const char *text, void *field,
+                  cuimg_error *error);
+    double min, max; /* of a number */
+};
+
+extern const struct option_kind option_kinds[];
+
+static inline bool option_applies(const struct option_kind *kind, enum command command) {
+    return kind->commands >> command & 1;
+}
+
+/* Reorders `argv`, which the options point into. Every failure is CUIMG_ERROR_USAGE. */
+bool parse_command_line(struct options *options, int argc, char **argv, cuimg_error *error);
