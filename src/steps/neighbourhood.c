@@ -1,0 +1,177 @@
+/* A band is cut into strips, narrow enough for a ring of bordered rows to stay in the nearest
+ * cache while it rolls down them. */
+#include "steps/neighbourhood.h"
+
+#include <string.h>
+
+#include "core/memory.h"
+#include "core/vectorise.h"
+
+enum {
+    RING_BYTES = 32 << 10,
+    /* Room for the border on each side of a line, which keeps the first sample aligned. */
+    MARGIN_BYTES = 2 * CACHE_LINE,
+    /* The ring, and spare output rows that together are never longer than it. */
+    SCRATCH_BYTES = 2 * RING_BYTES,
+};
+_Static_assert(sizeof(float) * MAX_RADIUS * MAX_CHANNELS <= MARGIN_BYTES, "the border fits");
+
+struct strip {
+    const struct neighbourhood *neighbourhood;
+    const struct op *op;
+    const struct task *task;
+    int line_count;       /* of the ring */
+    int64_t kept_bytes;   /* of a pixel in the ring */
+    int64_t stored_bytes; /* of a pixel in the image */
+    uint8_t *lines[2 * MAX_RADIUS + MAX_ROWS_AT_ONCE];
+    uint8_t *spare[MAX_ROWS_AT_ONCE]; /* for output that would overrun the band */
+    struct stretch stretch;
+};
+
+VECTORISED static void convert_to_float(float *restrict to, const void *from, int64_t count,
+                                        enum sample_type type) {
+    if (type == SAMPLE_U8)
+        for (int64_t i = 0; i < count; i++)
+            to[i] = ((const uint8_t *)from)[i];
+    else
+        for (int64_t i = 0; i < count; i++)
+            to[i] = ((const uint16_t *)from)[i];
+}
+
+/* Pixels with alpha take 2, 4 or 8 bytes, so one mask serves every word of a row. */
+VECTORISED static void copy_alpha(uint8_t *restrict to, const uint8_t *from, int64_t size,
+                                  struct layout layout) {
+    uint8_t is_alpha[sizeof(uint64_t)];
+    const int last = pixel_bytes(layout) - 1;
+    for (int i = 0; i < (int)sizeof is_alpha; i++)
+        is_alpha[i] = (i & last) > last - sample_bytes(layout.type) ? UINT8_MAX : 0;
+    uint64_t mask, colour, alpha;
+    memcpy(&mask, is_alpha, sizeof mask);
+    int64_t i = 0;
+    for (; i + (int64_t)sizeof mask <= size; i += sizeof mask) {
+        memcpy(&colour, to + i, sizeof mask);
+        memcpy(&alpha, from + i, sizeof mask);
+        colour = (colour & ~mask) | (alpha & mask);
+        memcpy(to + i, &colour, sizeof mask);
+    }
+    for (; i < size; i++)
+        if (is_alpha[i & last])
+            to[i] = from[i];
+}
+
+/* `origin` is where the row's pixel stretch.x lies. */
+static void fill_border(const struct strip *strip, uint8_t *origin, int64_t first, int64_t end) {
+    const int64_t size = strip->kept_bytes, x0 = strip->stretch.x;
+    for (int64_t x = first; x < end; x++) {
+        const int64_t source = border_index(x, strip->op->in.width, strip->neighbourhood->border);
+        if (source >= 0)
+            memcpy(origin + (x - x0) * size, origin + (source - x0) * size, (size_t)size);
+    }
+}
+
+static void load_line(const struct strip *strip, uint8_t *line, int64_t y) {
+    const struct view *in = &strip->task->in;
+    const struct layout layout = strip->op->in.layout;
+    const int64_t x = strip->stretch.x, radius = strip->neighbourhood->radius_x;
+    const int64_t left = x - radius, right = x + strip->stretch.pixels + radius;
+    const int64_t first = max64(left, 0), end = min64(right, in->width);
+    const int64_t source = border_index(y, in->height, strip->neighbourhood->border);
+    uint8_t *to = line + (first - x) * strip->kept_bytes;
+    if (source < 0)
+        memset(to, 0, (size_t)((end - first) * strip->kept_bytes));
+    else if (strip->neighbourhood->as_float)
+        convert_to_float((float *)to, view_row(in, source) + first * strip->stored_bytes,
+                         (end - first) * layout.channels, layout.type);
+    else
+        memcpy(to, view_row(in, source) + first * strip->stored_bytes,
+               (size_t)((end - first) * strip->stored_bytes));
+    fill_border(strip, line, left, first);
+    fill_border(strip, line, end, right);
+}
+
+/* Moves the ring down by a row, so that its last line is row y. */
+static void roll(struct strip *strip, int64_t y) {
+    uint8_t *oldest = strip->lines[0];
+    for (int i = 0; i < strip->line_count; i++) {
+        strip->lines[i] = i + 1 < strip->line_count ? strip->lines[i + 1] : oldest;
+        strip->stretch.in[i] = strip->lines[i];
+    }
+    if (y < strip->task->out.rows.end + strip->op->radius)
+        load_line(strip, oldest, y);
+}
+
+static void filter_stretch(struct strip *strip) {
+    const struct neighbourhood *neighbourhood = strip->neighbourhood;
+    const struct layout layout = strip->op->in.layout;
+    const struct task *task = strip->task;
+    struct stretch *stretch = &strip->stretch;
+    const int64_t rows = min64(neighbourhood->rows_at_once, task->out.rows.end - stretch->y);
+    const int64_t start = stretch->x * strip->stored_bytes;
+    const int64_t size = stretch->pixels * strip->stored_bytes;
+    const bool exact = stretch->pixels * layout.channels % STRETCH_BLOCK == 0;
+    for (int i = 0; i < neighbourhood->rows_at_once; i++)
+        stretch->out[i] =
+            exact && i < rows ? view_row(&task->out, stretch->y + i) + start : strip->spare[i];
+    neighbourhood->filter(strip->op, stretch);
+    for (int i = 0; i < rows; i++) {
+        uint8_t *out = view_row(&task->out, stretch->y + i) + start;
+        if (!exact)
+            memcpy(out, strip->spare[i], (size_t)size);
+        if (neighbourhood->keeps_alpha && has_alpha(layout.channels))
+            copy_alpha(out, view_row(&task->in, stretch->y + i) + start, size, layout);
+    }
+}
+
+static void filter_strip(struct strip *strip, uint8_t *scratch) {
+    const int64_t length = round_up(strip->stretch.pixels, STRETCH_BLOCK) * strip->kept_bytes;
+    const int64_t pitch = MARGIN_BYTES + length + MARGIN_BYTES;
+    const int at_once = strip->neighbourhood->rows_at_once;
+    memset(scratch, 0, (size_t)(strip->line_count * pitch));
+    for (int i = 0; i < strip->line_count; i++)
+        strip->lines[i] = scratch + i * pitch + MARGIN_BYTES;
+    for (int i = 0; i < at_once; i++)
+        strip->spare[i] = scratch + RING_BYTES + i * length;
+
+    const struct row_range rows = strip->task->out.rows;
+    int64_t next = rows.first - strip->op->radius;
+    for (int64_t y = rows.first; y < rows.end; y += at_once) {
+        while (next < y + at_once + strip->op->radius)
+            roll(strip, next++);
+        strip->stretch.y = y;
+        filter_stretch(strip);
+    }
+}
+
+void filter_neighbourhoods(const struct neighbourhood *neighbourhood, const struct op *op,
+                           const struct task *task, void *scratch) {
+    const struct layout layout = op->in.layout;
+    struct strip strip = {
+        .neighbourhood = neighbourhood,
+        .op = op,
+        .task = task,
+        .line_count = 2 * (int)op->radius + neighbourhood->rows_at_once,
+        .kept_bytes = neighbourhood->as_float ? layout.channels * (int64_t)sizeof(float)
+                                              : pixel_bytes(layout),
+        .stored_bytes = pixel_bytes(layout),
+    };
+    const int64_t fitting = (RING_BYTES / strip.line_count - 2 * MARGIN_BYTES) / strip.kept_bytes;
+    const int64_t widest = fitting - fitting % STRETCH_BLOCK, width = op->in.width;
+    const int64_t even = round_up(ceil_div(width, ceil_div(width, widest)), STRETCH_BLOCK);
+    for (int64_t x = 0; x < width; x += even) {
+        strip.stretch.x = x;
+        strip.stretch.pixels = (int)min64(even, width - x);
+        strip.stretch.blocks =
+            (int)ceil_div((int64_t)strip.stretch.pixels * layout.channels, STRETCH_BLOCK);
+        filter_strip(&strip, scratch);
+    }
+}
+
+struct op *plan_neighbourhood(struct plan *plan, const struct op_kind *kind, int radius_y,
+                              cuimg_error *error) {
+    struct op *op = plan_add(plan, kind, plan->out, error);
+    if (op) {
+        op->radius = radius_y;
+        op->scratch_size = SCRATCH_BYTES;
+    }
+    return op;
+}
