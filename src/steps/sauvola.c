@@ -1,0 +1,135 @@
+#include "steps/sauvola.h"
+
+#include <string.h>
+
+#include "core/vectorise.h"
+#include "kernels/sauvola.h"
+
+/* Pixels whose window sums are found, one after the other, before all are judged at once. */
+enum { RUN = 256 };
+
+/* For each x, the sums over the window's rows. */
+struct columns {
+    uint64_t *squares;
+    uint32_t *samples;
+};
+
+struct sums {
+    int64_t samples, squares;
+};
+
+SPECIALISED uint32_t sample_at(const void *row, int64_t x, enum sample_type type) {
+    return type == SAMPLE_U8 ? ((const uint8_t *)row)[x] : ((const uint16_t *)row)[x];
+}
+
+SPECIALISED void start_columns(struct columns columns, const struct view *in,
+                               const struct slide *down, int64_t y, enum sample_type type) {
+    const int64_t width = in->width;
+    memset(columns.squares, 0, (size_t)width * sizeof *columns.squares);
+    memset(columns.samples, 0, (size_t)width * sizeof *columns.samples);
+    for (int64_t term = 0; term < slide_terms(down); term++) {
+        const uint8_t *row = view_row(in, slide_term_place(down, y, term));
+        const uint32_t times = slide_term_times(down, term);
+        for (int64_t x = 0; x < width; x++) {
+            const uint32_t sample = sample_at(row, x, type);
+            columns.samples[x] += sample * times;
+            columns.squares[x] += (uint64_t)(sample * times) * sample;
+        }
+    }
+}
+
+SPECIALISED void slide_columns(struct columns columns, const struct view *in,
+                               const struct slide *down, int64_t y, enum sample_type type) {
+    const uint8_t *entering = view_row(in, slide_entering(down, y));
+    const uint8_t *leaving = view_row(in, slide_leaving(down, y));
+    for (int64_t x = 0, width = in->width; x < width; x++) {
+        const uint32_t gain = sample_at(entering, x, type), loss = sample_at(leaving, x, type);
+        columns.samples[x] += gain - loss;
+        columns.squares[x] += (uint64_t)(gain * gain) - (uint64_t)(loss * loss);
+    }
+}
+
+SPECIALISED void add_column(struct sums *sums, struct columns columns, int64_t x, int64_t times) {
+    sums->samples += columns.samples[x] * times;
+    sums->squares += (int64_t)columns.squares[x] * times;
+}
+
+SPECIALISED void decide_row(struct sauvola_params params, struct columns columns,
+                            struct slide along, const uint8_t *in, uint8_t *restrict out,
+                            enum sample_type type) {
+    struct sums sums = {0, 0};
+    for (int64_t term = 0; term < slide_terms(&along); term++)
+        add_column(&sums, columns, slide_term_place(&along, -1, term),
+                   slide_term_times(&along, term));
+    for (int64_t first = 0; first < along.length; first += RUN) {
+        const int64_t count = min64(RUN, along.length - first);
+        double samples[RUN], squares[RUN];
+        for (int64_t i = 0; i < count; i++) {
+            add_column(&sums, columns, slide_entering(&along, first + i), 1);
+            add_column(&sums, columns, slide_leaving(&along, first + i), -1);
+            samples[i] = (double)sums.samples;
+            squares[i] = (double)sums.squares;
+        }
+        for (int64_t i = 0; i < count; i++)
+            out[first + i] =
+                sauvola_pixel(&params, (int)sample_at(in, first + i, type), samples[i], squares[i]);
+    }
+}
+
+SPECIALISED void threshold_band(const struct sauvola_params *params, const struct task *task,
+                                uint64_t *scratch, enum sample_type type) {
+    const struct view *in = &task->in, *out = &task->out;
+    const struct columns columns = {scratch, (uint32_t *)(scratch + in->width)};
+    const struct slide down = make_slide(in->height, params->radius);
+    const struct slide along = make_slide(in->width, params->radius);
+    start_columns(columns, in, &down, out->rows.first, type);
+    for (int64_t y = out->rows.first; y < out->rows.end; y++) {
+        if (y > out->rows.first)
+            slide_columns(columns, in, &down, y, type);
+        decide_row(*params, columns, along, view_row(in, y), view_row(out, y), type);
+    }
+}
+
+VECTORISED static void sauvola_cpu(const struct op *op, const struct task *task, void *scratch) {
+    if (op->in.layout.type == SAMPLE_U8)
+        threshold_band(op->params, task, scratch, SAMPLE_U8);
+    else
+        threshold_band(op->params, task, scratch, SAMPLE_U16);
+}
+
+/* The CPU keeps one row of column sums in its cache, where the GPU makes an image of them. */
+static const struct op_kind whole_op = {
+    .name = "sauvola", .input_rows = rows_within_radius, .cpu = sauvola_cpu};
+static const struct op_kind columns_op = {.name = "sauvola columns",
+                                          .input_rows = rows_within_radius,
+                                          .gpu = ON_GPU(launch_sauvola_columns)};
+static const struct op_kind rows_op = {.name = "sauvola rows", .gpu = ON_GPU(launch_sauvola_rows)};
+
+static struct op *add_pass(struct plan *plan, const struct op_kind *kind, struct layout out,
+                           const struct sauvola_params *params, cuimg_error *error) {
+    struct op *op =
+        plan_add(plan, kind, (struct shape){plan->out.width, plan->out.height, out}, error);
+    if (!op || !op_add_params(op, sizeof *params, error))
+        return NULL;
+    memcpy(op->params, params, sizeof *params);
+    if (kind->input_rows)
+        op->radius = op->efficient_rows = params->radius;
+    return op;
+}
+
+bool plan_sauvola(struct plan *plan, int window, double k, cuimg_error *error) {
+    const double area = (double)window * window;
+    const double c = k / (plan->out.layout.white / 2.0 * area);
+    const struct sauvola_params params = {window / 2, area, 1 - k, c * fabs(c)};
+    const struct layout bilevel = make_layout(1, SAMPLE_U8);
+    if (plan->backend == BACKEND_GPU) {
+        /* The column sums are no picture, so their layout has no say in what counts as white. */
+        const struct layout words = {SAUVOLA_COLUMN_WORDS, SAMPLE_F32, plan->out.layout.white};
+        return add_pass(plan, &columns_op, words, &params, error) &&
+               add_pass(plan, &rows_op, bilevel, &params, error);
+    }
+    struct op *op = add_pass(plan, &whole_op, bilevel, &params, error);
+    if (op)
+        op->scratch_size = (size_t)op->in.width * (sizeof(uint64_t) + sizeof(uint32_t));
+    return op != NULL;
+}
