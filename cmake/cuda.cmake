@@ -1,5 +1,10 @@
 # Enables CUDA where there is a compiler for it, and sets CUIMG_HAS_CUDA.
 set(CUIMG_HAS_CUDA OFF)
+if(CUIMG_EMULATOR)
+  enable_language(CXX)
+  return()
+endif()
+
 if(CUIMG_CUDA)
   include(CheckLanguage)
   check_language(CUDA)

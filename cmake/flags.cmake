@@ -22,3 +22,10 @@ if(CUIMG_WERROR)
     $<$<COMPILE_LANGUAGE:C,CXX>:-Werror>
     "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")
 endif()
+
+if(CUIMG_SANITIZE)
+  target_compile_options(cuimg_flags INTERFACE
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${CUIMG_SANITIZE};-fno-sanitize-recover=all>"
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-fno-omit-frame-pointer>")
+  target_link_options(cuimg_flags INTERFACE -fsanitize=${CUIMG_SANITIZE})
+endif()

@@ -1,0 +1,22 @@
+# Each NAME_test.c runs on the emulator or on a GPU, whichever this build has.
+file(GLOB kernel_tests CONFIGURE_DEPENDS *_test.c)
+file(GLOB support_sources CONFIGURE_DEPENDS *.c)
+list(FILTER support_sources EXCLUDE REGEX "_test\\.c$")
+add_library(cuimg_kernel_fixture STATIC ${support_sources})
+target_link_libraries(cuimg_kernel_fixture PUBLIC cuimg_testing)
+
+if(CUIMG_EMULATOR)
+  set(label emulator)
+else()
+  set(label gpu)
+endif()
+foreach(source IN LISTS kernel_tests)
+  get_filename_component(name ${source} NAME_WE)
+  cuimg_add_test(${name} ${label} ${source})
+  target_link_libraries(${name} PRIVATE cuimg_kernel_fixture)
+endforeach()
+
+if(CUIMG_EMULATOR)
+  cuimg_add_test(emulator_test emulator ../emulator/emulator_test.cu)
+  cuimg_emulate(emulator_test)
+endif()
