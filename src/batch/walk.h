@@ -1,9 +1,8 @@
 /* Lists the images under some files and directories. */
 #pragma once
 
-#include <limits.h>
-
 #include "core/memory.h"
+#include "core/path.h"
 #include "core/pool.h"
 
 /* Costs each file its name and about a dozen bytes. */
@@ -16,6 +15,16 @@ struct listing;
  * entered from above. */
 struct listing *list_images(char *const *inputs, int count, const char *excluded, struct pool *pool,
                             cuimg_error *error);
+
+/* Hears, from any thread, that the walk has come across `count` more names. */
+struct walk_watcher {
+    void (*notice)(struct walk_watcher *watcher, int64_t count);
+};
+
+struct listing *list_images_watched(char *const *inputs, int count, const char *excluded,
+                                    struct walk_watcher *watcher, struct pool *pool,
+                                    cuimg_error *error);
+
 void listing_free(struct listing *listing);
 
 int64_t listing_count(const struct listing *listing);
@@ -25,9 +34,6 @@ int64_t listing_passed_over(const struct listing *listing);
 /* Writes a file's path. Returns the end of it that lies below the input directory, or the last
  * component of a file that was named itself. */
 const char *listing_path(const struct listing *listing, int64_t index, char path[PATH_MAX]);
-
-/* Follows links. */
-bool is_directory(const char *path);
 
 /* As read_file(), but "-" is standard input. */
 bool read_input(const char *path, struct buffer *contents, cuimg_error *error);

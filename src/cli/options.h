@@ -39,7 +39,7 @@ struct options {
     const char *diff;                    /* or NULL */
     bool rows, columns, check;
 
-    bool timing, json, verbose, quiet, help, version;
+    bool timing, json, verbose, quiet, help, man, version;
 };
 
 struct option_kind {
@@ -54,6 +54,8 @@ struct option_kind {
                   cuimg_error *error);
     double min, max; /* of a number */
 };
+
+enum { MAX_OPTIONS = 64 };
 
 extern const struct option_kind option_kinds[];
 

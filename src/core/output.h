@@ -1,4 +1,4 @@
-/* An output file that appears whole or not at all. */
+/* An output file that appears whole or not at all. Different threads may write different ones. */
 #pragma once
 
 #include "core/sink.h"
@@ -10,21 +10,23 @@ enum replacement {
     REPLACE_INPUT, /* the file is the only copy, so the new one must reach the disk first */
 };
 
-/* "-" is standard output. A device or a pipe is written to, and a link is followed. Nothing is
- * opened before the first write. */
+/* "-" is standard output. That, a device or a pipe is written to, on commit. A link is followed,
+ * and a file that is replaced keeps its mode. Nothing is held before the first write. */
 struct output {
     struct sink sink;
     const char *path; /* must outlive the output */
     enum replacement replacement;
     struct timing *timing;
+    /* Either may be set before the first write. */
+    bool creates_parents;
+    bool seen_absent; /* saves looking at the path again before the commit */
+
     struct open_output *open;
 };
 
 struct output output_to(const char *path, enum replacement replacement, struct timing *timing);
 
-/* One of the two ends every output. A commit that fails has discarded it. */
+/* One of the two ends every output, after which it can be written anew. A commit that fails has
+ * discarded it. */
 bool output_commit(struct output *output, cuimg_error *error);
 void output_discard(struct output *output);
-
-/* Creates the directories above `path` that are missing. */
-bool create_parents(const char *path, cuimg_error *error);

@@ -1,0 +1,22 @@
+#include "cli/messages.h"
+#include "cli/process.h"
+
+static enum exit_code run(const struct options *options) {
+    if (options->version) {
+        print_line(stdout, "cuimg %s", CUIMG_VERSION_TEXT);
+        return EXIT_DONE;
+    }
+    return options->help ? help_command(options) : command_kinds[options->command].run(options);
+}
+
+int main(int argc, char **argv) {
+    prepare_process();
+    struct options options;
+    cuimg_error error;
+    if (!parse_command_line(&options, argc, argv, &error))
+        return say_failure(NULL, &error);
+    set_verbosity(options.quiet     ? VERBOSITY_QUIET
+                  : options.verbose ? VERBOSITY_DETAILED
+                                    : VERBOSITY_NORMAL);
+    return finish_standard_output(run(&options));
+}

@@ -1,0 +1,203 @@
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/options.h"
+#include "core/number.h"
+
+enum {
+    FILTER = 1 << COMMAND_FILTER,
+    VERIFY = 1 << COMMAND_VERIFY,
+    COMPARE = 1 << COMMAND_COMPARE,
+    STATS = 1 << COMMAND_STATS,
+    INFO = 1 << COMMAND_INFO,
+    DEVICES = 1 << COMMAND_DEVICES,
+    HELP = 1 << COMMAND_HELP,
+    READERS = FILTER | VERIFY | COMPARE | STATS | INFO,
+    ALL = READERS | DEVICES | HELP,
+};
+
+enum { MAX_THREADS = 1024 };
+/* Up to here a double holds every whole number. */
+#define MAX_EXACT 0x1p53
+
+static bool expected(const char *what, const char *text, cuimg_error *error) {
+    return fail(error, CUIMG_ERROR_USAGE, "expected %s, not '%.200s'", what, text);
+}
+
+static bool parse_flag(const struct option_kind *kind, const char *text, void *field,
+                       cuimg_error *error) {
+    *(bool *)field = true;
+    return true;
+}
+
+static bool parse_path(const struct option_kind *kind, const char *text, void *field,
+                       cuimg_error *error) {
+    *(const char **)field = text;
+    return *text || expected("a path", text, error);
+}
+
+static bool parse_in_range(const struct option_kind *kind, const char *text, bool whole,
+                           double *number, cuimg_error *error) {
+    const char *end = parse_number(text, number);
+    if (end && !*end && *number >= kind->min && *number <= kind->max &&
+        (!whole || *number == floor(*number)))
+        return true;
+    const char *what = whole ? "a whole number" : "a number";
+    if (kind->max >= MAX_EXACT)
+        return fail(error, CUIMG_ERROR_USAGE, "expected %s of at least %g, not '%.200s'", what,
+                    kind->min, text);
+    return fail(error, CUIMG_ERROR_USAGE, "expected %s from %g to %g, not '%.200s'", what,
+                kind->min, kind->max, text);
+}
+
+static bool parse_real(const struct option_kind *kind, const char *text, void *field,
+                       cuimg_error *error) {
+    return parse_in_range(kind, text, false, field, error);
+}
+
+static bool parse_int(const struct option_kind *kind, const char *text, void *field,
+                      cuimg_error *error) {
+    double number;
+    if (!parse_in_range(kind, text, true, &number, error))
+        return false;
+    *(int *)field = (int)number;
+    return true;
+}
+
+static bool parse_count(const struct option_kind *kind, const char *text, void *field,
+                        cuimg_error *error) {
+    double number;
+    if (!parse_in_range(kind, text, true, &number, error))
+        return false;
+    *(uint64_t *)field = (uint64_t)number;
+    return true;
+}
+
+static bool parse_size(const struct option_kind *kind, const char *text, void *field,
+                       cuimg_error *error) {
+    static const char UNITS[] = "KMGT";
+    double bytes = 0;
+    const char *rest = parse_number(text, &bytes);
+    for (int i = 0; rest && UNITS[i]; i++) {
+        if (strncasecmp(rest, &UNITS[i], 1) == 0) {
+            bytes = ldexp(bytes, 10 * (i + 1));
+            rest += rest[1] == 'i' ? 2 : 1;
+            break;
+        }
+    }
+    if (!rest || (*rest && strcasecmp(rest, "B") != 0) || bytes < 1 || bytes > MAX_EXACT)
+        return expected("a size such as 512M or 4G", text, error);
+    *(uint64_t *)field = (uint64_t)bytes;
+    return true;
+}
+
+/* Returns what follows the digits, or NULL. */
+static const char *scan_index(const char *text, int *index) {
+    const size_t digits = strspn(text, "0123456789");
+    const long number = strtol(text, NULL, 10);
+    *index = (int)number;
+    return digits > 0 && number <= INT_MAX ? text + digits : NULL;
+}
+
+static bool parse_device(const struct option_kind *kind, const char *text, void *field,
+                         cuimg_error *error) {
+    static const char *const NAMES[] = {
+        [DEVICE_AUTO] = "auto", [DEVICE_CPU] = "cpu", [DEVICE_CUDA] = "cuda"};
+    struct device_choice *device = field;
+    for (size_t mode = 0; mode < COUNT_OF(NAMES); mode++) {
+        if (strncmp(text, NAMES[mode], strlen(NAMES[mode])) != 0)
+            continue;
+        *device = (struct device_choice){.mode = (enum device_mode)mode};
+        const char *rest = text + strlen(NAMES[mode]);
+        if (mode == DEVICE_CUDA && *rest == ':')
+            rest = scan_index(rest + 1, &device->index);
+        if (rest && !*rest)
+            return true;
+    }
+    return expected("auto, cpu, cuda or cuda:N", text, error);
+}
+
+static bool parse_shard(const struct option_kind *kind, const char *text, void *field,
+                        cuimg_error *error) {
+    struct shard *shard = field;
+    const char *rest = scan_index(text, &shard->index);
+    rest = rest && *rest == '/' ? scan_index(rest + 1, &shard->count) : NULL;
+    return (rest && !*rest && shard->index < shard->count) ||
+           expected("I/N with I from 0 to N-1", text, error);
+}
+
+static bool parse_format(const struct option_kind *kind, const char *text, void *field,
+                         cuimg_error *error) {
+    const struct format *format = format_named(text + (*text == '.'));
+    *(const struct format **)field = format;
+    return format || expected(format_names(), text, error);
+}
+
+#define VALUE(name, parser) .field = offsetof(struct options, name), .parse = parser
+#define FLAG(name) VALUE(name, parse_flag)
+#define NUMBER(name, parser, least, most) VALUE(name, parser), .min = (least), .max = (most)
+
+const struct option_kind option_kinds[] = {
+    {"device", 0, "auto|cpu|cuda[:N]", FILTER | VERIFY | STATS,
+     "where to work; auto, the default, adds the GPU when that saves time",
+     VALUE(device, parse_device)},
+    {"threads", 0, "N", READERS, "CPU threads; by default, as many as the process may run",
+     NUMBER(threads, parse_int, 1, MAX_THREADS)},
+    {"gpu-memory", 0, "SIZE", FILTER | VERIFY | STATS,
+     "the most GPU memory to take, such as 2G; by default it follows what is free",
+     VALUE(gpu_memory, parse_size)},
+
+    {"format", 0, "F", FILTER, "the outputs' format, which in a directory is their extension too",
+     VALUE(format, parse_format)},
+    {"quality", 0, "N", FILTER, "JPEG quality, from 1 to 100; 92 by default",
+     NUMBER(write.quality, parse_int, 1, 100)},
+    {"compression", 0, "0-9", FILTER, "write PNG with zlib at this level, which is slower",
+     NUMBER(write.compression, parse_int, 0, 9)},
+    {"strip", 0, NULL, FILTER, "leave out the colour profile, EXIF and all other metadata",
+     FLAG(strip)},
+    {"no-orient", 0, NULL, READERS, "take pixels as they are stored, whatever EXIF's orientation",
+     FLAG(no_orient)},
+    {"first-frame", 0, NULL, READERS, "take the still image of an animated PNG",
+     FLAG(read.first_frame)},
+    {"max-pixels", 0, "N", READERS, "refuse larger images; 2^32 by default",
+     NUMBER(read.max_pixels, parse_count, 1, MAX_EXACT)},
+
+    {"overwrite", 'f', NULL, FILTER | VERIFY | COMPARE, "replace files that exist",
+     FLAG(overwrite)},
+    {"resume", 0, NULL, FILTER, "make only the outputs that are missing or out of date",
+     FLAG(resume)},
+    {"dry-run", 0, NULL, FILTER, "list what would be made, and write nothing", FLAG(dry_run)},
+    {"shard", 0, "I/N", FILTER, "take share I, from 0, of N shares of the files",
+     VALUE(shard, parse_shard)},
+    {"files-from", 0, "FILE", FILTER, "read more inputs from FILE, one a line",
+     VALUE(files_from, parse_path)},
+    {"null", '0', NULL, FILTER, "in that list, NUL ends each path", FLAG(nul_separated)},
+    {"report", 0, "FILE", FILTER, "write each file's outcome to FILE, as JSON Lines",
+     VALUE(report, parse_path)},
+
+    {"max-diff", 0, "N", COMPARE | VERIFY, "allow samples to differ by this much",
+     NUMBER(max_diff, parse_real, 0, INFINITY)},
+    {"min-psnr", 0, "DB", COMPARE | VERIFY, "allow differences down to this PSNR",
+     NUMBER(min_psnr, parse_real, 0, INFINITY)},
+    {"min-ssim", 0, "S", COMPARE | VERIFY, "allow differences down to this SSIM",
+     NUMBER(min_ssim, parse_real, -1, 1)},
+    {"diff", 0, "PATH", COMPARE | VERIFY, "write heat maps of the differences",
+     VALUE(diff, parse_path)},
+    {"rows", 0, NULL, STATS, "print the sum of each row, as CSV", FLAG(rows)},
+    {"columns", 0, NULL, STATS, "print the sum of each column, as CSV", FLAG(columns)},
+    {"check", 0, NULL, INFO, "decode each file to its end, to find damage", FLAG(check)},
+
+    {"timing", 0, NULL, FILTER | VERIFY, "say which device worked, and where the time went",
+     FLAG(timing)},
+    {"json", 0, NULL, READERS | DEVICES, "print JSON Lines", FLAG(json)},
+    {"verbose", 'v', NULL, ALL, "say more, such as which device was chosen and why", FLAG(verbose)},
+    {"quiet", 'q', NULL, ALL, "say nothing but errors", FLAG(quiet)},
+    {"man", 0, NULL, HELP, "print the manual page, in roff", FLAG(man)},
+    {"help", 'h', NULL, ALL, "print this help", FLAG(help)},
+    {"version", 0, NULL, ALL, "print the version", FLAG(version)},
+    {0},
+};
+
+_Static_assert(COUNT_OF(option_kinds) <= MAX_OPTIONS, "the parser has no room for more options");

@@ -1,0 +1,145 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "core/nearest.h"
+#include "core/resources.h"
+#include "steps/step.h"
+
+/* What getopt_long() returns besides letters. */
+enum { OPERAND = 1, MISSING_VALUE = ':', MISTAKE = '?', FIRST_LONG_OPTION = 256 };
+
+struct getopt_tables {
+    char letters[2 * MAX_OPTIONS + 3];
+    struct option names[MAX_OPTIONS];
+};
+
+static void fill_getopt_tables(struct getopt_tables *tables) {
+    /* Asks for operands in their order, and for no messages. */
+    *tables = (struct getopt_tables){.letters = "-:"};
+    char *letter = tables->letters + strlen(tables->letters);
+    for (int i = 0; option_kinds[i].name; i++) {
+        const struct option_kind *kind = &option_kinds[i];
+        tables->names[i] = (struct option){
+            kind->name, kind->placeholder ? required_argument : no_argument, NULL,
+            FIRST_LONG_OPTION + i};
+        if (kind->letter)
+            *letter++ = kind->letter;
+        if (kind->letter && kind->placeholder)
+            *letter++ = ':';
+    }
+}
+
+static const struct option_kind *option_of_code(int code) {
+    for (int i = 0; option_kinds[i].name; i++)
+        if (code == FIRST_LONG_OPTION + i || (code != 0 && code == option_kinds[i].letter))
+            return &option_kinds[i];
+    return NULL;
+}
+
+static bool refuse_option(int code, const char *word, cuimg_error *error) {
+    const struct option_kind *kind = option_of_code(optopt);
+    if (kind && code == MISSING_VALUE)
+        return fail(error, CUIMG_ERROR_USAGE, "--%s needs a value: --%s %s", kind->name, kind->name,
+                    kind->placeholder);
+    if (kind)
+        return fail(error, CUIMG_ERROR_USAGE, "--%s takes no value", kind->name);
+    if (optopt != 0)
+        return fail(error, CUIMG_ERROR_USAGE,
+                    "unknown option in '%.200s'; put -- before names that start with a dash", word);
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    struct nearest nearest = {.typed = name};
+    for (kind = option_kinds; kind->name; kind++)
+        nearest_offer(&nearest, kind->name);
+    return fail(error, CUIMG_ERROR_USAGE, "unknown option '--%s'; did you mean '--%s'?", name,
+                nearest.best);
+}
+
+/* Gathers the operands at the start of argv, over words that have been read. */
+static bool read_words(struct options *options, bool given[MAX_OPTIONS], int argc, char **argv,
+                       cuimg_error *error) {
+    struct getopt_tables tables;
+    fill_getopt_tables(&tables);
+    options->operands = argv + 1;
+    for (;;) {
+        const char *word = argv[optind];
+        const int code = getopt_long(argc, argv, tables.letters, tables.names, NULL);
+        if (code == -1)
+            break;
+        if (code == OPERAND) {
+            options->operands[options->operand_count++] = optarg;
+            continue;
+        }
+        if (code == MISSING_VALUE || code == MISTAKE)
+            return refuse_option(code, word, error);
+        const struct option_kind *kind = option_of_code(code);
+        given[kind - option_kinds] = true;
+        if (!kind->parse(kind, optarg, (char *)options + kind->field, error)) {
+            error_prefix(error, "--%s", kind->name);
+            return false;
+        }
+    }
+    while (optind < argc)
+        options->operands[options->operand_count++] = argv[optind++];
+    return true;
+}
+
+/* A first word that names no command is a chain of steps, unless it is a mistyped command. */
+static bool choose_command(struct options *options, cuimg_error *error) {
+    enum { MOST_TYPING_SLIPS = 2 };
+    if (options->operand_count == 0)
+        return true;
+    struct nearest nearest = {.typed = options->operands[0]};
+    for (const struct step_kind *const *kind = step_kinds; *kind; kind++)
+        nearest_offer(&nearest, (*kind)->name);
+    const char *nearest_step = nearest.best;
+    for (int command = COMMAND_FILTER + 1; command < COMMAND_COUNT; command++) {
+        if (strcmp(nearest.typed, command_kinds[command].name) == 0) {
+            options->command = (enum command)command;
+            options->operands++;
+            options->operand_count--;
+            return true;
+        }
+        nearest_offer(&nearest, command_kinds[command].name);
+    }
+    return nearest.best == nearest_step || nearest.distance > MOST_TYPING_SLIPS || options->help ||
+           fail(error, CUIMG_ERROR_USAGE, "unknown command '%.200s'; did you mean '%s'?",
+                nearest.typed, nearest.best);
+}
+
+static bool check_against_command(const struct options *options, const bool given[MAX_OPTIONS],
+                                  cuimg_error *error) {
+    const struct command_kind *command = &command_kinds[options->command];
+    for (int i = 0; option_kinds[i].name; i++)
+        if (given[i] && !option_applies(&option_kinds[i], options->command))
+            return fail(error, CUIMG_ERROR_USAGE, "--%s does not apply to %s", option_kinds[i].name,
+                        command->name ? command->name : "filtering");
+    const int least = command->min_operands - (options->files_from ? 1 : 0);
+    if (options->operand_count >= least && options->operand_count <= command->max_operands)
+        return true;
+    return fail(error, CUIMG_ERROR_USAGE, "usage: cuimg %s%s%s; 'cuimg help' says more",
+                command->name ? command->name : "", command->name && *command->operands ? " " : "",
+                command->operands);
+}
+
+bool parse_command_line(struct options *options, int argc, char **argv, cuimg_error *error) {
+    *options = (struct options){
+        .read = {.max_pixels = DEFAULT_MAX_PIXELS},
+        .write = {.quality = DEFAULT_QUALITY, .compression = FAST_COMPRESSION},
+        .shard = {.count = 1},
+        .max_diff = NAN,
+        .min_psnr = NAN,
+        .min_ssim = NAN,
+    };
+    bool given[MAX_OPTIONS] = {0};
+    if (!read_words(options, given, argc, argv, error) || !choose_command(options, error))
+        return false;
+    if (options->threads == 0)
+        options->threads = default_threads();
+    return options->help || options->version || check_against_command(options, given, error);
+}

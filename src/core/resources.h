@@ -1,0 +1,10 @@
+/* How much of the machine this process may use. */
+#pragma once
+
+#include <stdint.h>
+
+/* The CPUs that its affinity and its control groups leave it; at least 1. */
+int default_threads(void);
+
+/* The least of the machine's memory, its control groups' limits and its own. */
+uint64_t memory_limit(void);
