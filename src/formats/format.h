@@ -26,13 +26,18 @@ struct decoder {
     struct row_source *rows;
     struct metadata metadata; /* owns its memory, so it may outlive the file's bytes */
     int stored_bits;          /* of a sample in the file */
+    bool indexed;             /* the file has a palette, whether or not the rows are its indices */
 };
 
 struct format {
-    const char *name; /* as --format takes it, which is also the usual extension */
-    bool keeps_white; /* holds samples whose white is below the full range */
+    const char *name;  /* as --format takes it, which is also the usual extension */
+    const char *alias; /* another extension, or NULL */
+    bool keeps_white;  /* holds samples whose white is below the full range */
     bool keeps_palette;
-    /* Sets all but decoder->format. NULL for a format that is only written. */
+    size_t max_profile_size, max_exif_size; /* 0 where the format has no place for one */
+    /* By a file's first SIGNATURE_BYTES. NULL, like open, for a format that is only written. */
+    bool (*recognises)(struct bytes start);
+    /* Sets all but decoder->format. After a failure too, the caller closes the decoder. */
     bool (*open)(struct decoder *decoder, struct bytes file, const struct read_options *options,
                  struct pool *pool, cuimg_error *error);
     /* Refuses a result that the format cannot hold, naming the step that would fix it. */
@@ -58,7 +63,8 @@ enum { SIGNATURE_BYTES = 32 };
 /* Whether a file's first SIGNATURE_BYTES are an image's, be it in a format that cuimg lacks. */
 bool has_image_signature(struct bytes start);
 
-/* Recognises the file by its content. Its bytes must outlive decoder->rows. */
+/* Recognises the file by its content. Its bytes must outlive decoder->rows. After a failure there
+ * is nothing to close. */
 bool decoder_open(struct decoder *decoder, struct bytes file, const struct read_options *options,
                   struct pool *pool, cuimg_error *error);
 void decoder_close(struct decoder *decoder);

@@ -1,0 +1,79 @@
+#include "formats/format.h"
+
+#include <strings.h>
+
+#include "formats/bytes.h"
+#include "formats/foreign.h"
+#include "formats/npy/npy.h"
+#include "formats/pnm/pnm.h"
+
+static const struct format *const FORMATS[] = {
+    &pnm_format, &pbm_format, &pgm_format, &ppm_format, &npy_format,
+};
+
+const char *format_names(void) {
+    return "png, jpg, pnm, pbm, pgm, ppm, npy, bmp, tga";
+}
+
+const struct format *format_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
+        const struct format *format = FORMATS[i];
+        if (strcasecmp(name, format->name) == 0 ||
+            (format->alias && strcasecmp(name, format->alias) == 0))
+            return format;
+    }
+    return NULL;
+}
+
+static const char *extension_of(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') ? dot + 1 : "";
+}
+
+const struct format *format_of_path(const char *path) {
+    return format_named(extension_of(path));
+}
+
+bool has_image_extension(const char *path) {
+    return format_of_path(path) || is_foreign_extension(extension_of(path));
+}
+
+static const struct format *format_of_content(struct bytes file) {
+    const struct bytes start = {file.data, (size_t)min64((int64_t)file.size, SIGNATURE_BYTES)};
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
+        if (FORMATS[i]->recognises && FORMATS[i]->recognises(start))
+            return FORMATS[i];
+    return NULL;
+}
+
+bool has_image_signature(struct bytes start) {
+    return format_of_content(start) || foreign_format(start);
+}
+
+static bool refuse_content(struct bytes file, cuimg_error *error) {
+    static const char readable[] = "PNG, JPEG, PNM and NPY";
+    const char *foreign = foreign_format(file);
+    if (foreign)
+        return fail(error, CUIMG_ERROR_UNSUPPORTED, "cuimg cannot read %s files, only %s", foreign,
+                    readable);
+    if (file.size == 0)
+        return fail(error, CUIMG_ERROR_CORRUPT, "the file is empty");
+    return fail(error, CUIMG_ERROR_CORRUPT, "not an image; cuimg reads %s", readable);
+}
+
+bool decoder_open(struct decoder *decoder, struct bytes file, const struct read_options *options,
+                  struct pool *pool, cuimg_error *error) {
+    *decoder = (struct decoder){.format = format_of_content(file)};
+    if (!decoder->format)
+        return refuse_content(file, error);
+    if (decoder->format->open(decoder, file, options, pool, error))
+        return true;
+    decoder_close(decoder);
+    return false;
+}
+
+void decoder_close(struct decoder *decoder) {
+    rows_close(decoder->rows);
+    decoder->rows = NULL;
+    metadata_free(&decoder->metadata);
+}
