@@ -72,6 +72,14 @@ inline Extent tiles_over(Extent area, Extent tile) {
     return {ceil_div(area.x, tile.x), ceil_div(area.y, tile.y)};
 }
 
+// A block of `threads`, a power of two, that is taller where fewer than that fit across.
+inline dim3 block_for_width(int64_t threads_across, unsigned threads) {
+    unsigned width = 1;
+    while (width < threads && width < threads_across)
+        width *= 2;
+    return {width, threads / width};
+}
+
 // Runs a block for each tile of each image, in as many launches as the limits of a grid demand.
 template <typename... Params, typename... Args>
 launch_status launch_tiles(const char *name, void (*kernel)(Batch, Params...), const launch &launch,

@@ -5,7 +5,6 @@
 enum { BAND_BYTES_PER_THREAD = 256 << 10 };
 
 static bool read_resident(struct row_source *source, const struct view *band, cuimg_error *error) {
-    (void)error;
     copy_rows(band, &source->resident, row_bytes(source->shape));
     return true;
 }

@@ -23,6 +23,9 @@ struct gpu_options {
     /* For sanitizers, which see only whole allocations: gives every buffer its own, without
      * padding between rows. */
     bool tight_buffers;
+    /* No other CUDA code runs on the calling threads, so their current device need not be put
+     * back, which would start device 0 as well. */
+    bool owns_threads;
 };
 
 /* Takes some tenths of a second the first time. Fails with CUIMG_ERROR_NO_DEVICE. */

@@ -44,7 +44,7 @@ static struct window plan_window(const struct plan *plan, int index,
     }
     /* No fewer new rows than kept ones: sliding then never copies rows onto each other. */
     const int64_t fresh =
-        max64(max64(sizes->band_bytes / pitch, rows_per_thread * sizes->threads), kept);
+        max64(max64(sizes->band_bytes / pitch, rows_per_thread * sizes->threads), max64(kept, 1));
     struct view empty = whole_view(shape, NULL, pitch);
     empty.rows.end = 0;
     return (struct window){empty, row_bytes(shape), min64(kept + fresh, shape.height), NULL};
@@ -144,7 +144,7 @@ static bool copy_from_last_window(struct bands *bands, const struct view *band,
             return false;
         const struct view part =
             view_band(band, make_rows(y, min64(band->rows.end, window->view.rows.end)));
-        if (!bands->backend->copy(bands->backend, &part, &window->view, window->row_size, error))
+        if (!bands->backend->deliver(bands->backend, &part, &window->view, window->row_size, error))
             return false;
         y = part.rows.end;
     }

@@ -12,8 +12,14 @@
 struct band_sizes {
     int64_t band_bytes; /* about how much moves through a window at a time */
     int64_t pitch_alignment;
-    int threads; /* that share each band */
+    int threads; /* of the CPU that share each band, and each want efficient_rows of it */
 };
+
+struct band_backend;
+
+/* Copies the rows of `to` from a view that has them. */
+typedef bool row_copier(struct band_backend *backend, const struct view *to,
+                        const struct view *from, int64_t row_size, cuimg_error *error);
 
 /* What differs between the CPU and the GPU. */
 struct band_backend {
@@ -24,9 +30,8 @@ struct band_backend {
     /* Reads the next rows of `source` into a window. */
     bool (*load)(struct band_backend *backend, struct row_source *source, const struct view *to,
                  cuimg_error *error);
-    /* Copies the rows of `to`, which is a window or the reader's band, from a window. */
-    bool (*copy)(struct band_backend *backend, const struct view *to, const struct view *from,
-                 int64_t row_size, cuimg_error *error);
+    row_copier *copy;    /* within a window */
+    row_copier *deliver; /* from the last window to the reader */
     /* Runs operation `index` of the plan, after its survey if this is its first band. */
     bool (*run)(struct band_backend *backend, int index, const struct view *in,
                 const struct view *out, cuimg_error *error);

@@ -111,18 +111,15 @@ static bool load(struct band_backend *backend, struct row_source *source, const 
 
 static bool copy(struct band_backend *backend, const struct view *to, const struct view *from,
                  int64_t row_size, cuimg_error *error) {
-    (void)backend, (void)error;
     copy_rows(to, from, row_size);
     return true;
 }
 
 static void *allocate_window(struct band_backend *backend, size_t size, cuimg_error *error) {
-    (void)backend;
     return allocate(size, 1, error);
 }
 
 static void release_window(struct band_backend *backend, void *memory) {
-    (void)backend;
     free(memory);
 }
 
@@ -150,6 +147,7 @@ struct row_source *cpu_rows(const struct plan *plan, struct row_source *input, s
                     .release = release_window,
                     .load = load,
                     .copy = copy,
+                    .deliver = copy,
                     .run = run,
                     .destroy = destroy},
         .plan = plan,

@@ -22,7 +22,6 @@ static enum job_state submit(struct executor *executor, struct job *job) {
 }
 
 static struct job *collect(struct executor *executor, bool wait) {
-    (void)executor, (void)wait;
     return NULL;
 }
 

@@ -1,7 +1,6 @@
 #include "steps/step.h"
 
 static bool plan_copy(const struct step *step, struct plan *plan, cuimg_error *error) {
-    (void)step, (void)plan, (void)error;
     return true;
 }
 

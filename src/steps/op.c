@@ -1,7 +1,6 @@
 #include "steps/op.h"
 
 struct row_range all_input_rows(const struct op *op, struct row_range out) {
-    (void)out;
     return make_rows(0, op->in.height);
 }
 

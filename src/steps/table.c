@@ -25,6 +25,5 @@ extern const struct step_kind *const step_kinds[32] __attribute__((alias("step_k
 const char *const border_names[] = {"skip", "mirror", "replicate", NULL};
 
 bool always_moves_pixels(const struct step *step) {
-    (void)step;
     return true;
 }

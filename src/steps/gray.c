@@ -1,0 +1,56 @@
+#include "steps/gray.h"
+
+#include "core/vectorise.h"
+#include "kernels/gray.h"
+#include "kernels/shared/luma.h"
+#include "kernels/shared/samples.h"
+#include "steps/step.h"
+
+SPECIALISED void gray_row(const uint8_t *restrict in, uint8_t *restrict out, int64_t width,
+                          int channels, enum sample_type type) {
+    for (int64_t x = 0; x < width; x++) {
+        const int64_t from = x * channels, to = x * (channels - 2);
+        store_sample(out, to, type,
+                     luma(load_sample(in, from, type), load_sample(in, from + 1, type),
+                          load_sample(in, from + 2, type)));
+        if (has_alpha(channels))
+            store_sample(out, to + 1, type, load_sample(in, from + 3, type));
+    }
+}
+
+VECTORISED static void gray_on_cpu(const struct op *op, const struct task *task, void *scratch) {
+    const bool alpha = has_alpha(op->in.layout.channels);
+    const int64_t width = op->in.width;
+    for (int64_t y = task->out.rows.first; y < task->out.rows.end; y++) {
+        const uint8_t *in = view_row(&task->in, y);
+        uint8_t *out = view_row(&task->out, y);
+        if (op->in.layout.type == SAMPLE_U8)
+            alpha ? gray_row(in, out, width, 4, SAMPLE_U8) : gray_row(in, out, width, 3, SAMPLE_U8);
+        else
+            alpha ? gray_row(in, out, width, 4, SAMPLE_U16)
+                  : gray_row(in, out, width, 3, SAMPLE_U16);
+    }
+}
+
+const struct op_kind gray_op = {.name = "gray", .cpu = gray_on_cpu, .gpu = ON_GPU(launch_gray)};
+
+bool plan_gray(struct plan *plan, cuimg_error *error) {
+    struct shape out = plan->out;
+    if (colour_channels(out.layout.channels) == 1)
+        return true;
+    out.layout.channels -= 2;
+    return plan_add(plan, &gray_op, out, error);
+}
+
+static bool plan_step(const struct step *step, struct plan *plan, cuimg_error *error) {
+    return plan_gray(plan, error);
+}
+
+const struct step_kind gray_step = {
+    .name = "gray",
+    .summary = "colour to gray",
+    .definition = "Each pixel becomes (19595 R + 38470 G + 7471 B + 32768) >> 16, which is what "
+                  "Pillow's convert(\"L\") gives. Alpha is kept, and gray stays as it is.",
+    .examples = {"gray"},
+    .plan = plan_step,
+};

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "steps/plan.h"
+
+extern const struct op_kind gray_op;
+
+/* Adds nothing for an image that is gray already. */
+bool plan_gray(struct plan *plan, cuimg_error *error);
