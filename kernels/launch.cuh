@@ -1,6 +1,8 @@
 // The one place that launches kernels, and the way a block finds its image and tile.
 #pragma once
 
+#include <initializer_list>
+
 #include "kernels/intrinsics.cuh"
 #include "kernels/launch.h"
 
@@ -60,6 +62,15 @@ inline Extent batch_extent(const launch &launch, view task::*side = &task::out) 
         extent = {max64(extent.x, band.width), max64(extent.y, row_count(band.rows))};
     }
     return extent;
+}
+
+// Whether every row of every task, in and out, starts on a multiple of 16 bytes.
+inline bool rows_are_aligned(const launch &launch) {
+    uintptr_t low_bits = 0;
+    for (int i = 0; i < launch.count; i++)
+        for (const view &band : {launch.tasks[i].in, launch.tasks[i].out})
+            low_bits |= reinterpret_cast<uintptr_t>(band.data) | static_cast<uintptr_t>(band.pitch);
+    return low_bits % 16 == 0;
 }
 
 struct Tiling {

@@ -61,15 +61,26 @@ struct Packet {
         }
     }
 
+    // These move the first `count` samples one by one. A load makes the others zero.
+    DEVICE_FN void load_unaligned(const void *from, int count = Count) {
+#pragma unroll
+        for (int i = 0; i < Count; i++)
+            set(i, i < count ? static_cast<const Sample *>(from)[i] : Sample(0));
+    }
+
+    DEVICE_FN void store_unaligned(void *to, int count = Count) const {
+#pragma unroll
+        for (int i = 0; i < Count; i++)
+            if (i < count)
+                static_cast<Sample *>(to)[i] = get(i);
+    }
+
     // Loads samples first to first + Count - 1 of a row of `length`; those past its end are zero.
     DEVICE_FN void load(const uint8_t *row, int64_t first, int64_t length) {
         const Sample *from = reinterpret_cast<const Sample *>(row) + first;
         if (first + Count <= length && is_aligned(from))
             return load_aligned(from);
-        const int inside = count_inside(first, length);
-#pragma unroll
-        for (int i = 0; i < Count; i++)
-            set(i, i < inside ? from[i] : Sample(0));
+        load_unaligned(from, count_inside(first, length));
     }
 
     // Stores only the samples that lie inside the row.
@@ -77,11 +88,7 @@ struct Packet {
         Sample *to = reinterpret_cast<Sample *>(row) + first;
         if (first + Count <= length && is_aligned(to))
             return store_aligned(to);
-        const int inside = count_inside(first, length);
-#pragma unroll
-        for (int i = 0; i < Count; i++)
-            if (i < inside)
-                to[i] = get(i);
+        store_unaligned(to, count_inside(first, length));
     }
 
   private:
