@@ -1,0 +1,166 @@
+#include "formats/png/encode_filter.h"
+
+#include "core/vectorise.h"
+#include "kernels/shared/encoder/filter_choice.h"
+
+enum { SHARE_BYTES = 64 << 10, PROBES_PER_VECTOR = 4 };
+
+/* The probed words and their neighbours, side by side so that they fill vectors. */
+struct gathered {
+    uint64_t bytes[MAX_PROBES], left[MAX_PROBES], above[MAX_PROBES], corner[MAX_PROBES];
+};
+
+struct row {
+    const uint8_t *bytes, *above;
+    int64_t size;
+    int pixel_size;
+};
+
+SPECIALISED uint32_t cost_of(enum png_filter filter, const struct gathered *probed, int size) {
+    const uint8_t *bytes = (const uint8_t *)probed->bytes;
+    const uint8_t *left = (const uint8_t *)probed->left;
+    const uint8_t *above = (const uint8_t *)probed->above;
+    const uint8_t *corner = (const uint8_t *)probed->corner;
+    uint16_t cost = 0;
+    _Static_assert(MAX_PROBES * WORD_BYTES * 128 <= UINT16_MAX, "the cost must fit");
+    for (int i = 0; i < size; i++)
+        cost += residual_cost(residual(filter, bytes[i], left[i], above[i], corner[i]));
+    return cost;
+}
+
+SPECIALISED enum png_filter choose_filter(const struct row *row, struct probes probes) {
+    struct gathered probed;
+    int count = 0;
+    for (; count < probes.count; count++) {
+        const int64_t x = probe_offset(probes, count);
+        probed.bytes[count] = load_word(row->bytes + x);
+        probed.left[count] = load_word(row->bytes + x - row->pixel_size);
+        probed.above[count] = load_word(row->above + x);
+        probed.corner[count] = load_word(row->above + x - row->pixel_size);
+    }
+    for (; count % PROBES_PER_VECTOR != 0; count++)
+        probed.bytes[count] = probed.left[count] = probed.above[count] = probed.corner[count] = 0;
+    const int size = count * WORD_BYTES;
+    const uint32_t costs[PNG_FILTERS] = {
+        cost_of(FILTER_NONE, &probed, size), cost_of(FILTER_SUB, &probed, size),
+        cost_of(FILTER_UP, &probed, size), cost_of(FILTER_AVERAGE, &probed, size),
+        cost_of(FILTER_PAETH, &probed, size)};
+    return cheapest_filter(costs);
+}
+
+SPECIALISED void filter_span(enum png_filter filter, const struct row *row, int64_t start,
+                             int64_t size, uint8_t *restrict out) {
+    const uint8_t *bytes = row->bytes + start;
+    const uint8_t *above = row->above + start;
+    const int64_t back = row->pixel_size;
+    for (int64_t x = 0; x < size; x++)
+        out[start + x] = residual(filter, bytes[x], bytes[x - back], above[x], above[x - back]);
+}
+
+SPECIALISED void filter_with(enum png_filter filter, const struct row *row, uint8_t *out) {
+    enum { VECTOR = 64 };
+    for (int x = 0; x < row->pixel_size; x++)
+        out[x] = residual(filter, row->bytes[x], 0, row->above[x], 0);
+    const int64_t rest = row->size - row->pixel_size;
+    if (rest < VECTOR) {
+        filter_span(filter, row, row->pixel_size, rest, out);
+        return;
+    }
+    /* A last vector that overlaps the others is much quicker than a tail of single bytes. */
+    filter_span(filter, row, row->pixel_size, rest & -VECTOR, out);
+    filter_span(filter, row, row->size - VECTOR, VECTOR, out);
+}
+
+SPECIALISED void filter_row(enum png_filter filter, const struct row *row, uint8_t *out) {
+    switch (filter) {
+    case FILTER_SUB:
+        filter_with(FILTER_SUB, row, out);
+        break;
+    case FILTER_UP:
+        filter_with(FILTER_UP, row, out);
+        break;
+    case FILTER_AVERAGE:
+        filter_with(FILTER_AVERAGE, row, out);
+        break;
+    case FILTER_PAETH:
+        filter_with(FILTER_PAETH, row, out);
+        break;
+    default:
+        memcpy(out, row->bytes, (size_t)row->size);
+    }
+}
+
+/* A filter treats the two bytes of a sample apart, so they can take PNG's order after it. */
+SPECIALISED void swap_pairs(uint8_t *bytes, int64_t size) {
+    for (int64_t x = 0; x < size; x += 2) {
+        const uint8_t low = bytes[x];
+        bytes[x] = bytes[x + 1];
+        bytes[x + 1] = low;
+    }
+}
+
+VECTORISED static void filter_rows(const struct filter_job *job, struct row_range rows,
+                                   uint8_t *out) {
+    struct row row = {.size = row_bytes(job->shape), .pixel_size = pixel_bytes(job->shape.layout)};
+    const struct probes probes = row_probes(row.size);
+    for (int64_t y = rows.first; y < rows.end; y++, out += 1 + row.size) {
+        row.bytes = view_row(job->band, y);
+        row.above = y > job->band->rows.first ? view_row(job->band, y - 1)
+                    : y > 0                   ? job->row_above
+                                              : row.bytes;
+        const enum png_filter filter = y == 0 ? FIRST_ROW_FILTER : choose_filter(&row, probes);
+        out[0] = (uint8_t)filter;
+        filter_row(filter, &row, out + 1);
+        if (job->shape.layout.type == SAMPLE_U16)
+            swap_pairs(out + 1, row.size);
+    }
+}
+
+/* The first pixel goes to the highest bit. */
+static uint8_t pack_pixels(uint64_t pixels) {
+    return (uint8_t)((pixels >> 7 & UINT64_C(0x0101010101010101)) * UINT64_C(0x8040201008040201) >>
+                     (WORD_BITS - 8));
+}
+
+/* Differences between bytes of eight pixels mean little, so only the first row is filtered. */
+static void pack_rows(const struct filter_job *job, struct row_range rows, uint8_t *out) {
+    const int64_t whole = job->shape.width / WORD_BYTES;
+    const int64_t size = ceil_div(job->shape.width, WORD_BYTES);
+    for (int64_t y = rows.first; y < rows.end; y++, out += 1 + size) {
+        const uint8_t *pixels = view_row(job->band, y);
+        out[0] = y == 0 ? FIRST_ROW_FILTER : FILTER_NONE;
+        for (int64_t x = 0; x < whole; x++)
+            out[1 + x] = pack_pixels(load_word(pixels + x * WORD_BYTES));
+        if (size > whole) {
+            uint64_t last = 0;
+            memcpy(&last, pixels + whole * WORD_BYTES, (size_t)(job->shape.width % WORD_BYTES));
+            out[size] = pack_pixels(last);
+        }
+        for (int64_t x = size; y == 0 && x > 1; x--)
+            out[x] = residual(FIRST_ROW_FILTER, out[x], out[x - 1], 0, 0);
+    }
+}
+
+struct shape stored_shape(struct shape shape, bool bilevel) {
+    if (bilevel)
+        shape.width = ceil_div(shape.width, WORD_BYTES);
+    return shape;
+}
+
+static int64_t rows_per_share(const struct filter_job *job) {
+    return ceil_div(SHARE_BYTES, row_bytes(job->shape));
+}
+
+static void filter_share(void *context, int64_t index, int slot) {
+    const struct filter_job *job = context;
+    const int64_t skipped = index * rows_per_share(job);
+    const int64_t first = job->band->rows.first + skipped;
+    const struct row_range rows =
+        make_rows(first, min64(first + rows_per_share(job), job->band->rows.end));
+    uint8_t *out = job->stream + skipped * (1 + row_bytes(stored_shape(job->shape, job->bilevel)));
+    (job->bilevel ? pack_rows : filter_rows)(job, rows, out);
+}
+
+void filter_band(struct filter_job job, struct pool *pool) {
+    pool_for(pool, ceil_div(row_count(job.band->rows), rows_per_share(&job)), filter_share, &job);
+}

@@ -1,0 +1,53 @@
+#include "formats/png/encode_parse.h"
+
+#include "core/vectorise.h"
+
+_Static_assert((int)LITERAL_PIECE <= STREAM_MARGIN, "a piece may be read at a chunk's end");
+
+SPECIALISED uint8_t *append_literals(uint8_t *to, const uint8_t *from, int count) {
+    int copied = 0;
+    do {
+        memcpy(to + copied, from + copied, LITERAL_PIECE);
+        copied += LITERAL_PIECE;
+    } while (copied < count);
+    return to + count;
+}
+
+/* A few values make up most literals. With one table, each would wait for its last increment. */
+SPECIALISED void count_literals(const uint8_t *literals, ptrdiff_t count, uint32_t counts[256]) {
+    enum { TABLES = 8, PADDED = 256 + 8 };
+    uint16_t tables[TABLES][PADDED] = {{0}};
+    ptrdiff_t i = 0;
+    for (; i + TABLES <= count; i += TABLES)
+        for (int table = 0; table < TABLES; table++)
+            tables[table][literals[i + table]]++;
+    for (; i < count; i++)
+        counts[literals[i]]++;
+    for (int byte = 0; byte < 256; byte++)
+        for (int table = 0; table < TABLES; table++)
+            counts[byte] += tables[table][byte];
+}
+
+VECTORISED void parse_chunk(const struct chunk *chunk, const struct match_index *index,
+                            struct parsed_chunk *restrict parsed) {
+    struct sequence *sequence = parsed->sequences;
+    uint8_t *literal = parsed->literals;
+    int done = 0;
+    parsed->counts = (struct symbol_counts){.literal_length[END_OF_BLOCK] = 1};
+    for (int start = 0; start < chunk->size; start += SEGMENT_BYTES) {
+        for (struct parser parser = parser_start(chunk, index, start); !parser_done(&parser);) {
+            struct match match;
+            if (!parser_step(chunk, index, &parser, &match))
+                continue;
+            literal = append_literals(literal, chunk->bytes + done, match.start - done);
+            *sequence++ = (struct sequence){(uint32_t)(match.start - done), (uint16_t)match.length,
+                                            (uint16_t)match.distance};
+            parsed->counts.literal_length[split_length(match.length).symbol]++;
+            parsed->counts.distance[split_distance(match.distance).symbol]++;
+            done = match.start + match.length;
+        }
+    }
+    literal = append_literals(literal, chunk->bytes + done, chunk->size - done);
+    *sequence = (struct sequence){.literal_count = (uint32_t)(chunk->size - done)};
+    count_literals(parsed->literals, literal - parsed->literals, parsed->counts.literal_length);
+}
