@@ -24,7 +24,7 @@ static struct placed place(struct shape shape, struct placement placement, int c
     struct placed placed = {.shape = shape};
     placed.size =
         (size_t)(placement.offset + (shape.height - 1) * placement.pitch + row_bytes(shape));
-    placed.memory = device_allocate(placed.size);
+    placed.memory = device_memory(placed.size);
     placed.view = whole_view(shape, placed.memory + placement.offset, placement.pitch);
     assert_cuda(cudaMemset(placed.memory, canary, placed.size));
     return placed;
@@ -52,7 +52,7 @@ static void run_plan(const struct trial *trial, const struct placed *in, const s
     struct device_plan *plan = device_plan_create(0, &trial->plan, &error);
     trial_require(trial, plan, error.message);
     const size_t workspace_size = device_plan_workspace_size(plan);
-    void *workspace = workspace_size ? device_allocate(workspace_size) : NULL;
+    void *workspace = workspace_size ? device_memory(workspace_size) : NULL;
     assert_cuda(cudaDeviceSynchronize());
     forbid_padding(in);
     trial_require(trial, device_plan_run(plan, &in->view, &out->view, workspace, NULL, &error),

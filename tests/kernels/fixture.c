@@ -27,14 +27,14 @@ void assert_launched(struct launch_status status) {
         fail_msg("kernel %s: %s", status.kernel, cudaGetErrorName(error));
 }
 
-void *device_allocate(size_t size) {
+void *device_memory(size_t size) {
     void *memory = NULL;
     assert_cuda(cudaMalloc(&memory, size));
     return memory;
 }
 
 void *device_upload(const void *data, size_t size) {
-    void *memory = device_allocate(size);
+    void *memory = device_memory(size);
     assert_cuda(cudaMemcpy(memory, data, size, cudaMemcpyHostToDevice));
     /* The copy may still be on its way, and other streams would not wait for it. */
     assert_cuda(cudaStreamSynchronize(NULL));

@@ -24,7 +24,7 @@ bool device_is_slow(void);
 void assert_launched(struct launch_status status);
 
 /* Each is an allocation of exactly that size, so that sanitizers see its bounds. */
-void *device_allocate(size_t size);
+void *device_memory(size_t size);
 void *device_upload(const void *data, size_t size);
 void device_download(void *to, const void *from, size_t size);
 void device_free(void *memory);
