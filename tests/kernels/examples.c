@@ -60,6 +60,7 @@ int run_examples(int argc, char **argv, chain_test *test, int examples_each,
         for (int i = 0; chains[i]; i++)
             add_chain(chains[i]);
     }
+    assert_true(test_count > 0);
     keep_share(first, stride);
     chosen_test = test;
     return device_is_present() ? _cmocka_run_group_tests(argv[0], tests, test_count, NULL, NULL)
