@@ -1,0 +1,66 @@
+#include "api/context.h"
+
+#include "core/resources.h"
+#include "pipeline/cpu.h"
+
+struct cuimg_context {
+    struct pool *pool;
+    struct gpu *gpu;
+    uint64_t max_pixels;
+};
+
+const char *cuimg_version(void) {
+    return CUIMG_VERSION_TEXT;
+}
+
+static bool start(cuimg_context *context, const cuimg_context_options *options,
+                  cuimg_error *error) {
+    if (options->threads < 0)
+        return fail(error, CUIMG_ERROR_USAGE, "cannot work on %d threads", options->threads);
+    context->max_pixels = options->max_pixels;
+    context->pool = pool_create(options->threads ? options->threads : default_threads(), error);
+    if (!context->pool || !options->use_gpu)
+        return context->pool != NULL;
+    context->gpu = gpu_open(
+        &(struct gpu_options){.index = options->gpu_index, .memory_budget = options->gpu_memory},
+        error);
+    return context->gpu != NULL;
+}
+
+cuimg_context *cuimg_context_create(const cuimg_context_options *options, cuimg_error *error) {
+    error = OR_ZEROS(cuimg_error, error);
+    cuimg_context *context = allocate_zeroed(1, sizeof *context, error);
+    if (context && start(context, OR_ZEROS(cuimg_context_options, options), error))
+        return context;
+    cuimg_context_free(context);
+    return NULL;
+}
+
+void cuimg_context_free(cuimg_context *context) {
+    if (context_gpu(context))
+        gpu_close(context->gpu);
+    pool_destroy(context_pool(context));
+    free(context);
+}
+
+struct pool *context_pool(const cuimg_context *context) {
+    return context ? context->pool : NULL;
+}
+
+struct gpu *context_gpu(const cuimg_context *context) {
+    return context ? context->gpu : NULL;
+}
+
+enum backend context_backend(const cuimg_context *context) {
+    return context_gpu(context) ? BACKEND_GPU : BACKEND_CPU;
+}
+
+uint64_t context_max_pixels(const cuimg_context *context) {
+    return context && context->max_pixels ? context->max_pixels : DEFAULT_MAX_PIXELS;
+}
+
+struct row_source *context_rows(const cuimg_context *context, const struct plan *plan,
+                                struct row_source *input, cuimg_error *error) {
+    return plan->backend == BACKEND_GPU ? gpu_rows(context_gpu(context), plan, input, NULL, error)
+                                        : cpu_rows(plan, input, context_pool(context), NULL, error);
+}

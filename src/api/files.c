@@ -1,0 +1,47 @@
+#include "api/files.h"
+
+#include "core/path.h"
+
+enum { MAX_QUALITY = 100, MAX_ZLIB_LEVEL = 9 };
+
+struct read_options import_load_options(const cuimg_context *context,
+                                        const cuimg_load_options *options) {
+    return (struct read_options){.max_pixels = context_max_pixels(context),
+                                 .first_frame = options->first_frame};
+}
+
+bool import_save_options(const cuimg_save_options *options, const char *path,
+                         const struct format **format, struct write_options *write,
+                         cuimg_error *error) {
+    *format = options->format ? format_named(options->format) : path ? format_of_path(path) : NULL;
+    if (!*format)
+        return fail(error, CUIMG_ERROR_USAGE, "the %s must be one of %s",
+                    options->format || !path ? "format" : "extension", format_names());
+    if (options->quality < 0 || options->quality > MAX_QUALITY)
+        return fail(error, CUIMG_ERROR_USAGE, "the quality must be from 1 to %d, not %d",
+                    MAX_QUALITY, options->quality);
+    if (options->zlib_level < 0 || options->zlib_level > (options->use_zlib ? MAX_ZLIB_LEVEL : 0))
+        return fail(error, CUIMG_ERROR_USAGE, "zlib_level must be from 0 to %d, and needs use_zlib",
+                    MAX_ZLIB_LEVEL);
+    *write = (struct write_options){
+        .quality = options->quality ? options->quality : DEFAULT_QUALITY,
+        .compression = options->use_zlib ? options->zlib_level : FAST_COMPRESSION};
+    return true;
+}
+
+bool plan_without_steps(struct plan *plan, const struct plan_request *request, cuimg_error *error) {
+    static const struct cuimg_chain NO_STEPS;
+    return plan_chain(plan, &NO_STEPS, request, error);
+}
+
+struct output save_destination(const char *path, const cuimg_save_options *options) {
+    /* To a library, "-" is a file like any other. What is replaced may be the only copy. */
+    return output_to(is_standard_stream(path) ? "./-" : path,
+                     options->overwrite ? REPLACE_INPUT : REPLACE_NOTHING, NULL);
+}
+
+bool about_file(const char *path, bool ok, cuimg_error *error) {
+    if (!ok)
+        error_prefix(error, "%s", path);
+    return ok;
+}

@@ -1,0 +1,85 @@
+/* Filters on images in host memory. */
+#include "api/filter.h"
+
+#include "api/owner.h"
+#include "api/pixels.h"
+
+cuimg_filter *cuimg_filter_parse(const char *steps, cuimg_error *error) {
+    error = OR_ZEROS(cuimg_error, error);
+    cuimg_filter *filter = allocate_zeroed(1, sizeof *filter, error);
+    if (!filter)
+        return NULL;
+    filter->chain = chain_parse(steps, error);
+    filter->plans = filter->chain ? plan_cache_create(filter->chain, error) : NULL;
+    if (filter->plans)
+        return filter;
+    cuimg_filter_free(filter);
+    return NULL;
+}
+
+void cuimg_filter_free(cuimg_filter *filter) {
+    if (!filter)
+        return;
+    plan_cache_destroy(filter->plans);
+    chain_free(filter->chain);
+    free(filter);
+}
+
+static const struct plan *take_plan(const cuimg_context *context, const cuimg_filter *filter,
+                                    cuimg_shape shape, cuimg_error *error) {
+    struct plan_request request = {.backend = context_backend(context),
+                                   .max_pixels = context_max_pixels(context)};
+    return import_shape(shape, &request.in, error) ? plan_cache_take(filter->plans, &request, error)
+                                                   : NULL;
+}
+
+bool cuimg_filter_shape(cuimg_context *context, const cuimg_filter *filter, cuimg_shape shape,
+                        cuimg_shape *result, cuimg_error *error) {
+    const struct plan *plan = take_plan(context, filter, shape, OR_ZEROS(cuimg_error, error));
+    if (!plan)
+        return false;
+    *result = export_shape(plan->out);
+    plan_cache_put_back(filter->plans, plan);
+    return true;
+}
+
+bool cuimg_filter_run(cuimg_context *context, const cuimg_filter *filter, const cuimg_image *image,
+                      cuimg_image *result, cuimg_error *error) {
+    error = OR_ZEROS(cuimg_error, error);
+    struct image in;
+    const struct plan *plan =
+        import_image(image, &in, error) ? take_plan(context, filter, image->shape, error) : NULL;
+    if (!plan)
+        return false;
+    cuimg_image original = *image;
+    struct row_source rows = resident_rows(in.shape, in.view);
+    const bool ok = derive_image(context, plan, &rows, owner_of(image), result, error);
+    plan_cache_put_back(filter->plans, plan);
+    if (ok && result == image)
+        cuimg_image_free(&original);
+    return ok;
+}
+
+static bool check_result(const struct plan *plan, struct shape shape, cuimg_error *error) {
+    if (check_same_shape(plan->out, shape, CUIMG_ERROR_USAGE, error))
+        return true;
+    error_prefix(error, "the filter's result does not have the shape of the image given for it");
+    return false;
+}
+
+bool cuimg_filter_into(cuimg_context *context, const cuimg_filter *filter, const cuimg_image *image,
+                       const cuimg_image *result, cuimg_error *error) {
+    error = OR_ZEROS(cuimg_error, error);
+    struct image in, out;
+    if (!import_image(image, &in, error) || !import_image(result, &out, error) ||
+        !check_apart(&in, &out, error))
+        return false;
+    const struct plan *plan = take_plan(context, filter, image->shape, error);
+    if (!plan)
+        return false;
+    struct row_source rows = resident_rows(in.shape, in.view);
+    const bool ok =
+        check_result(plan, out.shape, error) && run_plan(context, plan, &rows, &out.view, error);
+    plan_cache_put_back(filter->plans, plan);
+    return ok;
+}

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "pipeline/plan_cache.h"
+
+struct cuimg_filter {
+    struct cuimg_chain *chain;
+    struct plan_cache *plans;
+};
