@@ -19,13 +19,13 @@ enum exit_code worse_exit_code(enum exit_code a, enum exit_code b);
 typedef enum exit_code command_function(const struct options *options);
 
 command_function filter_command;
-__attribute__((weak)) command_function verify_command;
-__attribute__((weak)) command_function compare_command;
+command_function verify_command;
+command_function compare_command;
 __attribute__((weak)) command_function stats_command;
-__attribute__((weak)) command_function info_command;
-__attribute__((weak)) command_function devices_command;
+command_function info_command;
+command_function devices_command;
 /* Also answers --help and -h, for any options->command and with any operands. */
-__attribute__((weak)) command_function help_command;
+command_function help_command;
 
 struct command_kind {
     const char *name; /* NULL for the filter command, which starts with its steps */

@@ -102,3 +102,10 @@ void json_bool(struct json *json, const char *key, bool value) {
     begin_value(json, key);
     fputs(value ? "true" : "false", json->stream);
 }
+
+void json_numbers(struct json *json, const char *key, const double *numbers, int count) {
+    json_begin_array(json, key);
+    for (int i = 0; i < count; i++)
+        json_number(json, NULL, numbers[i]);
+    json_end_array(json);
+}

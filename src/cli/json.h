@@ -26,3 +26,4 @@ void json_string(struct json *json, const char *key, const char *text);
 void json_number(struct json *json, const char *key, double number);
 void json_integer(struct json *json, const char *key, int64_t number);
 void json_bool(struct json *json, const char *key, bool value);
+void json_numbers(struct json *json, const char *key, const double *numbers, int count);
