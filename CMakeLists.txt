@@ -3,6 +3,7 @@ project(cuimg VERSION 0.1.0 DESCRIPTION "Fast file-to-file image filters on CUDA
         LANGUAGES C)
 
 option(CUIMG_CUDA "Build the GPU back end where nvcc is found" ON)
+option(CUIMG_ALL_GPUS "Build for every GPU, not only for those of this machine" OFF)
 option(CUIMG_TESTS "Build the tests" OFF)
 option(CUIMG_EMULATOR "Build only tests, whose kernels run on the host emulator" OFF)
 option(CUIMG_BENCH "Build the kernel benchmarks, where there is CUDA" OFF)

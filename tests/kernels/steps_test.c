@@ -16,8 +16,9 @@ static const struct size {
     int64_t width, height;
     unsigned rarity;
 } sizes[] = {
-    {2, 3, 3},    {7, 1, 3},    {1, 37, 3},  {5, 6, 3},    {33, 19, 1},    {64, 32, 3},
-    {131, 67, 3}, {515, 11, 3}, {3, 531, 5}, {4111, 3, 5}, {304, 140, 15}, {1037, 301, 0},
+    {1, 1, 1},    {2, 3, 3},      {7, 1, 3},      {1, 37, 3},   {5, 6, 3},
+    {33, 19, 1},  {64, 32, 3},    {131, 67, 3},   {515, 11, 3}, {3, 531, 5},
+    {4111, 3, 5}, {304, 140, 15}, {1037, 301, 0},
 };
 
 static route *const routes[] = {run_whole, run_in_bands, run_aligned, run_unaligned};
@@ -30,19 +31,11 @@ static bool is_affordable(struct size size, unsigned turn) {
     return !device_is_slow() || (size.rarity > 0 && turn % size.rarity == 0);
 }
 
-/* For a chain that takes one size only, as with a matrix of the user's. */
-static struct size find_accepted_size(const struct cuimg_chain *chain) {
-    enum { LONGEST_SIDE = 1024 };
-    for (int64_t longer = 1; longer <= LONGEST_SIDE; longer++) {
-        for (int64_t shorter = longer; shorter > 0; shorter--) {
-            if (chain_accepts(chain, (struct shape){longer, shorter, layouts[0]}))
-                return (struct size){longer, shorter, 1};
-            if (chain_accepts(chain, (struct shape){shorter, longer, layouts[0]}))
-                return (struct size){shorter, longer, 1};
-        }
-    }
-    fail_msg("%s accepts no small image", chain->text);
-    return sizes[0];
+/* A dense matrix grows with the square of a side, so it is spared the longest ones. */
+static int64_t longest_side(const struct cuimg_chain *chain) {
+    enum { SIDE = 600 };
+    const size_t tables = chain_tables_size(chain, (struct shape){SIDE, 1, layouts[0]});
+    return tables >= sizeof(float) * SIDE * SIDE ? SIDE : INT64_MAX;
 }
 
 /* Routes and patterns take turns, since all of their combinations would take too long. */
@@ -62,14 +55,11 @@ static void matches_the_cpu(const struct cuimg_chain *chain) {
     unsigned start = 0, compared = 0;
     for (const char *letter = chain->text; *letter; letter++)
         start += (unsigned char)*letter;
-    const struct size smallest = find_accepted_size(chain);
-    for (unsigned i = 0; i < COUNT_OF(layouts); i++) {
-        if (!chain_accepts(chain, (struct shape){smallest.width, smallest.height, layouts[i]}))
-            continue;
-        compared += try_size(chain, smallest, layouts[i], start + i);
+    const int64_t longest = longest_side(chain);
+    for (unsigned i = 0; i < COUNT_OF(layouts); i++)
         for (unsigned j = 0; j < COUNT_OF(sizes); j++)
-            compared += try_size(chain, sizes[j], layouts[i], start + i + j + 1);
-    }
+            if (max64(sizes[j].width, sizes[j].height) <= longest)
+                compared += try_size(chain, sizes[j], layouts[i], start + i + j);
     assert_true(compared > 0);
 }
 

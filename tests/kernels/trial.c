@@ -13,13 +13,15 @@ static bool plan_for(struct plan *plan, const struct cuimg_chain *chain, struct 
     return plan_chain(plan, chain, &request, error);
 }
 
-bool chain_accepts(const struct cuimg_chain *chain, struct shape in) {
+size_t chain_tables_size(const struct cuimg_chain *chain, struct shape in) {
     struct plan plan;
-    cuimg_error error;
-    const bool accepted = plan_for(&plan, chain, in, BACKEND_CPU, &error);
-    if (accepted)
-        plan_free(&plan);
-    return accepted;
+    if (!plan_for(&plan, chain, in, BACKEND_CPU, &(cuimg_error){0}))
+        return 0;
+    size_t size = 0;
+    for (int i = 0; i < plan.count; i++)
+        size += plan.ops[i].tables_size;
+    plan_free(&plan);
+    return size;
 }
 
 static void run_on_cpu(struct trial *trial, const struct plan *plan, struct pool *pool) {

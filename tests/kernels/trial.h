@@ -13,8 +13,8 @@ struct trial {
     const char *route;
 };
 
-/* Whether the chain takes such an image. */
-bool chain_accepts(const struct cuimg_chain *chain, struct shape in);
+/* The size of the chain's tables for such an image, or 0 if it takes none. */
+size_t chain_tables_size(const struct cuimg_chain *chain, struct shape in);
 
 /* False if the chain refuses the shape, as it then must on both back ends. */
 bool trial_begin(struct trial *trial, const struct cuimg_chain *chain, struct shape in,
