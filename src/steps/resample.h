@@ -1,0 +1,15 @@
+/* The banded product for 8-bit images, which rounds exactly as Pillow's resize does. */
+#pragma once
+
+#include "steps/banded.h"
+
+/* As plan_banded_product, for 8-bit samples of the full range. */
+bool plan_resample(struct plan *plan, const struct band_matrix *left,
+                   const struct band_matrix *right, cuimg_error *error);
+
+/* The parts of it. Each back end has its own order of work and layout of weights. */
+int32_t fixed_point_weight(double weight);
+bool plan_resample_on_cpu(struct plan *plan, const struct band_matrix *left,
+                          const struct band_matrix *right, cuimg_error *error);
+bool plan_resample_on_gpu(struct plan *plan, const struct band_matrix *left,
+                          const struct band_matrix *right, cuimg_error *error);
