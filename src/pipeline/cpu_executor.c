@@ -6,16 +6,23 @@ struct cpu_executor {
     struct converter converter;
 };
 
+static enum job_state convert(const struct conversion *conversion,
+                              const struct converter *converter, struct job *job) {
+    if (job->admit && !job->admit(job, conversion))
+        return JOB_BUSY;
+    struct row_source *result = cpu_rows(conversion->plan, conversion->decoder.rows, job->pool,
+                                         converter->timing, &job->error);
+    const bool ok = result && conversion_write(conversion, converter, result, job);
+    rows_close(result);
+    return ok ? JOB_DONE : JOB_FAILED;
+}
+
 static enum job_state submit(struct executor *executor, struct job *job) {
     const struct converter *converter = &((struct cpu_executor *)executor)->converter;
     struct conversion conversion;
     job->state = JOB_FAILED;
     if (conversion_open(&conversion, converter, job)) {
-        struct row_source *result = cpu_rows(conversion.plan, conversion.decoder.rows, job->pool,
-                                             converter->timing, &job->error);
-        if (result && conversion_write(&conversion, converter, result, job))
-            job->state = JOB_DONE;
-        rows_close(result);
+        job->state = convert(&conversion, converter, job);
         conversion_close(&conversion, converter);
     }
     return job->state;

@@ -21,11 +21,15 @@ enum job_state {
     JOB_RESUBMIT, /* the sink is untouched; submit the same job again, with its input */
 };
 
+struct conversion;
+
 struct job {
     struct bytes input;          /* needed only during submit() */
     const struct format *format; /* of the output; NULL for the input's */
     struct sink *sink;           /* written during the call that ends the job */
     struct pool *pool;           /* threads that the job may use besides the caller's */
+    /* Optional: the CPU's executor asks, once it knows the plan. False makes the job JOB_BUSY. */
+    bool (*admit)(struct job *job, const struct conversion *conversion);
 
     enum job_state state;
     cuimg_error error;
