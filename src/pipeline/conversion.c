@@ -36,6 +36,8 @@ static bool plan_result(struct conversion *conversion, const struct converter *c
                               .transposed = plan->transposed,
                               .scale_x = plan->scale_x,
                               .scale_y = plan->scale_y,
+                              .width = plan->out.width,
+                              .height = plan->out.height,
                               .layout = plan->out.layout};
     return conversion->format->check(plan->out, &conversion->write, &job->error) &&
            metadata_follow(&decoder->metadata, &edit, conversion->format, recipe->strip,
