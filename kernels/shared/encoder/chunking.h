@@ -20,7 +20,8 @@ enum {
      * after a chunk, its value changes nothing. */
     STREAM_MARGIN = 128,
 
-    MAX_STORED_BYTES = 65535,
+    /* A round number below the limit of 65,535. */
+    STORED_BLOCK_BYTES = 48 << 10,
     STORED_HEADER_BYTES = 5,
     /* The most by which the data of an IDAT can exceed its chunk. */
     MAX_CHUNK_GROWTH = ZLIB_HEADER_BYTES + 2 * STORED_HEADER_BYTES + ZLIB_TRAILER_BYTES,
@@ -69,11 +70,11 @@ SHARED_FN bool is_last_chunk(const struct chunk *chunk) {
 
 /* The header of the stored block that starts at byte `start` of the chunk. */
 SHARED_FN uint64_t stored_header(const struct chunk *chunk, int start) {
-    const int size = smaller(chunk->size - start, MAX_STORED_BYTES);
+    const int size = smaller(chunk->size - start, STORED_BLOCK_BYTES);
     const bool is_final = is_last_chunk(chunk) && start + size == chunk->size;
     return (uint64_t)is_final | (uint64_t)size << 8 | (uint64_t)(size ^ 0xffff) << 24;
 }
 
 SHARED_FN int stored_size(const struct chunk *chunk) {
-    return chunk->size + (int)ceil_div(chunk->size, MAX_STORED_BYTES) * STORED_HEADER_BYTES;
+    return chunk->size + (int)ceil_div(chunk->size, STORED_BLOCK_BYTES) * STORED_HEADER_BYTES;
 }

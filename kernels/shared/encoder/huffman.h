@@ -15,7 +15,7 @@ enum {
 };
 
 struct codeword {
-    uint16_t bits; /* the first to be written is the lowest */
+    uint16_t bits __attribute__((aligned(4))); /* the first to be written is the lowest */
     uint16_t length;
 };
 

@@ -24,7 +24,7 @@ struct anchor_place {
     int quarter, offset;
 };
 
-SHARED_FN struct anchor_place anchor_place(int position) {
+SHARED_FN struct anchor_place locate_anchor(int position) {
     const unsigned shifted = (unsigned)(position + QUARTER_BYTES);
     const struct anchor_place place = {(int)(shifted / QUARTER_BYTES),
                                        (int)(shifted % QUARTER_BYTES)};
@@ -59,7 +59,7 @@ SHARED_FN bool parser_done(const struct parser *parser) {
 /* To the first anchor with this hash in the same quarter, or else in the one before. Where there
  * is neither, the result is negative. */
 SHARED_FN int candidate_distance(const struct match_index *index, int position, uint32_t hash) {
-    const struct anchor_place place = anchor_place(position);
+    const struct anchor_place place = locate_anchor(position);
     const int near = place.offset - index->anchors[place.quarter][hash];
     const int far = place.offset + QUARTER_BYTES - index->anchors[place.quarter - 1][hash];
     return near > 0 ? near : far;

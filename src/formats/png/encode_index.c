@@ -65,7 +65,7 @@ SPECIALISED void estimate_literal_costs(const struct chunk *chunk, uint8_t costs
 
 SPECIALISED void note_anchors(const struct chunk *chunk, int offset, uint64_t anchors,
                               struct match_index *index) {
-    const struct anchor_place place = anchor_place(offset);
+    const struct anchor_place place = locate_anchor(offset);
     for (; anchors; anchors &= anchors - 1) {
         const int bit = lowest_set_bit(anchors);
         uint16_t *slot =

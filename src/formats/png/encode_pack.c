@@ -67,9 +67,9 @@ VECTORISED static void pack_coded(bool is_last, const struct parsed_chunk *parse
 }
 
 static void pack_stored(const struct chunk *chunk, uint8_t *out) {
-    for (int start = 0; start < chunk->size; start += MAX_STORED_BYTES) {
+    for (int start = 0; start < chunk->size; start += STORED_BLOCK_BYTES) {
         const uint64_t header = stored_header(chunk, start);
-        const size_t size = (size_t)smaller(chunk->size - start, MAX_STORED_BYTES);
+        const size_t size = (size_t)smaller(chunk->size - start, STORED_BLOCK_BYTES);
         memcpy(out, &header, STORED_HEADER_BYTES);
         memcpy(out + STORED_HEADER_BYTES, chunk->bytes + start, size);
         out += STORED_HEADER_BYTES + size;

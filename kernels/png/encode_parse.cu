@@ -1,0 +1,116 @@
+// Stage 2: a block finds the matches of a chunk, a thread to a segment, and counts its symbols.
+#include "kernels/png/encode_index.cuh"
+#include "kernels/png/encode_stages.cuh"
+
+namespace {
+
+constexpr int THREADS = CHUNK_SEGMENTS;
+
+struct Tallies {
+    Coverage coverage;
+    symbol_counts counts;
+    Survey survey;
+    uint32_t adler_plain, adler_weighted;
+};
+
+struct Shared {
+    match_index index;
+    Tallies tallies;
+};
+
+DEVICE_FN void cover(Coverage &coverage, unsigned start, unsigned end) {
+    uint32_t bits = UINT32_MAX << start % GROUP_BYTES;
+    for (unsigned group = start / GROUP_BYTES; group * GROUP_BYTES < end; group++) {
+        const unsigned ahead = end - group * GROUP_BYTES;
+        atomicOr(&coverage.not_literal[group],
+                 ahead < GROUP_BYTES ? bits & ~(UINT32_MAX << ahead) : bits);
+        bits = UINT32_MAX;
+    }
+}
+
+DEVICE_FN void record_match(const match &match, Tallies &tallies, CellMatch *matches) {
+    const unsigned cell = unsigned(match.start) / WORD_BYTES;
+    matches[cell] = {uint16_t(match.length), uint16_t(match.distance)};
+    atomicOr(&tallies.coverage.match_starts[cell / 32], 1U << cell % 32);
+    cover(tallies.coverage, match.start, match.start + match.length);
+    atomicAdd(&tallies.counts.literal_length[split_length(match.length).symbol], 1);
+    atomicAdd(&tallies.counts.distance[split_distance(match.distance).symbol], 1);
+}
+
+DEVICE_FN void parse_segment(const chunk &chunk, Shared &shared, CellMatch *matches) {
+    const int start = int(threadIdx.x) * SEGMENT_BYTES;
+    if (start >= chunk.size)
+        return;
+    for (parser parser = parser_start(&chunk, &shared.index, start); !parser_done(&parser);) {
+        match match;
+        if (parser_step(&chunk, &shared.index, &parser, &match))
+            record_match(match, shared.tallies, matches);
+    }
+}
+
+// Chunks but the last are whole groups, and zeros follow the last, so no stray byte is summed.
+DEVICE_FN void add_to_adler(const Group &group, int bytes_to_end, adler_sums &sums) {
+    uint32_t plain = 0, by_index = 0;
+#pragma unroll
+    for (uint32_t i = 0; i < GROUP_BYTES; i += 4) {
+        plain = __dp4a(group.words[i / 4], 0x01010101U, plain);
+        by_index = __dp4a(group.words[i / 4], 0x03020100U + i * 0x01010101U, by_index);
+    }
+    sums.plain += plain;
+    sums.weighted += plain * uint32_t(bytes_to_end) - by_index;
+}
+
+DEVICE_FN void count_bytes(const chunk &chunk, Tallies &tallies) {
+    adler_sums sums = {0, 0};
+    for (int index = threadIdx.x; index < group_count(chunk); index += THREADS) {
+        const Group group = load_group(chunk, index);
+        add_to_adler(group, chunk.size - index * GROUP_BYTES, sums);
+        const uint32_t literals = ~tallies.coverage.not_literal[index];
+        if (!literals)
+            continue;
+#pragma unroll
+        for (int i = 0; i < GROUP_BYTES; i++)
+            if (literals >> i & 1)
+                atomicAdd(&tallies.counts.literal_length[group.byte(i)], 1);
+    }
+    const uint32_t plain = warp_sum(uint32_t(sums.plain));
+    const uint32_t weighted = warp_sum(uint32_t(sums.weighted % ADLER_MODULUS));
+    if (lane_index() == 0) {
+        atomicAdd(&tallies.adler_plain, plain);
+        atomicAdd(&tallies.adler_weighted, weighted);
+    }
+}
+
+__global__ void __launch_bounds__(THREADS, 4) png_parse_kernel(const png_encode_image *images) {
+    const Scratch scratch(images[blockIdx.y]);
+    if (blockIdx.x >= scratch.chunk_count())
+        return;
+    const chunk chunk = scratch.chunk_of(blockIdx.x);
+    Shared &shared = block_shared<Shared>();
+    Tallies &tallies = shared.tallies;
+    block_fill(tallies, 0);
+    block_barrier();
+
+    index_chunk(chunk, tallies.survey, shared.index);
+    if (threadIdx.x == 0) {
+        tallies.counts.literal_length[END_OF_BLOCK] = 1;
+        cover(tallies.coverage, chunk.size, group_count(chunk) * GROUP_BYTES);
+    }
+    parse_segment(chunk, shared, scratch.matches_of(blockIdx.x));
+    block_barrier();
+    count_bytes(chunk, tallies);
+    block_barrier();
+
+    ChunkRecord &record = scratch.record_of(blockIdx.x);
+    block_copy(record.coverage, tallies.coverage);
+    block_copy(record.counts, tallies.counts);
+    if (threadIdx.x == 0)
+        record.adler = adler_share(&chunk, {tallies.adler_plain, tallies.adler_weighted});
+}
+
+} // namespace
+
+launch_status launch_png_parse(const png_encode_batch &batch) {
+    return launch_stage("png_parse", png_parse_kernel, batch,
+                        {block_per_chunk, THREADS, sizeof(Shared)});
+}
