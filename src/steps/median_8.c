@@ -1,0 +1,8 @@
+#include "steps/median.h"
+
+typedef uint8_t lanes;
+#include "steps/median_loop.h"
+
+VECTORISED void median_8_bit(const struct op *op, const struct stretch *stretch) {
+    median_stretch(op, *stretch);
+}
