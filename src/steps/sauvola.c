@@ -4,6 +4,7 @@
 
 #include "core/vectorise.h"
 #include "kernels/sauvola.h"
+#include "kernels/shared/samples.h"
 
 /* Pixels whose window sums are found, one after the other, before all are judged at once. */
 enum { RUN = 256 };
@@ -18,10 +19,6 @@ struct sums {
     int64_t samples, squares;
 };
 
-SPECIALISED uint32_t sample_at(const void *row, int64_t x, enum sample_type type) {
-    return type == SAMPLE_U8 ? ((const uint8_t *)row)[x] : ((const uint16_t *)row)[x];
-}
-
 SPECIALISED void start_columns(struct columns columns, const struct view *in,
                                const struct slide *down, int64_t y, enum sample_type type) {
     const int64_t width = in->width;
@@ -31,7 +28,7 @@ SPECIALISED void start_columns(struct columns columns, const struct view *in,
         const uint8_t *row = view_row(in, slide_term_place(down, y, term));
         const uint32_t times = slide_term_times(down, term);
         for (int64_t x = 0; x < width; x++) {
-            const uint32_t sample = sample_at(row, x, type);
+            const uint32_t sample = load_sample(row, x, type);
             columns.samples[x] += sample * times;
             columns.squares[x] += (uint64_t)(sample * times) * sample;
         }
@@ -43,7 +40,7 @@ SPECIALISED void slide_columns(struct columns columns, const struct view *in,
     const uint8_t *entering = view_row(in, slide_entering(down, y));
     const uint8_t *leaving = view_row(in, slide_leaving(down, y));
     for (int64_t x = 0, width = in->width; x < width; x++) {
-        const uint32_t gain = sample_at(entering, x, type), loss = sample_at(leaving, x, type);
+        const uint32_t gain = load_sample(entering, x, type), loss = load_sample(leaving, x, type);
         columns.samples[x] += gain - loss;
         columns.squares[x] += (uint64_t)(gain * gain) - (uint64_t)(loss * loss);
     }
@@ -71,8 +68,8 @@ SPECIALISED void decide_row(struct sauvola_params params, struct columns columns
             squares[i] = (double)sums.squares;
         }
         for (int64_t i = 0; i < count; i++)
-            out[first + i] =
-                sauvola_pixel(&params, (int)sample_at(in, first + i, type), samples[i], squares[i]);
+            out[first + i] = sauvola_pixel(&params, (int)load_sample(in, first + i, type),
+                                           samples[i], squares[i]);
     }
 }
 
