@@ -4,11 +4,15 @@
 
 #include "formats/bytes.h"
 #include "formats/foreign.h"
+#include "formats/jpeg/jpeg.h"
 #include "formats/npy/npy.h"
+#include "formats/png/png.h"
 #include "formats/pnm/pnm.h"
+#include "formats/stb.h"
 
 static const struct format *const FORMATS[] = {
-    &pnm_format, &pbm_format, &pgm_format, &ppm_format, &npy_format,
+    &png_format, &jpeg_format, &pnm_format, &pbm_format, &pgm_format,
+    &ppm_format, &npy_format,  &bmp_format, &tga_format,
 };
 
 const char *format_names(void) {

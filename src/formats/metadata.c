@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "formats/bytes.h"
+#include "formats/exif.h"
 #include "formats/format.h"
+#include "formats/png/text.h"
 
 enum {
     ICC_HEADER_BYTES = 128,
@@ -47,7 +49,18 @@ bool metadata_follow(struct metadata *metadata, const struct edit *edit,
         *profile_dropped = true;
     }
     metadata->resolution = follow_resolution(metadata->resolution, edit);
-    return true;
+    if (edit->oriented && metadata->orientation != 0) {
+        reset_xmp_orientation(&metadata->png_text);
+        metadata->orientation = 0;
+    }
+    if (format->max_exif_size == 0)
+        buffer_free(&metadata->exif);
+    if (!exif_follow(&metadata->exif, edit, error))
+        return false;
+    return metadata->exif.size <= format->max_exif_size ||
+           fail(error, CUIMG_ERROR_UNSUPPORTED,
+                "a .%s file cannot hold %zu bytes of EXIF; add --strip, or write .png",
+                format->name, metadata->exif.size);
 }
 
 static bool copy_buffer(struct buffer *to, const struct buffer *from, cuimg_error *error) {

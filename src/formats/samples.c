@@ -29,3 +29,12 @@ VECTORISED void unpack_samples(uint8_t *restrict to, const uint8_t *restrict fro
     else
         unpack(to, from, count, 4);
 }
+
+VECTORISED uint32_t largest_sample(const uint8_t *row, int64_t count, enum sample_type type) {
+    uint16_t largest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const uint16_t sample = type == SAMPLE_U8 ? row[i] : ((const uint16_t *)row)[i];
+        largest = sample > largest ? sample : largest;
+    }
+    return largest;
+}

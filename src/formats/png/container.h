@@ -6,6 +6,9 @@
 /* Of the file: 1 for a bilevel image, else 8 or 16. */
 int png_bit_depth(struct layout layout, const struct write_options *options);
 
+/* Of a file without a palette. */
+int png_colour_type(int channels);
+
 /* Everything before the first IDAT. */
 bool write_png_head(struct sink *sink, struct shape shape, const struct metadata *metadata,
                     const struct write_options *options, cuimg_error *error);

@@ -68,16 +68,6 @@ static bool read_plain(struct row_source *source, const struct view *band, cuimg
     return true;
 }
 
-VECTORISED static uint32_t largest_sample(const uint8_t *row, int64_t count,
-                                          enum sample_type type) {
-    uint16_t largest = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const uint16_t sample = type == SAMPLE_U8 ? row[i] : ((const uint16_t *)row)[i];
-        largest = sample > largest ? sample : largest;
-    }
-    return largest;
-}
-
 VECTORISED static void read_bitmap_row(uint8_t *row, const uint8_t *stored, int64_t width) {
     unpack_samples(row, stored, width, 1);
     for (int64_t x = 0; x < width; x++)

@@ -1,0 +1,6 @@
+/* JPEG, through libjpeg-turbo. */
+#pragma once
+
+#include "formats/format.h"
+
+extern const struct format jpeg_format;

@@ -1,0 +1,134 @@
+#include "formats/jpeg/reader.h"
+
+#include "core/vectorise.h"
+#include "formats/jpeg/markers.h"
+#include "formats/read_ahead.h"
+#include "formats/refusals.h"
+
+enum {
+    /* A scan of a few bytes can pass over the whole image. Real files have a dozen or so. */
+    MAX_SCANS = 500,
+    INKS = 4,
+    /* libjpeg gives at most this many rows a call. */
+    BATCH_ROWS = MAX_SAMP_FACTOR,
+};
+
+struct jpeg_reader {
+    struct row_source rows;
+    struct jpeg_decompress_struct codec;
+    struct jpeg_trap trap;
+    struct jpeg_progress_mgr monitor;
+    uint8_t *inks; /* one row, where the file is CMYK */
+};
+
+static void limit_scans(j_common_ptr codec) {
+    if (((j_decompress_ptr)codec)->input_scan_number <= MAX_SCANS)
+        return;
+    error_set(trap_error(codec->err), CUIMG_ERROR_LIMIT, "the JPEG has over the limit of %d scans",
+              MAX_SCANS);
+    spring_trap(codec->err);
+}
+
+/* The file holds what each ink leaves of white, as Photoshop writes it. */
+VECTORISED static void inks_to_rgb(uint8_t *restrict rgb, const uint8_t *restrict inks,
+                                   int64_t width) {
+    for (int64_t x = 0; x < width; x++)
+        for (int c = 0; c < 3; c++)
+            rgb[3 * x + c] =
+                (uint8_t)((inks[INKS * x + c] * inks[INKS * x + 3] + UINT8_MAX / 2) / UINT8_MAX);
+}
+
+static bool start_decoding(struct jpeg_reader *reader, cuimg_error *error) {
+    j_decompress_ptr codec = &reader->codec;
+    jpeg_start_decompress(codec);
+    /* A file of several scans has been read to its end by now. */
+    for (int c = 0; c < codec->num_components; c++)
+        if (!codec->comp_info[c].quant_table)
+            return fail(error, CUIMG_ERROR_CORRUPT, "truncated: a colour component has no scan");
+    if (codec->out_color_space != JCS_CMYK)
+        return true;
+    reader->inks = allocate(codec->output_width, INKS, error);
+    return reader->inks;
+}
+
+static void decode_some_rows(struct jpeg_reader *reader, const struct view *band) {
+    const int64_t y = reader->codec.output_scanline;
+    if (reader->inks) {
+        jpeg_read_scanlines(&reader->codec, &reader->inks, 1);
+        inks_to_rgb(view_row(band, y), reader->inks, band->width);
+        return;
+    }
+    JSAMPROW rows[BATCH_ROWS];
+    const int64_t count = min64(BATCH_ROWS, band->rows.end - y);
+    for (int64_t i = 0; i < count; i++)
+        rows[i] = view_row(band, y + i);
+    jpeg_read_scanlines(&reader->codec, rows, (JDIMENSION)count);
+}
+
+static bool read_rows(struct row_source *source, const struct view *band, cuimg_error *error) {
+    struct jpeg_reader *reader = (struct jpeg_reader *)source;
+    reader->trap.error = error;
+    if (setjmp(reader->trap.jump))
+        return false;
+    if (band->rows.first == 0 && !start_decoding(reader, error))
+        return false;
+    while (reader->codec.output_scanline < band->rows.end)
+        decode_some_rows(reader, band);
+    if (band->rows.end == band->height)
+        jpeg_finish_decompress(&reader->codec);
+    return true;
+}
+
+static void close_rows(struct row_source *source) {
+    struct jpeg_reader *reader = (struct jpeg_reader *)source;
+    jpeg_destroy_decompress(&reader->codec);
+    free(reader->inks);
+    free(reader);
+}
+
+/* Huffman coding spends a bit on each block's mean, and a sequential file another on its end.
+ * Arithmetic coding can fit any flat picture into a few bytes. */
+static int64_t least_coded_bytes(j_decompress_ptr codec) {
+    int64_t blocks = 0;
+    for (int c = 0; c < codec->num_components; c++)
+        blocks +=
+            (int64_t)codec->comp_info[c].width_in_blocks * codec->comp_info[c].height_in_blocks;
+    return codec->arith_code ? 0 : blocks * (codec->progressive_mode ? 1 : 2) / 8;
+}
+
+static bool read_header(struct jpeg_reader *reader, struct bytes file, struct metadata *metadata,
+                        cuimg_error *error) {
+    j_decompress_ptr codec = &reader->codec;
+    codec->err = set_jpeg_trap(&reader->trap, error);
+    if (setjmp(reader->trap.jump))
+        return false;
+    jpeg_create_decompress(codec);
+    reader->monitor.progress_monitor = limit_scans;
+    codec->progress = &reader->monitor;
+    jpeg_mem_src(codec, file.data, file.size);
+    return read_jpeg_header(codec, metadata, error);
+}
+
+bool open_jpeg(struct decoder *decoder, struct bytes file, const struct read_options *options,
+               struct pool *pool, cuimg_error *error) {
+    struct jpeg_reader *reader = allocate_zeroed(1, sizeof *reader, error);
+    if (!reader)
+        return false;
+    reader->rows = (struct row_source){.read = read_rows, .close = close_rows};
+    decoder->rows = &reader->rows;
+    j_decompress_ptr codec = &reader->codec;
+    if (!read_header(reader, file, &decoder->metadata, error))
+        return false;
+    if (codec->out_color_space == JCS_UNKNOWN)
+        return fail(error, CUIMG_ERROR_UNSUPPORTED, "cuimg cannot read a JPEG of %d components",
+                    codec->num_components);
+    const struct shape shape = {codec->image_width, codec->image_height,
+                                make_layout(codec->num_components == 1 ? 1 : 3, SAMPLE_U8)};
+    if (!check_dimensions(shape.width, shape.height, options->max_pixels, error) ||
+        !check_promise(shape, least_coded_bytes(codec), codec->src->bytes_in_buffer, error))
+        return false;
+    reader->rows.shape = shape;
+    decoder->stored_bits = codec->data_precision;
+    decoder->rows = read_ahead(&reader->rows, pool, error);
+    return decoder->rows;
+}

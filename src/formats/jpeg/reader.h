@@ -1,0 +1,7 @@
+/* Decodes with libjpeg's defaults, which give the pixels that Pillow gives. */
+#pragma once
+
+#include "formats/format.h"
+
+bool open_jpeg(struct decoder *decoder, struct bytes file, const struct read_options *options,
+               struct pool *pool, cuimg_error *error);

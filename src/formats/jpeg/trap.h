@@ -1,0 +1,23 @@
+/* Turns libjpeg's errors, and its warnings of corrupt data, into a cuimg_error and a long jump. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdio.h> /* which jpeglib.h needs before it */
+
+#include <jpeglib.h>
+
+#include "core/error.h"
+
+/* A function that calls libjpeg sets `error`, and returns false if setjmp(jump) returns again. */
+struct jpeg_trap {
+    struct jpeg_error_mgr manager;
+    jmp_buf jump;
+    cuimg_error *error;
+};
+
+/* Returns the value for a codec's `err`. */
+struct jpeg_error_mgr *set_jpeg_trap(struct jpeg_trap *trap, cuimg_error *error);
+
+/* For callbacks: where to describe a failure, and the way out once that is done. */
+cuimg_error *trap_error(struct jpeg_error_mgr *manager);
+_Noreturn void spring_trap(struct jpeg_error_mgr *manager);

@@ -1,0 +1,9 @@
+/* The chunks that hold a PNG's metadata. */
+#pragma once
+
+#include "formats/metadata.h"
+#include "formats/png/chunk.h"
+
+/* Passes over a chunk that is not metadata, or that readers ignore in this place. */
+bool read_ancillary_chunk(struct metadata *metadata, const struct chunk *chunk, bool after_pixels,
+                          cuimg_error *error);

@@ -1,0 +1,141 @@
+#include "formats/png/libpng.h"
+
+#include <png.h>
+
+#include "formats/bytes.h"
+#include "formats/png/container.h"
+
+/* libpng reports a failure by a long jump, so each function that sets its target keeps all that
+ * changes in here. */
+struct session {
+    png_structp png;
+    png_infop info;
+    cuimg_error *error;
+    bool explained; /* the error is set already, and says more than libpng would */
+    struct bytes input;
+    struct sink *sink; /* NULL while the output is not wanted */
+};
+
+static _Noreturn void on_error(png_structp png, const char *message) {
+    struct session *session = png_get_error_ptr(png);
+    if (!session->explained)
+        error_set(session->error, CUIMG_ERROR_CORRUPT, "corrupt PNG data: %s", message);
+    png_longjmp(png, 1);
+}
+
+/* Of damage after the last row, a wrong Adler-32 for one, libpng only warns. Spare data is none. */
+static void on_warning(png_structp png, const char *message) {
+    if (strstr(message, "IDAT") == message && !strstr(message, "Too much image data") &&
+        !strstr(message, "Extra compressed data"))
+        on_error(png, message);
+}
+
+static void *on_allocate(png_structp png, png_alloc_size_t size) {
+    struct session *session = png_get_mem_ptr(png);
+    void *memory = allocate(size, 1, session->error);
+    session->explained |= !memory;
+    return memory;
+}
+
+static void on_free(png_structp png, void *memory) {
+    free(memory);
+}
+
+static void on_read(png_structp png, uint8_t *data, size_t size) {
+    struct session *session = png_get_io_ptr(png);
+    if (size > session->input.size)
+        png_error(png, "truncated");
+    memcpy(data, session->input.data, size);
+    session->input = bytes_after(session->input, size);
+}
+
+static void on_write(png_structp png, uint8_t *data, size_t size) {
+    struct session *session = png_get_io_ptr(png);
+    if (session->sink && !sink_write(session->sink, data, size, session->error)) {
+        session->explained = true;
+        png_longjmp(png, 1);
+    }
+}
+
+static void on_flush(png_structp png) {
+}
+
+/* Takes a new png_struct, or NULL. */
+static bool begin(struct session *session, png_structp png) {
+    session->png = png;
+    session->info = png_create_info_struct(png);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    return session->info || fail(session->error, CUIMG_ERROR_MEMORY, "out of memory in libpng");
+}
+
+static bool read_passes(struct session *session, uint8_t *rows, int64_t pitch) {
+    png_structp png = session->png;
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_set_read_fn(png, session, on_read);
+    png_set_chunk_malloc_max(png, 0);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    /* Some writers understate the window, and the other decoders do not look at it. */
+    png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
+    png_read_info(png, session->info);
+    const int64_t height = png_get_image_height(png, session->info);
+    const int passes = png_set_interlace_handling(png);
+    for (int pass = 0; pass < passes; pass++)
+        for (int64_t y = 0; y < height; y++)
+            png_read_row(png, rows + y * pitch, NULL);
+    png_read_end(png, NULL);
+    return true;
+}
+
+bool libpng_read_interlaced(const struct png_file *png, uint8_t *rows, int64_t pitch,
+                            cuimg_error *error) {
+    struct session session = {.error = error, .input = png->bytes};
+    const bool ok =
+        begin(&session, png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &session, on_error,
+                                                 on_warning, &session, on_allocate, on_free)) &&
+        read_passes(&session, rows, pitch);
+    png_destroy_read_struct(&session.png, &session.info, NULL);
+    return ok;
+}
+
+static bool start_writing(struct session *session, struct shape shape, bool indexed,
+                          const struct write_options *options) {
+    png_structp png = session->png;
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_set_write_fn(png, session, on_write, on_flush);
+    png_set_IHDR(png, session->info, (uint32_t)shape.width, (uint32_t)shape.height,
+                 png_bit_depth(shape.layout, options), png_colour_type(shape.layout.channels),
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
+    png_set_compression_level(png, options->compression);
+    /* Indices have no slopes to predict, and stored rows nothing to gain. */
+    if (indexed || options->compression == 0)
+        png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_NONE);
+    png_write_info(png, session->info);
+    png_set_packing(png);
+    png_set_swap(png);
+    return true;
+}
+
+static bool write_band(void *context, const struct view *band, cuimg_error *error) {
+    const struct session *session = context;
+    if (setjmp(png_jmpbuf(session->png)))
+        return false;
+    for (int64_t y = band->rows.first; y < band->rows.end; y++)
+        png_write_row(session->png, view_row(band, y));
+    return true;
+}
+
+bool libpng_write_pixels(struct row_source *rows, bool indexed, const struct write_options *options,
+                         struct sink *sink, const struct pool *pool, cuimg_error *error) {
+    struct session session = {.error = error};
+    bool ok =
+        begin(&session, png_create_write_struct_2(PNG_LIBPNG_VER_STRING, &session, on_error,
+                                                  on_warning, &session, on_allocate, on_free)) &&
+        start_writing(&session, rows->shape, indexed, options);
+    /* libpng's own head has gone nowhere, and the last row ends the last IDAT. */
+    session.sink = sink;
+    ok = ok && rows_for_each_band(rows, pool, write_band, &session, error);
+    png_destroy_write_struct(&session.png, &session.info);
+    return ok;
+}

@@ -1,0 +1,30 @@
+/* The one pass over a PNG's chunks that every decoder starts from. */
+#pragma once
+
+#include "formats/format.h"
+
+struct png_file {
+    struct bytes bytes;
+    int64_t width, height;
+    int depth;    /* bits a stored sample */
+    int channels; /* stored samples a pixel */
+    bool indexed, interlaced;
+    struct palette palette;
+    bool has_key;    /* a gray or RGB file names one colour as transparent */
+    uint16_t key[3]; /* in the file's own counts */
+    /* The run of IDAT chunks, whole. Their lengths are checked; their CRCs are left to whoever
+     * reads the data, which is then in its cache. */
+    struct bytes pixel_chunks;
+    size_t stream_size; /* of their data */
+};
+
+/* Of a row as it is stored, without its filter byte. */
+static inline int64_t stored_row_bytes(const struct png_file *png) {
+    return ceil_div(png->width * png->channels * png->depth, 8);
+}
+
+bool has_png_signature(struct bytes start);
+
+/* After a failure too, the caller frees the metadata. */
+bool parse_png(struct png_file *png, struct metadata *metadata, struct bytes file,
+               const struct read_options *options, cuimg_error *error);

@@ -1,0 +1,33 @@
+#include "formats/png/png.h"
+
+#include "formats/png/container.h"
+#include "formats/png/encoder.h"
+#include "formats/png/inflate.h"
+#include "formats/png/libpng.h"
+#include "formats/png/reader.h"
+#include "formats/refusals.h"
+
+static bool check_png(struct shape shape, const struct write_options *options, cuimg_error *error) {
+    return check_samples_fit("PNG", shape.layout, SAMPLE_U16, error);
+}
+
+static bool write_png(struct row_source *rows, const struct metadata *metadata,
+                      const struct write_options *options, struct sink *sink, struct pool *pool,
+                      cuimg_error *error) {
+    const bool indexed = metadata->palette.count > 0;
+    return write_png_head(sink, rows->shape, metadata, options, error) &&
+           (options->compression == FAST_COMPRESSION
+                ? encode_png_pixels(rows, options->bilevel, sink, pool, error)
+                : libpng_write_pixels(rows, indexed, options, sink, pool, error)) &&
+           write_png_tail(sink, error);
+}
+
+const struct format png_format = {.name = "png",
+                                  .alias = "apng",
+                                  .keeps_palette = true,
+                                  .max_profile_size = MAX_INFLATED_CHUNK_BYTES,
+                                  .max_exif_size = MAX_CHUNK_BYTES,
+                                  .recognises = has_png_signature,
+                                  .open = open_png,
+                                  .check = check_png,
+                                  .write = write_png};

@@ -1,0 +1,41 @@
+/* Bounded access to the TIFF structure that EXIF is stored in. */
+#pragma once
+
+#include "core/memory.h"
+
+enum {
+    TIFF_HEADER_BYTES = 8,
+    TIFF_COUNT_BYTES = 2,  /* a directory starts with its number of entries, */
+    TIFF_ENTRY_BYTES = 12, /* which follow, */
+    TIFF_OFFSET_BYTES = 4, /* and ends with the offset of the next directory */
+};
+
+enum tiff_type { TIFF_SHORT = 3, TIFF_LONG = 4, TIFF_RATIONAL = 5, TIFF_DIRECTORY = 13 };
+
+struct tiff {
+    struct bytes bytes;
+    bool big_endian;
+    size_t first_directory;
+};
+
+struct tiff_entry {
+    uint32_t tag;
+    enum tiff_type type;
+    size_t offset, size; /* of its value, which lies within the entry if it is short */
+};
+
+/* False without a TIFF header. */
+bool tiff_open(struct tiff *tiff, struct bytes bytes);
+
+/* As far as they lie within the bytes. */
+int tiff_entry_count(const struct tiff *tiff, size_t directory);
+size_t tiff_entry_offset(size_t directory, int index);
+
+/* False for an entry of unknown type, or whose value lies outside the bytes. */
+bool tiff_entry(const struct tiff *tiff, size_t directory, int index, struct tiff_entry *entry);
+
+/* The entry's value if that is one unsigned integer or fraction; else 0. */
+double tiff_number(const struct tiff *tiff, const struct tiff_entry *entry);
+
+/* Likewise for the entry with this tag; `absent` if there is none. */
+double tiff_find_number(const struct tiff *tiff, size_t directory, uint32_t tag, double absent);
