@@ -9,8 +9,7 @@
 
 #include "kernels/layouts.cuh"
 #include "kernels/packet.cuh"
-
-constexpr int POINTWISE_THREADS = 256;
+#include "kernels/runs.cuh"
 
 template <typename Map>
 struct PointwiseShare {
@@ -42,15 +41,13 @@ struct PointwiseShare {
 };
 
 template <typename Map>
-__global__ void __launch_bounds__(POINTWISE_THREADS)
+__global__ void __launch_bounds__(RUN_THREADS)
     pointwise_kernel(const Batch batch, const __grid_constant__ Map map, const int width_factor) {
     using Share = PointwiseShare<Map>;
     constexpr int IN_CHANNELS = Map::In::CHANNELS, OUT_CHANNELS = Map::Out::CHANNELS;
     const task task = batch.my_task();
     const int64_t width = task.out.width * width_factor;
-    const int64_t x = (batch.tile_x() * blockDim.x + threadIdx.x) * Share::PIXELS;
-    const int64_t y =
-        task.out.rows.first + (batch.tile_y() * blockDim.y + threadIdx.y) * Share::ROWS;
+    const auto [x, y] = thread_place(batch, task.out, {Share::PIXELS, Share::ROWS});
     if (x >= width)
         return;
     typename Share::InPacket in[Share::ROWS] = {};
@@ -70,9 +67,7 @@ launch_status launch_pointwise(const char *name, const launch &launch, const Map
     using Share = PointwiseShare<Map>;
     const int width_factor = launch.in.channels / Map::In::CHANNELS;
     const Extent extent = batch_extent(launch);
-    const Extent threads =
-        tiles_over({extent.x * width_factor, extent.y}, {Share::PIXELS, Share::ROWS});
-    const dim3 block = block_for_width(threads.x, POINTWISE_THREADS);
-    return launch_tiles(name, pointwise_kernel<Map>, launch,
-                        {tiles_over(threads, {block.x, block.y}), block}, map, width_factor);
+    const Tiling tiling =
+        run_tiling({extent.x * width_factor, extent.y}, {Share::PIXELS, Share::ROWS});
+    return launch_tiles(name, pointwise_kernel<Map>, launch, tiling, map, width_factor);
 }

@@ -1,4 +1,4 @@
-/* Operations that only move pixels, in any layout. One that would change nothing is not added. */
+/* Operations that only move pixels, in any layout. */
 #pragma once
 
 #include "steps/plan.h"
