@@ -1,8 +1,24 @@
 #include "pipeline/planner.h"
 
+#include "steps/depth.h"
+#include "steps/geometry.h"
+
+/* Gives the steps the picture that the file stands for. */
+static bool plan_input(struct plan *plan, const struct plan_request *request, cuimg_error *error) {
+    plan->step = "orient";
+    if (!plan_orientation(plan, (enum orientation)request->orientation, error))
+        return false;
+    plan->step = "widen";
+    if (request->widen && !plan_depth(plan, request->in.layout.type, error))
+        return false;
+    plan->counts_white = request->in.layout.white;
+    return true;
+}
+
 static bool plan_step(struct plan *plan, const struct step *step, cuimg_error *error) {
     const struct step_kind *kind = step->kind;
     plan->step = kind->name;
+    plan->bilevel = false;
     const bool ok = plan->out.layout.type == SAMPLE_F32 && !kind->takes_float
                         ? fail(error, CUIMG_ERROR_UNSUPPORTED,
                                "cannot take float samples; put depth=16 before it")
@@ -15,7 +31,7 @@ static bool plan_step(struct plan *plan, const struct step *step, cuimg_error *e
 bool plan_chain(struct plan *plan, const struct cuimg_chain *chain,
                 const struct plan_request *request, cuimg_error *error) {
     *plan = plan_start(request->in, request->backend, request->max_pixels);
-    bool ok = true;
+    bool ok = plan_input(plan, request, error);
     for (int i = 0; ok && i < chain->count; i++)
         ok = plan_step(plan, &chain->steps[i], error);
     if (!ok)

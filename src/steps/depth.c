@@ -1,0 +1,74 @@
+#include "steps/depth.h"
+
+#include "kernels/shared/depth.h"
+#include "kernels/tone.h"
+#include "steps/pointwise.h"
+#include "steps/ramp.h"
+#include "steps/step.h"
+
+VECTORISED static void to_float_run(const struct op *op, const void *context, uint8_t *restrict to,
+                                    const uint8_t *restrict from, int64_t count) {
+    const struct layout in = op->in.layout;
+    if (in.type == SAMPLE_U8)
+        for (int64_t i = 0; i < count; i++)
+            ((float *)to)[i] = sample_to_float(load_sample(from, i, SAMPLE_U8), in.white);
+    else
+        for (int64_t i = 0; i < count; i++)
+            ((float *)to)[i] = sample_to_float(load_sample(from, i, SAMPLE_U16), in.white);
+}
+
+VECTORISED static void from_float_run(const struct op *op, const void *context,
+                                      uint8_t *restrict to, const uint8_t *restrict from,
+                                      int64_t count) {
+    if (op->out.layout.type == SAMPLE_U8)
+        for (int64_t i = 0; i < count; i++)
+            store_sample(to, i, SAMPLE_U8, float_to_sample(((const float *)from)[i], SAMPLE_U8));
+    else
+        for (int64_t i = 0; i < count; i++)
+            store_sample(to, i, SAMPLE_U16, float_to_sample(((const float *)from)[i], SAMPLE_U16));
+}
+
+static void convert_band(const struct op *op, const struct task *task, void *scratch) {
+    map_all(op->out.layout.type == SAMPLE_F32 ? to_float_run : from_float_run, op, task);
+}
+
+static const struct op_kind to_float_op = {
+    .name = "to float", .cpu = convert_band, .gpu = ON_GPU(launch_to_float)};
+static const struct op_kind from_float_op = {
+    .name = "from float", .cpu = convert_band, .gpu = ON_GPU(launch_from_float)};
+
+bool plan_depth(struct plan *plan, enum sample_type type, cuimg_error *error) {
+    const struct layout in = plan->out.layout, out = make_layout(in.channels, type);
+    plan->counts_white = out.white;
+    if (same_layout(in, out))
+        return true;
+    if (in.type != SAMPLE_F32 && type != SAMPLE_F32)
+        return plan_fixed_ramp(plan, make_ramp(in.type, 0, in.white, out.white), type, error);
+    return plan_pointwise(plan, type == SAMPLE_F32 ? &to_float_op : &from_float_op, out, NULL, 0,
+                          error);
+}
+
+/* In the order of enum sample_type. */
+static const char *const depth_names[] = {"8", "16", "float", NULL};
+
+static bool plan_step(const struct step *step, struct plan *plan, cuimg_error *error) {
+    return plan_depth(plan, (enum sample_type)step->args[0].choice, error);
+}
+
+const struct step_kind depth_step = {
+    .name = "depth",
+    .summary = "change the sample type",
+    .definition =
+        "Multiplies every sample, alpha too, by the new white over the old. White is 255, "
+        "65535 or 1.0, or the maxval of a PNM input. An integer result is the nearest to "
+        "the exact product, halves up, and floats are first clamped to 0 to 1. A float "
+        "result is the nearest float32.",
+    .params = {{.type = PARAM_CHOICE,
+                .choices = depth_names,
+                .required = true,
+                .help = "bits of an integer sample, or float32"}},
+    .takes_float = true,
+    .examples = {"depth=16", "depth=8", "depth=float", "depth=float,depth=8",
+                 "depth=float,depth=16"},
+    .plan = plan_step,
+};

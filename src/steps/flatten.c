@@ -1,0 +1,104 @@
+#include "steps/flatten.h"
+
+#include <string.h>
+
+#include "core/memory.h"
+#include "kernels/flatten.h"
+#include "kernels/shared/composite.h"
+#include "steps/pointwise.h"
+#include "steps/step.h"
+
+SPECIALISED void flatten_pixels(enum sample_type type, int in, int out, struct background under,
+                                uint8_t *restrict to, const uint8_t *restrict from, int64_t count) {
+    for (int64_t x = 0; x < count; x++) {
+        const uint32_t alpha = load_sample(from, x * in + in - 1, type);
+#pragma GCC unroll RGB_CHANNELS
+        for (int c = 0; c < out; c++) {
+            const uint32_t colour = load_sample(from, x * in + c % colour_channels(in), type);
+            store_sample(to, x * out + c, type,
+                         has_alpha(in) ? composite(colour, alpha, under.rgb[c], type) : colour);
+        }
+    }
+}
+
+SPECIALISED void flatten_samples(enum sample_type type, const struct op *op, uint8_t *restrict to,
+                                 const uint8_t *restrict from, int64_t count) {
+    const struct background under = *(const struct background *)op->params;
+    if (op->out.layout.channels == 1)
+        flatten_pixels(type, 2, 1, under, to, from, count);
+    else if (op->in.layout.channels == 1)
+        flatten_pixels(type, 1, RGB_CHANNELS, under, to, from, count);
+    else if (op->in.layout.channels == 2)
+        flatten_pixels(type, 2, RGB_CHANNELS, under, to, from, count);
+    else
+        flatten_pixels(type, 4, RGB_CHANNELS, under, to, from, count);
+}
+
+VECTORISED static void flatten_run(const struct op *op, const void *context, uint8_t *restrict to,
+                                   const uint8_t *restrict from, int64_t count) {
+    if (op->in.layout.type == SAMPLE_U8)
+        flatten_samples(SAMPLE_U8, op, to, from, count);
+    else
+        flatten_samples(SAMPLE_U16, op, to, from, count);
+}
+
+static void flatten_band(const struct op *op, const struct task *task, void *scratch) {
+    map_all(flatten_run, op, task);
+}
+
+static const struct op_kind flatten_op = {
+    .name = "flatten", .cpu = flatten_band, .gpu = ON_GPU(launch_flatten)};
+
+/* `rgb` is 8-bit whatever the image's depth. */
+static bool plan_flatten(struct plan *plan, const uint8_t rgb[RGB_CHANNELS], bool as_rgb,
+                         cuimg_error *error) {
+    struct layout out = plan->out.layout;
+    out.channels = as_rgb ? RGB_CHANNELS : colour_channels(out.channels);
+    if (out.channels == plan->out.layout.channels)
+        return true;
+    struct background under;
+    for (int c = 0; c < RGB_CHANNELS; c++)
+        under.rgb[c] = rgb[c] * (full_white(out.type) / UINT8_MAX);
+    return plan_pointwise(plan, &flatten_op, out, &under, sizeof under, error);
+}
+
+bool plan_flatten_on_white(struct plan *plan, bool as_rgb, cuimg_error *error) {
+    static const uint8_t white[RGB_CHANNELS] = {UINT8_MAX, UINT8_MAX, UINT8_MAX};
+    return plan_flatten(plan, white, as_rgb, error);
+}
+
+static bool parse_colour(struct step *step, cuimg_error *error) {
+    enum { DIGITS = 2 * RGB_CHANNELS, HEXADECIMAL = 16 };
+    const char *text = step->args[0].text, *digits = text + (*text == '#');
+    if (strspn(digits, "0123456789abcdefABCDEF") != DIGITS || digits[DIGITS])
+        return fail(error, CUIMG_ERROR_USAGE,
+                    "the value must be six hexadecimal digits, such as ff8000, not '%.200s'", text);
+    uint8_t *rgb = step->prepared = allocate(RGB_CHANNELS, 1, error);
+    unsigned long value = strtoul(digits, NULL, HEXADECIMAL);
+    for (int c = RGB_CHANNELS - 1; rgb && c >= 0; c--, value >>= 8)
+        rgb[c] = (uint8_t)value;
+    return rgb != NULL;
+}
+
+static bool plan_step(const struct step *step, struct plan *plan, cuimg_error *error) {
+    const uint8_t *rgb = step->prepared;
+    const bool is_gray = rgb[0] == rgb[1] && rgb[1] == rgb[2];
+    return !has_alpha(plan->out.layout.channels) || plan_flatten(plan, rgb, !is_gray, error);
+}
+
+const struct step_kind flatten_step = {
+    .name = "flatten",
+    .summary = "remove alpha, over a background",
+    .definition =
+        "A colour sample c with alpha a, over the background's b, becomes (c a + b (white "
+        "- a)) / white, rounded to nearest, and alpha is dropped. Gray+alpha becomes gray "
+        "on a gray background, and RGB on any other. An image without alpha stays as it "
+        "is.",
+    .params = {{.placeholder = "RRGGBB",
+                .type = PARAM_TEXT,
+                .preset = "ffffff",
+                .help = "the background's colour, in hexadecimal"}},
+    .examples = {"flatten", "flatten=1080f0"},
+    .prepare = parse_colour,
+    .plan = plan_step,
+};

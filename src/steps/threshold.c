@@ -1,0 +1,132 @@
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/memory.h"
+#include "core/nearest.h"
+#include "core/number.h"
+#include "kernels/shared/histogram.h"
+#include "steps/flatten.h"
+#include "steps/gray.h"
+#include "steps/ramp.h"
+#include "steps/sauvola.h"
+#include "steps/step.h"
+
+enum { ARG_VALUE, ARG_WINDOW, ARG_K };
+
+enum method { BY_COUNT, BY_PERCENT, BY_OTSU, BY_SAUVOLA };
+
+struct threshold {
+    enum method method;
+    double number;
+};
+
+static bool parse_method(const char *text, struct threshold *threshold, cuimg_error *error) {
+    struct nearest nearest = {.typed = text};
+    nearest_offer(&nearest, "otsu");
+    nearest_offer(&nearest, "sauvola");
+    threshold->method = strcmp(text, "otsu") == 0 ? BY_OTSU : BY_SAUVOLA;
+    return strcmp(text, nearest.best) == 0 ||
+           fail(error, CUIMG_ERROR_USAGE,
+                "the value must be N, N%%, otsu or sauvola, not '%.200s'; did you mean '%s'?", text,
+                nearest.best);
+}
+
+static bool parse_level(const char *text, struct threshold *threshold, cuimg_error *error) {
+    const char *end = parse_number(text, &threshold->number);
+    const double number = end ? threshold->number : -1;
+    threshold->method = end && strcmp(end, "%") == 0 ? BY_PERCENT : BY_COUNT;
+    if (number >= 0 && (threshold->method == BY_PERCENT
+                            ? number <= 100
+                            : !*end && number <= UINT16_MAX && number == floor(number)))
+        return true;
+    return fail(error, CUIMG_ERROR_USAGE,
+                "the level must be a whole number from 0 to %d, or from 0%% to 100%%, not '%.200s'",
+                UINT16_MAX, text);
+}
+
+static bool prepare_threshold(struct step *step, cuimg_error *error) {
+    const struct argument *args = step->args;
+    const char *text = args[ARG_VALUE].text;
+    struct threshold *threshold = step->prepared = allocate_zeroed(1, sizeof *threshold, error);
+    if (!threshold ||
+        !(isalpha((unsigned char)*text) ? parse_method : parse_level)(text, threshold, error))
+        return false;
+    if (threshold->method != BY_SAUVOLA && (args[ARG_WINDOW].given || args[ARG_K].given))
+        return fail(error, CUIMG_ERROR_USAGE, "window and k belong to threshold=sauvola");
+    if ((int)args[ARG_WINDOW].number % 2 == 0)
+        return fail(error, CUIMG_ERROR_USAGE, "window must be odd, not '%.200s'",
+                    args[ARG_WINDOW].text);
+    return true;
+}
+
+/* The level is settled in the file's counts and then widened as the samples were, so that the
+ * output's format cannot move a pixel from one side to the other. */
+static bool plan_fixed_level(const struct threshold *threshold, struct plan *plan,
+                             cuimg_error *error) {
+    const struct layout in = plan->out.layout;
+    const uint32_t white = plan->counts_white;
+    const uint32_t count = threshold->method == BY_PERCENT
+                               ? (uint32_t)share_of(white, billionths_of_percent(threshold->number))
+                               : (uint32_t)threshold->number;
+    if (count > white)
+        return fail(error, CUIMG_ERROR_UNSUPPORTED,
+                    "%u is above this image's white, %u; a percentage suits every depth", count,
+                    white);
+    const uint32_t level = apply_ramp(count, in.type, make_ramp(in.type, 0, white, in.white));
+    return plan_fixed_ramp(plan, thresholding_ramp(in.type, level), SAMPLE_U8, error);
+}
+
+static bool plan_split(const struct step *step, struct plan *plan, cuimg_error *error) {
+    const struct threshold *threshold = step->prepared;
+    if (threshold->method == BY_OTSU)
+        return plan_otsu_ramp(plan, error);
+    if (threshold->method == BY_SAUVOLA)
+        return plan_sauvola(plan, (int)step->args[ARG_WINDOW].number, step->args[ARG_K].number,
+                            error);
+    return plan_fixed_level(threshold, plan, error);
+}
+
+static bool plan_threshold(const struct step *step, struct plan *plan, cuimg_error *error) {
+    if (!plan_flatten_on_white(plan, false, error) || !plan_gray(plan, error) ||
+        !plan_split(step, plan, error))
+        return false;
+    plan->counts_white = plan->out.layout.white;
+    plan->bilevel = true;
+    return true;
+}
+
+const struct step_kind threshold_step = {
+    .name = "threshold",
+    .summary = "make black and white",
+    .definition =
+        "Applies flatten and gray. A pixel above the threshold then becomes 255, and any other 0, "
+        "in 8-bit gray; as the last step, this gives a 1-bit PNG. N is in the image's own counts, "
+        "and N% is a share of white. otsu takes the level with the most variance between the two "
+        "classes, the lowest where several tie, and so 0 for a flat image. sauvola gives each "
+        "pixel its own threshold, m (1 + k (s / R - 1)): m and s are the mean and the standard "
+        "deviation of the square window around it, mirrored at the edges, and R is half of white.",
+    .params = {[ARG_VALUE] = {.placeholder = "N|N%|otsu|sauvola",
+                              .type = PARAM_TEXT,
+                              .required = true,
+                              .help = "a level, or the way to find one"},
+               [ARG_WINDOW] = {.key = "window",
+                               .placeholder = "W",
+                               .type = PARAM_INTEGER,
+                               .min = 3,
+                               .max = SAUVOLA_MAX_WINDOW,
+                               .preset = "25",
+                               .help = "the side of sauvola's window, which is odd"},
+               [ARG_K] = {.key = "k",
+                          .placeholder = "K",
+                          .type = PARAM_REAL,
+                          .min = -10,
+                          .max = 10,
+                          .preset = "0.2",
+                          .help =
+                              "how far sauvola's threshold lies below the mean of a flat area"}},
+    .examples = {"threshold=50%", "threshold=9", "threshold=otsu", "threshold=sauvola",
+                 "threshold=sauvola:window=301:k=0.05"},
+    .prepare = prepare_threshold,
+    .plan = plan_threshold,
+};
