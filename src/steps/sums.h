@@ -12,6 +12,7 @@
 enum sums_axis { SUMS_BY_ROW, SUMS_BY_COLUMN };
 
 bool plan_sums(struct plan *plan, enum sums_axis axis, cuimg_error *error);
+enum sums_axis planned_axis(const struct plan *plan);
 
 /* One channel of one or more images. All zero is none. */
 struct channel_totals {
