@@ -46,20 +46,20 @@ DEVICE_FN To repack(const From &from) {
     return to;
 }
 
+template <int Words, int Count>
+DEVICE_FN void shift_words_if(bool condition, Bytes<Count> &packet) {
+#pragma unroll
+    for (int i = 0; i < Bytes<Count>::WORDS - Words; i++)
+        packet.words[i] = condition ? packet.words[i + Words] : packet.words[i];
+}
+
 // Moves the bytes of a packet down by less than a piece, without indexing registers at run time.
 template <int Count>
 DEVICE_FN void shift_down(Bytes<Count> &packet, int bytes) {
-    constexpr int WORDS = Bytes<Count>::WORDS;
+    shift_words_if<2>(bytes & 8, packet);
+    shift_words_if<1>(bytes & 4, packet);
 #pragma unroll
-    for (int step = 2; step > 0; step /= 2) {
-        const int all_or_nothing = (bytes / 4 & step) ? 32 : 0;
-#pragma unroll
-        for (int i = 0; i < WORDS - step; i++)
-            packet.words[i] =
-                __funnelshift_rc(packet.words[i], packet.words[i + step], all_or_nothing);
-    }
-#pragma unroll
-    for (int i = 0; i + 1 < WORDS; i++)
+    for (int i = 0; i < Bytes<Count>::WORDS - 1; i++)
         packet.words[i] = __funnelshift_r(packet.words[i], packet.words[i + 1], bytes % 4 * 8);
 }
 
@@ -133,6 +133,8 @@ __global__ void mirror_kernel(Batch batch, bool reverse_rows) {
 template <typename P>
 struct Tile {
     static constexpr int THREADS = 256;
+    static constexpr int RESIDENT =
+        4; // blocks that must fit a multiprocessor, which caps registers
     static constexpr int SIDE = P::BYTES == 1 ? 128 : P::BYTES <= 4 ? 64 : 32;
     static constexpr int RUNS = SIDE / P::RUN_PIXELS; // in a row
     static constexpr int LINE_BYTES = SIDE * P::BYTES;
@@ -178,7 +180,7 @@ struct Tile {
 };
 
 template <typename P>
-__global__ void __launch_bounds__(Tile<P>::THREADS)
+__global__ void __launch_bounds__(Tile<P>::THREADS, Tile<P>::RESIDENT)
     transpose_kernel(Batch batch, reversal reverse) {
     constexpr int SIDE = Tile<P>::SIDE;
     const task task = batch.my_task();
