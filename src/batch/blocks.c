@@ -17,8 +17,8 @@ static void run_block(void *context, int64_t block, int slot) {
         blocks->body(blocks->context, index);
 }
 
-void for_each_in_blocks(struct pool *pool, int64_t count, void (*body)(void *context, int64_t index),
-                        void *context) {
+void for_each_in_blocks(struct pool *pool, int64_t count,
+                        void (*body)(void *context, int64_t index), void *context) {
     struct blocks blocks = {count, body, context};
     pool_for(pool, ceil_div(count, BLOCK_SIZE), run_block, &blocks);
 }

@@ -84,9 +84,9 @@ static bool read_entries(struct folder *folder, struct doubts *doubts, DIR *dire
             continue;
         const bool is_image = entry->d_type != DT_DIR && has_image_extension(entry->d_name);
         unnoticed += is_image;
-        struct names *names = entry->d_type == DT_DIR                ? &folder->directories
+        struct names *names = entry->d_type == DT_DIR               ? &folder->directories
                               : entry->d_type == DT_REG && is_image ? &folder->images
-                                                                     : &doubts->names;
+                                                                    : &doubts->names;
         if (!names_add(names, entry->d_name, error))
             return false;
     }

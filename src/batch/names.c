@@ -36,4 +36,3 @@ void names_sort(struct names *names) {
         qsort_r(offsets_of(names), (size_t)names_count(names), sizeof(uint32_t), compare_names,
                 names->text.data);
 }
-

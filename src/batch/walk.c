@@ -34,8 +34,7 @@ struct walk {
     struct listing *listing;
     struct walk_watcher *watcher;
     struct pool *pool;
-    bool excludes;
-    struct stat excluded;
+    const char *excluded;
     atomic_bool failed;
     cuimg_error *error; /* the first failure */
 };
@@ -99,9 +98,11 @@ static bool walk_subdirectories(struct walk *walk, struct group_list *list,
     return true;
 }
 
+/* Looks anew each time, since another shard may create the directory during the walk. */
 static bool is_excluded(const struct walk *walk, const char *path) {
-    struct stat status;
-    return walk->excludes && stat(path, &status) == 0 && same_file(&status, &walk->excluded);
+    struct stat excluded, status;
+    return walk->excluded && stat(walk->excluded, &excluded) == 0 && stat(path, &status) == 0 &&
+           same_file(&status, &excluded);
 }
 
 /* Lists a directory that cannot be read as though it were a file. */
@@ -145,7 +146,7 @@ struct named_inputs {
     bool *is_directory;
 };
 
-static void examine_input(void *context, int64_t index) {
+static void examine_named(void *context, int64_t index) {
     const struct named_inputs *inputs = context;
     const char *path = inputs->paths[index];
     inputs->is_directory[index] = !is_standard_stream(path) && is_directory(path);
@@ -162,7 +163,7 @@ static bool walk_inputs(struct walk *walk, char *const *paths, int count, cuimg_
         return false;
     if (walk->watcher)
         walk->watcher->notice(walk->watcher, count);
-    for_each_in_blocks(walk->pool, count, examine_input, &inputs);
+    for_each_in_blocks(walk->pool, count, examine_named, &inputs);
     struct group_list *list = &walk->listing->list;
     bool ok = true;
     for (int i = 0; ok && i < count; i++)
@@ -200,8 +201,7 @@ struct listing *list_images_watched(char *const *inputs, int count, const char *
     struct listing *listing = allocate_zeroed(1, sizeof *listing, error);
     if (!listing)
         return NULL;
-    struct walk walk = {.listing = listing, .watcher = watcher, .pool = pool, .error = error};
-    walk.excludes = excluded && stat(excluded, &walk.excluded) == 0;
+    struct walk walk = {listing, watcher, pool, excluded, .error = error};
     cuimg_error cause;
     if (!walk_inputs(&walk, inputs, count, &cause) || !number_files(listing, &cause))
         note_failure(&walk, &cause);

@@ -3,7 +3,7 @@
 
 static enum exit_code run(const struct options *options) {
     if (options->version) {
-        print_line(stdout, "cuimg %s", CUIMG_VERSION_TEXT);
+        print_line(stdout, "cuimg %s", cuimg_version());
         return EXIT_DONE;
     }
     return options->help ? help_command(options) : command_kinds[options->command].run(options);

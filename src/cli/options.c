@@ -24,9 +24,9 @@ static void fill_getopt_tables(struct getopt_tables *tables) {
     char *letter = tables->letters + strlen(tables->letters);
     for (int i = 0; option_kinds[i].name; i++) {
         const struct option_kind *kind = &option_kinds[i];
-        tables->names[i] = (struct option){
-            kind->name, kind->placeholder ? required_argument : no_argument, NULL,
-            FIRST_LONG_OPTION + i};
+        tables->names[i] =
+            (struct option){kind->name, kind->placeholder ? required_argument : no_argument, NULL,
+                            FIRST_LONG_OPTION + i};
         if (kind->letter)
             *letter++ = kind->letter;
         if (kind->letter && kind->placeholder)

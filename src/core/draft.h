@@ -17,7 +17,7 @@ bool draft_open(struct draft *draft, const char *path, mode_t mode);
 /* Without `replace`, fails with EEXIST if the path is taken, and can then be tried again. */
 bool draft_publish(struct draft *draft, const char *path, bool replace);
 
-/* Removes the draft, unless it was published. */
+/* Removes the draft, unless it was published. Does nothing after a failed draft_open(). */
 void draft_close(struct draft *draft);
 
 /* For a process that is about to die: removes all drafts, and stalls threads that want more. */

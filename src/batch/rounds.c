@@ -1,0 +1,73 @@
+#include "batch/rounds.h"
+
+#include "core/resources.h"
+
+/* Leaves room, within 2 GiB, for the names, the GPU's staging memory and the CUDA runtime. */
+static const int64_t LEAST_BUDGET = INT64_C(1280) << 20;
+/* So that a machine with very many cores can still use all of them on ordinary photographs. */
+static const int64_t BUDGET_PER_THREAD = INT64_C(32) << 20;
+
+uint64_t default_memory_budget(int threads) {
+    return (uint64_t)min64(max64(LEAST_BUDGET, BUDGET_PER_THREAD * threads),
+                           (int64_t)(memory_limit() / 2));
+}
+
+bool rounds_create(struct rounds *rounds, const struct batch *batch, int threads, uint64_t budget,
+                   cuimg_error *error) {
+    *rounds = (struct rounds){.batch = batch,
+                              .budget = budget,
+                              .threads = threads,
+                              .round_of = allocate_zeroed((size_t)batch->count, 1, error),
+                              .current = -1,
+                              .left_in_batch = batch->pending};
+    return rounds->round_of;
+}
+
+void rounds_free(struct rounds *rounds) {
+    free(rounds->round_of);
+}
+
+static bool is_in_round(const struct rounds *rounds, int64_t index) {
+    return is_pending(rounds->batch, index) && rounds->round_of[index] == rounds->current;
+}
+
+bool rounds_advance(struct rounds *rounds) {
+    if (rounds->left_in_batch == 0)
+        return false;
+    int64_t count = 0;
+    while (count == 0) {
+        rounds->current++;
+        for (int64_t i = 0; i < rounds->batch->count; i++)
+            count += is_in_round(rounds, i);
+    }
+    rounds->width = (int)min64(rounds->threads >> rounds->current, count);
+    rounds->left_in_round = count;
+    rounds->next_index = 0;
+    return true;
+}
+
+int64_t rounds_take(struct rounds *rounds) {
+    for (int64_t index; (index = rounds->next_index++) < rounds->batch->count;) {
+        if (is_in_round(rounds, index)) {
+            rounds->left_in_round--;
+            rounds->left_in_batch--;
+            return index;
+        }
+    }
+    return -1;
+}
+
+static bool has_room(const struct rounds *rounds, int width, uint64_t bytes_needed) {
+    return width == 1 || bytes_needed <= rounds->budget / (uint64_t)width;
+}
+
+bool rounds_put_off(struct rounds *rounds, int64_t index, uint64_t bytes_needed) {
+    if (has_room(rounds, rounds->width, bytes_needed))
+        return false;
+    int round = rounds->current + 1;
+    while (!has_room(rounds, rounds->threads >> round, bytes_needed))
+        round++;
+    rounds->round_of[index] = (uint8_t)round;
+    rounds->left_in_batch++;
+    return true;
+}
