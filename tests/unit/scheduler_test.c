@@ -1,0 +1,225 @@
+/* The scheduler against a pretended GPU, which queues, refuses, hands back and fails on demand. */
+#include "batch/scheduler.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/input.h"
+#include "tests/unit/scratch_folder.h"
+
+enum { FILES = 120, SIDE = 64, THREADS = 4, QUEUE_LENGTH = 32, NAME_BYTES = 32 };
+
+struct trouble {
+    bool absent;
+    int resubmit_every, too_large_every; /* of the files, by their number */
+    int fails_after;                     /* so many files */
+};
+
+static struct pretended_gpu {
+    struct executor executor;
+    struct trouble trouble;
+    struct executor *cpu;
+    pthread_mutex_t lock;
+    struct queued {
+        struct job *job;
+        struct buffer input;
+    } queue[QUEUE_LENGTH];
+    int queued, collected, most_descriptors;
+} gpu;
+
+static struct tally {
+    struct run_observer observer;
+    atomic_int on_cpu, on_gpu, failed, gpu_failures;
+} tally;
+
+static enum job_state submit(struct executor *executor, struct job *job) {
+    pthread_mutex_lock(&gpu.lock);
+    const bool has_room = gpu.queued < QUEUE_LENGTH;
+    if (has_room) {
+        struct queued *queued = &gpu.queue[gpu.queued++];
+        *queued = (struct queued){.job = job};
+        buffer_append(&queued->input, job->input.data, job->input.size, &job->error);
+    }
+    if (gpu.queued == QUEUE_LENGTH)
+        gpu.most_descriptors = (int)max64(gpu.most_descriptors, count_entries("/proc/self/fd"));
+    pthread_mutex_unlock(&gpu.lock);
+    return has_room ? JOB_QUEUED : JOB_BUSY;
+}
+
+static enum job_state fail_halfway(struct job *job, cuimg_status status) {
+    sink_write(job->sink, "half", strlen("half"), &job->error);
+    error_set(&job->error, status, "pretended");
+    return JOB_FAILED;
+}
+
+static enum job_state run_queued(const struct queued *queued, int turn) {
+    const struct trouble *trouble = &gpu.trouble;
+    struct job *job = queued->job;
+    const int number = queued->input.data[queued->input.size - 1];
+    if (trouble->fails_after && turn >= trouble->fails_after)
+        return fail_halfway(job, CUIMG_ERROR_DEVICE);
+    if (trouble->too_large_every && number % trouble->too_large_every == 0)
+        return fail_halfway(job, CUIMG_ERROR_DEVICE_MEMORY);
+    if (trouble->resubmit_every && number % trouble->resubmit_every == 0 && !job->decode_on_host) {
+        job->decode_on_host = true;
+        return JOB_RESUBMIT;
+    }
+    struct job inner = {.input = buffer_bytes(&queued->input), .sink = job->sink};
+    return gpu.cpu->submit(gpu.cpu, &inner);
+}
+
+/* Nothing is ever ready without waiting, so that the queue fills. */
+static struct job *collect(struct executor *executor, bool wait) {
+    pthread_mutex_lock(&gpu.lock);
+    struct queued queued = wait && gpu.queued > 0 ? gpu.queue[--gpu.queued] : (struct queued){0};
+    const int turn = queued.job ? gpu.collected++ : 0;
+    pthread_mutex_unlock(&gpu.lock);
+    if (queued.job)
+        queued.job->state = run_queued(&queued, turn);
+    buffer_free(&queued.input);
+    return queued.job;
+}
+
+static void destroy(struct executor *executor) {
+    assert_int_equal(gpu.queued, 0);
+    gpu.cpu->destroy(gpu.cpu);
+}
+
+static struct executor *open_pretended(struct gpu_start *start, cuimg_error *error) {
+    gpu.cpu = gpu.trouble.absent ? NULL : cpu_executor_create(start->recipe, NULL, error);
+    return gpu.cpu ? &gpu.executor : NULL;
+}
+
+static void file_ended(struct run_observer *observer, const struct file_result *result) {
+    ++*(result->error ? &tally.failed : (result->on_gpu ? &tally.on_gpu : &tally.on_cpu));
+}
+
+static void gpu_called(struct run_observer *observer, const struct forecast *forecast) {
+}
+
+static void gpu_failed(struct run_observer *observer, const cuimg_error *error) {
+    tally.gpu_failures++;
+}
+
+/* Every pixel is the file's number, and every tenth file is sixteen times as large. */
+static void write_inputs(void) {
+    assert_int_equal(mkdir("in", ACCESSPERMS), 0);
+    for (int number = 0; number < FILES; number++) {
+        char path[NAME_BYTES];
+        snprintf(path, sizeof path, "in/%d.pgm", number);
+        FILE *file = fopen(path, "wb");
+        assert_non_null(file);
+        const int side = number % 10 == 9 ? 4 * SIDE : SIDE;
+        fprintf(file, "P5\n%d %d\n255\n", side, side);
+        for (int i = 0; i < side * side; i++)
+            fputc(number, file);
+        fclose(file);
+    }
+}
+
+/* Each file was reported once, and each that was made is a true copy. */
+static void check_outputs(void) {
+    struct buffer contents[2] = {0};
+    int made = 0;
+    for (int number = 0; number < FILES; number++) {
+        char input[NAME_BYTES], output[NAME_BYTES];
+        snprintf(input, sizeof input, "in/%d.pgm", number);
+        snprintf(output, sizeof output, "out/%d.pgm", number);
+        cuimg_error error;
+        if (!read_file(output, &contents[1], &error))
+            continue;
+        assert_true(read_file(input, &contents[0], &error));
+        assert_int_equal(contents[1].size, contents[0].size);
+        assert_memory_equal(contents[1].data, contents[0].data, contents[0].size);
+        made++;
+    }
+    assert_int_equal(made, tally.on_cpu + tally.on_gpu);
+    assert_int_equal(made + tally.failed, FILES);
+    assert_int_equal(count_entries("out"), made + 1);
+    buffer_free(&contents[0]);
+    buffer_free(&contents[1]);
+}
+
+static void run(enum device_mode mode, struct trouble trouble, uint64_t memory_budget) {
+    write_inputs();
+    gpu = (struct pretended_gpu){
+        {submit, collect, destroy}, trouble, .lock = PTHREAD_MUTEX_INITIALIZER};
+    tally = (struct tally){.observer = {file_ended, gpu_called, gpu_failed}};
+    cuimg_error error;
+    struct cuimg_chain *chain = chain_parse("smooth", &error);
+    const struct recipe recipe = {.chain = chain, .read = {.max_pixels = DEFAULT_MAX_PIXELS}};
+    char *inputs[] = {"in"};
+    const struct batch_request request = {inputs, 1, "out", &recipe, .shard = {0, 1}};
+    struct gpu_start start = {
+        .open = open_pretended, .recipe = &recipe, .lock = PTHREAD_MUTEX_INITIALIZER};
+    /* A policy that believes every file to take ages. */
+    struct auto_policy policy = auto_policy_begin(THREADS);
+    policy.correction = 1e9;
+    policy.next_measurement = INFINITY;
+    const struct run_setup setup = {
+        mode, &start, &policy, pool_create(THREADS, &error), memory_budget, NULL, &tally.observer};
+    struct batch batch;
+    assert_true(batch_plan(&batch, &request, NULL, setup.pool, &error));
+    assert_true(batch_begin(&batch, &error));
+    if (mode == DEVICE_CUDA)
+        gpu_start_await(&start);
+    assert_true(run_batch(&batch, &setup, &error));
+    assert_int_equal(start.begun, mode != DEVICE_CPU);
+    gpu_start_close(&start);
+    batch_free(&batch);
+    pool_destroy(setup.pool);
+    chain_free(chain);
+    check_outputs();
+}
+
+static const uint64_t AMPLE = UINT64_MAX, TIGHT = UINT64_C(16) * SIDE * SIDE;
+
+static void cuda_does_all_on_the_gpu_without_holding_descriptors(void **state) {
+    const int descriptors = count_entries("/proc/self/fd");
+    run(DEVICE_CUDA, (struct trouble){.resubmit_every = 3}, AMPLE);
+    assert_int_equal(tally.on_gpu, FILES);
+    assert_in_range(gpu.most_descriptors, descriptors, descriptors + THREADS);
+}
+
+static void cuda_never_falls_back(void **state) {
+    run(DEVICE_CUDA, (struct trouble){.too_large_every = 7, .fails_after = 50}, AMPLE);
+    assert_int_equal(tally.on_cpu, 0);
+    assert_in_range(tally.on_gpu, 1, 49);
+    assert_int_equal(tally.gpu_failures, 0);
+}
+
+static void auto_gives_the_cpu_what_the_gpu_cannot_hold(void **state) {
+    run(DEVICE_AUTO, (struct trouble){.resubmit_every = 3, .too_large_every = 4}, TIGHT);
+    assert_int_equal(tally.failed + tally.gpu_failures, 0);
+    assert_in_range(tally.on_gpu, 1, FILES - FILES / 4);
+}
+
+static void auto_says_once_that_the_gpu_failed_and_finishes(void **state) {
+    run(DEVICE_AUTO, (struct trouble){.fails_after = 10}, AMPLE);
+    assert_int_equal(tally.on_gpu, 10);
+    assert_int_equal(tally.failed, 0);
+    assert_int_equal(tally.gpu_failures, 1);
+}
+
+static void auto_without_a_gpu_is_the_cpu(void **state) {
+    run(DEVICE_AUTO, (struct trouble){.absent = true}, AMPLE);
+    assert_int_equal(tally.on_cpu, FILES);
+    assert_int_equal(tally.gpu_failures, 0);
+}
+
+static void files_over_the_budget_are_still_made(void **state) {
+    run(DEVICE_CPU, (struct trouble){0}, TIGHT);
+    assert_int_equal(tally.on_cpu, FILES);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(cuda_does_all_on_the_gpu_without_holding_descriptors),
+        SCRATCH_TEST(cuda_never_falls_back),
+        SCRATCH_TEST(auto_gives_the_cpu_what_the_gpu_cannot_hold),
+        SCRATCH_TEST(auto_says_once_that_the_gpu_failed_and_finishes),
+        SCRATCH_TEST(auto_without_a_gpu_is_the_cpu),
+        SCRATCH_TEST(files_over_the_budget_are_still_made),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
