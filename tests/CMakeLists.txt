@@ -24,3 +24,8 @@ endforeach()
 if(CUIMG_HAS_CUDA OR CUIMG_EMULATOR)
   add_subdirectory(kernels)
 endif()
+
+if(CUIMG_EMULATOR)
+  add_subdirectory(faults)
+  add_subdirectory(fuzz)
+endif()
