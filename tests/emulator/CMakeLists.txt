@@ -14,9 +14,10 @@ function(cuimg_emulate target)
   endif()
 endfunction()
 
-file(GLOB emulator_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB emulator_sources CONFIGURE_DEPENDS *.c *.cpp)
 add_library(cuimg_emulator STATIC ${emulator_sources} ${kernel_sources})
 cuimg_emulate(cuimg_emulator)
+set_source_files_properties(faults.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 target_link_libraries(cuimg_emulator PRIVATE cuimg_flags)
 target_include_directories(cuimg_emulator PUBLIC ${emulator_headers})
 

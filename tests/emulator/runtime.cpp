@@ -27,7 +27,7 @@ cudaError_t refusal(cudaError_t failure) {
         return cudaErrorInsufficientDriver;
     if (machine_is("no-device"))
         return cudaErrorNoDevice;
-    if (lasting_error != cudaSuccess || !call_must_fail())
+    if (lasting_error != cudaSuccess || !fault_is_due("cuda"))
         return lasting_error;
     // As on a real device, nothing works any more after a kernel has crashed.
     if (failure == cudaErrorLaunchFailure)

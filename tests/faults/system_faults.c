@@ -1,0 +1,93 @@
+/* The linker sends the command's calls of each function in a WRAP line here. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sanitizer/lsan_interface.h>
+#include <stdarg.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tests/emulator/faults.h"
+
+#define WRAP(type, name, parameters)                                                               \
+    type __real_##name parameters;                                                                 \
+    type __wrap_##name parameters;                                                                 \
+    type __wrap_##name parameters
+
+typedef DIR *directory;
+typedef struct dirent *entry;
+
+static bool fails(const char *kind, int cause) {
+    const bool due = fault_is_due(kind);
+    if (due)
+        errno = cause;
+    return due;
+}
+
+WRAP(ssize_t, read, (int descriptor, void *data, size_t size)) {
+    return fails("read", EIO) ? -1 : __real_read(descriptor, data, size);
+}
+
+WRAP(directory, opendir, (const char *path)) {
+    return fails("read", EIO) ? NULL : __real_opendir(path);
+}
+
+WRAP(entry, readdir, (directory listing)) {
+    return fails("read", EIO) ? NULL : __real_readdir(listing);
+}
+
+WRAP(int, open, (const char *path, int flags, ...)) {
+    const bool creates = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
+    va_list rest;
+    va_start(rest, flags);
+    const mode_t mode = creates ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    return (creates ? fails("disk", ENOSPC) : fails("read", EIO)) ? -1 : __real_open(path, flags, mode);
+}
+
+/* A full disk takes what fits before it fails, so every write here is a short one. */
+WRAP(ssize_t, write, (int descriptor, const void *data, size_t size)) {
+    enum { MOST_BYTES = 4096 };
+    return fails("disk", ENOSPC) ? -1 : __real_write(descriptor, data, size < MOST_BYTES ? size : MOST_BYTES);
+}
+
+WRAP(int, fsync, (int descriptor)) {
+    return fails("disk", ENOSPC) ? -1 : __real_fsync(descriptor);
+}
+
+WRAP(int, mkdir, (const char *path, mode_t mode)) {
+    return fails("disk", ENOSPC) ? -1 : __real_mkdir(path, mode);
+}
+
+WRAP(int, rename, (const char *from, const char *to)) {
+    return fails("disk", ENOSPC) ? -1 : __real_rename(from, to);
+}
+
+WRAP(int, linkat, (int from_folder, const char *from, int to_folder, const char *to, int flags)) {
+    return fails("disk", ENOSPC) ? -1 : __real_linkat(from_folder, from, to_folder, to, flags);
+}
+
+WRAP(int, pthread_create, (pthread_t * thread, const pthread_attr_t *attributes, void *(*body)(void *), void *argument)) {
+    return fault_is_due("thread") ? EAGAIN : __real_pthread_create(thread, attributes, body, argument);
+}
+
+/* On a slow CPU a few small files repay the GPU's start, so `auto` can be tested on those. */
+WRAP(int, clock_gettime, (clockid_t clock, struct timespec *time)) {
+    enum { SLOWDOWN = 1000, NANOSECONDS = 1000000000 };
+    const int result = __real_clock_gettime(clock, time);
+    if (clock != CLOCK_REALTIME && machine_is("slow-cpu")) {
+        const int64_t fraction = (int64_t)time->tv_nsec * SLOWDOWN;
+        *time = (struct timespec){time->tv_sec * SLOWDOWN + fraction / NANOSECONDS,
+                                  fraction % NANOSECONDS};
+    }
+    return result;
+}
+
+/* A quick exit must not escape the check for leaks. */
+WRAP(void, _exit, (int status)) {
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_do_leak_check();
+#endif
+    __real__exit(status);
+}
