@@ -37,5 +37,7 @@ EXPORTED void *realloc(void *memory, size_t size) {
 }
 
 EXPORTED int posix_memalign(void **memory, size_t alignment, size_t size) {
-    return fails(__builtin_return_address(0)) ? ENOMEM : __interceptor_posix_memalign(memory, alignment, size);
+    return fails(__builtin_return_address(0))
+               ? ENOMEM
+               : __interceptor_posix_memalign(memory, alignment, size);
 }

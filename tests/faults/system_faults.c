@@ -43,13 +43,16 @@ WRAP(int, open, (const char *path, int flags, ...)) {
     va_start(rest, flags);
     const mode_t mode = creates ? va_arg(rest, mode_t) : 0;
     va_end(rest);
-    return (creates ? fails("disk", ENOSPC) : fails("read", EIO)) ? -1 : __real_open(path, flags, mode);
+    return (creates ? fails("disk", ENOSPC) : fails("read", EIO)) ? -1
+                                                                  : __real_open(path, flags, mode);
 }
 
 /* A full disk takes what fits before it fails, so every write here is a short one. */
 WRAP(ssize_t, write, (int descriptor, const void *data, size_t size)) {
     enum { MOST_BYTES = 4096 };
-    return fails("disk", ENOSPC) ? -1 : __real_write(descriptor, data, size < MOST_BYTES ? size : MOST_BYTES);
+    return fails("disk", ENOSPC)
+               ? -1
+               : __real_write(descriptor, data, size < MOST_BYTES ? size : MOST_BYTES);
 }
 
 WRAP(int, fsync, (int descriptor)) {
@@ -68,8 +71,11 @@ WRAP(int, linkat, (int from_folder, const char *from, int to_folder, const char 
     return fails("disk", ENOSPC) ? -1 : __real_linkat(from_folder, from, to_folder, to, flags);
 }
 
-WRAP(int, pthread_create, (pthread_t * thread, const pthread_attr_t *attributes, void *(*body)(void *), void *argument)) {
-    return fault_is_due("thread") ? EAGAIN : __real_pthread_create(thread, attributes, body, argument);
+WRAP(int, pthread_create,
+     (pthread_t * thread, const pthread_attr_t *attributes, void *(*body)(void *),
+      void *argument)) {
+    return fault_is_due("thread") ? EAGAIN
+                                  : __real_pthread_create(thread, attributes, body, argument);
 }
 
 /* On a slow CPU a few small files repay the GPU's start, so `auto` can be tested on those. */

@@ -60,9 +60,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         require(error.status != CUIMG_OK && error.message[0]);
         return 0;
     }
-    const struct layout layout = make_layout(1 + data[2] % MAX_CHANNELS,
-                                             (enum sample_type)(data[2] / MAX_CHANNELS % 3));
-    plan_and_run(chain, (struct shape){1 + data[0] % LONGEST_SIDE, 1 + data[1] % LONGEST_SIDE, layout});
+    const struct layout layout =
+        make_layout(1 + data[2] % MAX_CHANNELS, (enum sample_type)(data[2] / MAX_CHANNELS % 3));
+    plan_and_run(chain,
+                 (struct shape){1 + data[0] % LONGEST_SIDE, 1 + data[1] % LONGEST_SIDE, layout});
     chain_free(chain);
     return 0;
 }
