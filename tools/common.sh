@@ -3,6 +3,8 @@
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 venv=$root/build/venv
+# shellcheck disable=SC2034 # for the scripts that read this one
+build_packages=(g++ cmake ninja-build pkg-config libpng-dev libjpeg-dev libisal-dev libstb-dev)
 PATH=$PATH:/usr/local/cuda/bin
 
 say() {
@@ -32,10 +34,6 @@ need_packages() {
     quietly "${sudo[@]}" apt-get update || true
     quietly "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y --no-install-recommends "${missing[@]}"
-}
-
-need_build_packages() {
-    need_packages g++ cmake ninja-build pkg-config libpng-dev libjpeg-dev libisal-dev libstb-dev "$@"
 }
 
 # Puts the pinned Python packages into build/venv.

@@ -4,9 +4,19 @@
 
 enum { MAX_TESTS = 1024 };
 
+const char *const mixed_chains[] = {"gray,smooth,resize=50%", "median=3,normalize=1,flip=v,edges",
+                                    "blur=1,rotate=90,dct=8,spectrum", NULL};
+
 static chain_test *chosen_test;
 static struct CMUnitTest tests[MAX_TESTS];
 static size_t test_count;
+
+unsigned first_turn(const struct cuimg_chain *chain) {
+    unsigned sum = 0;
+    for (const char *letter = chain->text; *letter; letter++)
+        sum += (unsigned char)*letter;
+    return sum;
+}
 
 static void parse_and_test(void **text) {
     cuimg_error error;

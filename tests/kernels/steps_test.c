@@ -52,9 +52,8 @@ static bool try_size(const struct cuimg_chain *chain, struct size size, struct l
 }
 
 static void matches_the_cpu(const struct cuimg_chain *chain) {
-    unsigned start = 0, compared = 0;
-    for (const char *letter = chain->text; *letter; letter++)
-        start += (unsigned char)*letter;
+    const unsigned start = first_turn(chain);
+    unsigned compared = 0;
     const int64_t longest = longest_side(chain);
     for (unsigned i = 0; i < COUNT_OF(layouts); i++)
         for (unsigned j = 0; j < COUNT_OF(sizes); j++)
@@ -64,6 +63,5 @@ static void matches_the_cpu(const struct cuimg_chain *chain) {
 }
 
 int main(int argc, char **argv) {
-    static const char *const chains[] = {NULL};
-    return run_examples(argc, argv, matches_the_cpu, MAX_EXAMPLES, chains);
+    return run_examples(argc, argv, matches_the_cpu, MAX_EXAMPLES, mixed_chains);
 }

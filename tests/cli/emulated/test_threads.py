@@ -1,0 +1,55 @@
+"""Many threads write what one does. Under ThreadSanitizer, a race fails the command."""
+
+import pytest
+from emulation import environment, needs_emulator
+from trees import make_tree, snapshot
+
+pytestmark = needs_emulator
+
+STEPS = "gray,smooth,resize=50%,normalize"
+
+
+def assert_same_as_one_thread(cuimg, *options, status=0, **settings):
+    cuimg(STEPS, "in", "one", "--device", "cpu", "--threads", "1", status=status)
+    args = (STEPS, "in", "many", "--threads", "6", "--report", "report", "--timing", *options)
+    result = cuimg(*args, status=status, env=environment(**settings), timeout=300, text=True)
+    assert snapshot(cuimg.folder / "many") == snapshot(cuimg.folder / "one")
+    return result
+
+
+@pytest.fixture
+def mixed_tree(cuimg):
+    """It holds one damaged file."""
+    extensions = ["png", "png", "png", "ppm", "jpg"]
+    names = [f"{i % 3}/{i}.{extensions[i % 5]}" for i in range(60)]
+    make_tree(cuimg.folder / "in", names, size=(40, 30))
+    whole = (cuimg.folder / "in" / names[0]).read_bytes()
+    (cuimg.folder / "in" / "cut.png").write_bytes(whole[: len(whole) // 2])
+
+
+@pytest.mark.parametrize("options", ["cpu", "cuda", "cuda --gpu-memory 1M"])
+def test_a_tree(cuimg, mixed_tree, options):
+    assert_same_as_one_thread(cuimg, "--device", *options.split(), status=3)
+
+
+@pytest.mark.parametrize("fault", ["", "cuda:30"])
+def test_a_tree_that_the_gpu_joins(cuimg, mixed_tree, fault):
+    result = assert_same_as_one_thread(
+        cuimg, "-v", status=3, CUIMG_TEST_MACHINE="slow-cpu", CUIMG_FAULT=fault
+    )
+    assert "starting the GPU" in result.stderr
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_large_files_that_the_threads_share(cuimg, device):
+    make_tree(cuimg.folder / "in", ["a.png", "b.ppm"], size=(1200, 900))
+    assert_same_as_one_thread(cuimg, "--device", device)
+
+
+@pytest.mark.parametrize(
+    "command", ["compare in in", "stats in", "info --check in", "verify gray in"]
+)
+def test_reports_keep_their_order(cuimg, mixed_tree, command):
+    one, many = (cuimg(*command.split(), "--json", "--threads", n, status=3) for n in ("1", "6"))
+    assert one.stdout
+    assert many.stdout == one.stdout
