@@ -1,5 +1,5 @@
 /* The GPU back end. It exists in a build without CUDA too, where no device is ever usable.
- * Every call leaves the thread's current CUDA device as it found it. */
+ * Every call but an executor's leaves the thread's current CUDA device as it found it. */
 #pragma once
 
 #include "pipeline/job.h"

@@ -1,0 +1,39 @@
+/* Decodes a batch of plain PNGs, of any sizes and layouts, from their zlib streams to pixels.
+ *
+ * The streams are not trusted. A file is accepted only if zlib would accept its stream, and that
+ * holds exactly the image. The rest are declined, for the CPU to judge, and touch nothing but their
+ * own buffers. */
+#pragma once
+
+#include "kernels/launch.h"
+
+struct png_decode_image {
+    const uint8_t *stream; /* aligned to 16 bytes, as `filtered` is */
+    uint32_t stream_size;
+    uint8_t *filtered; /* scratch: png_filtered_size() bytes */
+    struct view pixels;
+    struct layout layout;
+};
+
+struct png_decode_batch {
+    void *stream;
+    int count;
+    const struct png_decode_image *device_images;
+    uint8_t *accepted; /* on the device; receives 1 or 0 for each image */
+};
+
+/* Each row is preceded by its filter's number. */
+SHARED_FN int64_t png_filtered_size(struct shape shape) {
+    return (row_bytes(shape) + 1) * shape.height;
+}
+
+/* One block decodes a whole file, and must finish long before a desktop's watchdog stops it. These
+ * limits also keep every position of a bit or a byte within 31 bits. */
+SHARED_FN bool png_decode_takes(struct shape shape, size_t stream_size) {
+    return stream_size <= 128 << 20 && png_filtered_size(shape) <= 256 << 20 &&
+           shape.width + shape.height <= 1 << 17;
+}
+
+/* The two stages, in order. Each only queues work on the stream. */
+C_LINKAGE struct launch_status launch_png_inflate(const struct png_decode_batch *batch);
+C_LINKAGE struct launch_status launch_png_unfilter(const struct png_decode_batch *batch);

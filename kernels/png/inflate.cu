@@ -1,0 +1,163 @@
+// A thread block inflates one zlib stream, a DEFLATE block at a time. All threads hold the same
+// positions and take the same decisions, so any of them may give up at once.
+#include "kernels/png/decode.h"
+
+#include "kernels/launch.cuh"
+#include "kernels/png/inflate_header.cuh"
+#include "kernels/png/inflate_output.cuh"
+
+namespace inflate {
+namespace {
+
+// Shorter spans would seldom fall into step.
+constexpr int MIN_SPAN_BITS = 4 * 32;
+
+// An ordinary stream takes a pass for every few thousand bytes. One that takes far more would hold
+// up its batch, and is left to the CPU.
+constexpr int FREE_PASSES = 1 << 15, BYTES_PER_PASS = 2048;
+
+struct Shared {
+    StagedInput staged;
+    Tile tile;
+    BlockCodes codes;
+    union {
+        HeaderScratch header;
+        SpanScratch spans;
+    };
+    uint32_t warp_totals[WARPS];
+};
+static_assert(sizeof(Shared) <= 64 << 10, "Turing's limit for a block");
+
+class Inflater {
+  public:
+    DEVICE_FN Inflater(Shared &memory, const png_decode_image &image)
+        : shared(memory), stream{image.stream, static_cast<int>(image.stream_size), 0},
+          output{image.filtered, static_cast<int>(png_filtered_size(
+                                     {image.pixels.width, image.pixels.height, image.layout}))},
+          passes_left(FREE_PASSES + stream.size / BYTES_PER_PASS),
+          expected_block_bits(stream.bits_left()) {
+    }
+
+    DEVICE_FN bool run() {
+        if (!read_zlib_header())
+            return false;
+        shared.tile.clear();
+        for (bool last = false; !last;)
+            if (!inflate_block(last) || stream.bits_left() < 0 || --passes_left < 0)
+                return false;
+        return check_ending();
+    }
+
+  private:
+    // Whole bytes, after any bits that are left of the present one.
+    DEVICE_FN const uint8_t *take_bytes(int count) {
+        const int first = (stream.position + 7) / 8;
+        stream.position = 8 * (first + count);
+        return stream.bits_left() >= 0 ? stream.bytes + first : nullptr;
+    }
+
+    // RFC 1950: DEFLATE with a window of at most 32 KiB, no preset dictionary, and a check.
+    DEVICE_FN bool read_zlib_header() {
+        const uint8_t *header = take_bytes(ZLIB_HEADER_BYTES);
+        return header && (header[0] & 0x8f) == 8 && !(header[1] & 0x20) &&
+               (header[0] << 8 | header[1]) % 31 == 0;
+    }
+
+    DEVICE_FN bool inflate_block(bool &last) {
+        const int first = stream.stage(shared.staged, MAX_HEADER_BITS);
+        BitReader reader(shared.staged, first);
+        last = reader.take(1);
+        const int type = reader.take(2);
+        int end = reader.position();
+        if (type == BLOCK_DYNAMIC)
+            end = read_dynamic_codes(shared.codes, shared.header, shared.staged, reader);
+        else if (type != BLOCK_STORED &&
+                 (type != BLOCK_FIXED || !use_fixed_codes(shared.codes, shared.header)))
+            return false;
+        stream.position += end - first;
+        return end >= 0 && (type == BLOCK_STORED ? copy_stored_bytes() : decode_symbols());
+    }
+
+    DEVICE_FN bool copy_stored_bytes() {
+        const uint8_t *header = take_bytes(4);
+        if (!header || (header[0] ^ header[2]) != 0xff || (header[1] ^ header[3]) != 0xff)
+            return false;
+        const int count = header[0] | header[1] << 8;
+        const uint8_t *bytes = take_bytes(count);
+        if (!bytes || count > output.size - output.position)
+            return false;
+#pragma unroll 4
+        for (int i = thread_index(); i < count; i += THREADS)
+            output.put(output.position + i, __ldg(bytes + i));
+        output.position += count;
+        return true;
+    }
+
+    // Spans past the end of a block are decoded for nothing, so a round covers a little more than
+    // the last block did, or than this one has so far.
+    DEVICE_FN int choose_span_bits(int bits_so_far) const {
+        const int expected = max(expected_block_bits, bits_so_far);
+        const int round_bits = min(expected + expected / 8, stream.bits_left());
+        return min(max((round_bits / (THREADS * 32) + 1) * 32, MIN_SPAN_BITS), MAX_SPAN_BITS);
+    }
+
+    DEVICE_FN bool decode_symbols() {
+        const int block_start = stream.position;
+        Ending ending = Ending::GOES_ON;
+        while (ending == Ending::GOES_ON && stream.bits_left() > 0 && passes_left > 0)
+            ending = decode_round(choose_span_bits(stream.position - block_start));
+        expected_block_bits = stream.position - block_start;
+        return ending == Ending::END_OF_BLOCK;
+    }
+
+    DEVICE_FN Ending decode_round(int span_bits) {
+        const int first = stream.stage(shared.staged, THREADS * span_bits);
+        const Round round =
+            settle_spans(shared.codes, shared.staged, shared.spans, first, span_bits);
+        passes_left -= round.passes;
+        stream.position += round.last.end - first;
+
+        uint32_t total;
+        const uint32_t before =
+            block_exclusive_sum(static_cast<uint32_t>(round.own.bytes), shared.warp_totals, total);
+        if (static_cast<int>(total) > output.size - output.position)
+            return Ending::INVALID;
+        write_spans(shared.codes, shared.staged, shared.tile, round.own, static_cast<int>(before),
+                    static_cast<int>(total), output);
+        return round.last.ending;
+    }
+
+    DEVICE_FN bool check_ending() {
+        const uint8_t *trailer = take_bytes(ZLIB_TRAILER_BYTES);
+        if (block_any(output.reached_before_start) || !trailer || stream.bits_left() != 0 ||
+            output.position != output.size)
+            return false;
+        uint32_t checksum = 0;
+        for (int i = 0; i < ZLIB_TRAILER_BYTES; i++)
+            checksum = checksum << 8 | trailer[i];
+        return output.adler32(shared.warp_totals) == checksum;
+    }
+
+    Shared &shared;
+    Stream stream;
+    Output output;
+    int passes_left;
+    int expected_block_bits;
+};
+
+__global__ void __launch_bounds__(THREADS, 2)
+    inflate_kernel(const png_decode_image *images, uint8_t *accepted) {
+    const bool ok = Inflater(block_shared<Shared>(), images[blockIdx.x]).run();
+    if (thread_index() == 0)
+        accepted[blockIdx.x] = ok;
+}
+
+} // namespace
+} // namespace inflate
+
+launch_status launch_png_inflate(const png_decode_batch *batch) {
+    return launch_kernel(
+        "inflate", inflate::inflate_kernel,
+        {static_cast<unsigned>(batch->count), inflate::THREADS, sizeof(inflate::Shared)},
+        batch->stream, batch->device_images, batch->accepted);
+}

@@ -1,0 +1,42 @@
+/* Files that go through the GPU together: one stream, one arena, and one launch for each stage. */
+#pragma once
+
+#include "gpu/arena.h"
+#include "gpu/entry.h"
+
+enum { MAX_BATCH_ENTRIES = 512 };
+
+struct batch {
+    const struct gpu_options *device;
+    struct uploader *uploader;
+    struct arena arena;
+    struct queue queue;
+
+    struct entry *entries; /* room for MAX_BATCH_ENTRIES */
+    int count;
+    size_t promised;    /* of the arena, to the entries so far */
+    size_t tables_size; /* which their plans hold on the host too */
+
+    /* On the device, from the launch on. */
+    uint8_t *accepted;
+    uint8_t *output;
+    uint64_t *output_ends;
+};
+
+/* Whether an empty batch would take the entry. */
+bool batch_could_take(const struct batch *batch, const struct entry *entry);
+bool batch_has_room(const struct batch *batch, const struct entry *entry);
+
+/* Moves an entry into a batch that has room, and gives it the place for its upload. */
+struct entry *batch_add(struct batch *batch, const struct entry *entry, cuimg_error *error);
+
+/* Queues every stage, once all uploads have ended. Drops the entries without a job, and reorders
+ * the rest. */
+bool batch_launch(struct batch *batch, cuimg_error *error);
+
+/* Waits for the stages, and fills in the entries' results. */
+bool batch_finish(struct batch *batch, cuimg_error *error);
+
+/* For the next files, after every entry has been closed. */
+void batch_empty(struct batch *batch);
+void batch_destroy(struct batch *batch);
