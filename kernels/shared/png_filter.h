@@ -9,14 +9,16 @@ SHARED_FN int magnitude(int value) {
     return value < 0 ? -value : value;
 }
 
-/* The neighbour nearest to left + above - corner; ties go to the earlier argument. */
-SHARED_FN int paeth(int left, int above, int corner) {
-    const int from_left = magnitude(above - corner);
-    const int from_above = magnitude(left - corner);
-    const int from_corner = magnitude(left + above - 2 * corner);
-    if (from_left <= from_above && from_left <= from_corner)
-        return left;
-    return from_above <= from_corner ? above : corner;
+/* The neighbour nearest to left + above - corner; the corner loses ties. That estimate lies as far
+ * below the higher of the other two as the corner lies above the lower, and the other way round.
+ * Put like this, no step needs more than a byte, so a vector holds the most. */
+SHARED_FN uint8_t paeth(uint8_t left, uint8_t above, uint8_t corner) {
+    const uint8_t low = left < above ? left : above;
+    const uint8_t high = left < above ? above : left;
+    const uint8_t to_high = (uint8_t)((corner > low ? corner : low) - low);
+    const uint8_t to_low = (uint8_t)(high - (corner < high ? corner : high));
+    const uint8_t low_or_corner = to_low <= (uint8_t)(to_high >> 1) ? low : corner;
+    return to_high <= (uint8_t)(to_low >> 1) ? high : low_or_corner;
 }
 
 SHARED_FN int png_prediction(enum png_filter filter, int left, int above, int corner) {
