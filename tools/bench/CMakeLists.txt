@@ -1,0 +1,22 @@
+# Each NAME.c here is a program NAME_bench. The one for kernels also needs NPP and cuBLAS.
+file(GLOB benchmarks CONFIGURE_DEPENDS *.c)
+foreach(source IN LISTS benchmarks)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name}_bench ${source})
+  target_link_libraries(${name}_bench PRIVATE cuimg_engine)
+endforeach()
+
+find_path(NPP_INCLUDE_DIR npp.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(NOT NPP_INCLUDE_DIR OR NOT TARGET CUDA::cublas)
+  message(STATUS "cuimg: NPP or cuBLAS is missing, so there is no kernel_bench")
+  return()
+endif()
+file(GLOB sources CONFIGURE_DEPENDS kernels/*.c)
+add_executable(kernel_bench ${sources})
+target_include_directories(kernel_bench SYSTEM PRIVATE ${NPP_INCLUDE_DIR})
+target_link_libraries(kernel_bench PRIVATE cuimg_engine CUDA::cublas)
+foreach(part IN ITEMS c ial icc idei if ig itc)
+  find_library(NPP_${part}_LIBRARY NAMES npp${part} libnpp${part}.so.${CUDAToolkit_VERSION_MAJOR}
+               HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
+  target_link_libraries(kernel_bench PRIVATE ${NPP_${part}_LIBRARY})
+endforeach()

@@ -1,0 +1,241 @@
+#include "tools/bench/kernels/peers.h"
+
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+#include <npp.h>
+
+#include "kernels/shared/smooth.h"
+#include "tools/bench/kernels/checked.h"
+
+enum { MAX_TAPS = 15, SMOOTH_DIVISOR = 35 };
+
+static NppStreamContext npp;
+static cublasHandle_t cublas;
+static Npp32s *smooth_integers;
+static Npp32f *fractions;
+
+static void *upload(const void *data, size_t size) {
+    void *copy;
+    check_cuda(cudaMalloc(&copy, size));
+    check_cuda(cudaMemcpy(copy, data, size, cudaMemcpyHostToDevice));
+    return copy;
+}
+
+void peers_start(void *stream) {
+    struct cudaDeviceProp device;
+    check_cuda(cudaGetDeviceProperties(&device, 0));
+    npp = (NppStreamContext){.hStream = stream,
+                             .nMultiProcessorCount = device.multiProcessorCount,
+                             .nMaxThreadsPerMultiProcessor = device.maxThreadsPerMultiProcessor,
+                             .nMaxThreadsPerBlock = device.maxThreadsPerBlock,
+                             .nSharedMemPerBlock = device.sharedMemPerBlock,
+                             .nCudaDevAttrComputeCapabilityMajor = device.major,
+                             .nCudaDevAttrComputeCapabilityMinor = device.minor,
+                             .nStreamFlags = cudaStreamNonBlocking};
+    require(cublasCreate(&cublas) == CUBLAS_STATUS_SUCCESS &&
+                cublasSetStream(cublas, stream) == CUBLAS_STATUS_SUCCESS,
+            "cuBLAS did not start");
+
+    Npp32s integers[SMOOTH_SIDE * SMOOTH_SIDE];
+    for (int i = 0; i < SMOOTH_SIDE * SMOOTH_SIDE; i++)
+        integers[i] = (Npp32s)smooth_tap_weight((struct smooth_weights)SMOOTH_WEIGHTS,
+                                                i % SMOOTH_SIDE - SMOOTH_RADIUS,
+                                                i / SMOOTH_SIDE - SMOOTH_RADIUS);
+    smooth_integers = upload(integers, sizeof integers);
+    /* The time does not depend on the values. */
+    Npp32f floats[MAX_TAPS * MAX_TAPS];
+    for (int i = 0; i < MAX_TAPS * MAX_TAPS; i++)
+        floats[i] = (Npp32f)integers[i % (SMOOTH_SIDE * SMOOTH_SIDE)] / SMOOTH_DIVISOR;
+    fractions = upload(floats, sizeof floats);
+}
+
+static bool done(NppStatus status) {
+    require(status >= NPP_SUCCESS, "an NPP call failed");
+    return true;
+}
+
+static NppiSize size_of(struct view view) {
+    return (NppiSize){(int)view.width, (int)view.height};
+}
+
+static NppiRect all_of(struct view view) {
+    return (NppiRect){0, 0, (int)view.width, (int)view.height};
+}
+
+static bool is(const struct peer_call *call, int channels, enum sample_type type) {
+    return same_layout(call->layout, make_layout(channels, type));
+}
+
+#define PIXELS(view) (void *)(view).data, (int)(view).pitch
+#define BORDERED(view) PIXELS(view), size_of(view), ORIGIN
+#define SQUARE(taps) ((NppiSize){taps, taps}), ((NppiPoint){(taps) / 2, (taps) / 2})
+#define FOR_8_BITS(routine, ...)                                                                   \
+    (is(call, 1, SAMPLE_U8) ? done(routine##_8u_C1R_Ctx(__VA_ARGS__, npp))                         \
+     : is(call, 3, SAMPLE_U8)                                                                      \
+         ? done(routine##_8u_C3R_Ctx(__VA_ARGS__, npp))                                            \
+         : is(call, 4, SAMPLE_U8) && done(routine##_8u_C4R_Ctx(__VA_ARGS__, npp)))
+#define FOR_INTEGERS(routine, ...)                                                                 \
+    (is(call, 1, SAMPLE_U16) ? done(routine##_16u_C1R_Ctx(__VA_ARGS__, npp))                       \
+                             : FOR_8_BITS(routine, __VA_ARGS__))
+
+static const NppiPoint ORIGIN = {0, 0};
+
+static bool gray(const struct peer_call *call, int taps) {
+    const struct view in = call->in, out = call->out;
+    if (is(call, 4, SAMPLE_U8))
+        return done(nppiRGBToGray_8u_AC4C1R_Ctx(PIXELS(in), PIXELS(out), size_of(in), npp));
+    return is(call, 3, SAMPLE_U8) &&
+           done(nppiRGBToGray_8u_C3C1R_Ctx(PIXELS(in), PIXELS(out), size_of(in), npp));
+}
+
+static bool integer_filter(const struct peer_call *call, int taps) {
+    return FOR_INTEGERS(nppiFilterBorder, BORDERED(call->in), PIXELS(call->out), size_of(call->out),
+                        smooth_integers, SQUARE(taps), SMOOTH_DIVISOR, NPP_BORDER_REPLICATE);
+}
+
+static bool float_filter(const struct peer_call *call, int taps) {
+    return FOR_INTEGERS(nppiFilterBorder32f, BORDERED(call->in), PIXELS(call->out),
+                        size_of(call->out), fractions, SQUARE(taps), NPP_BORDER_REPLICATE);
+}
+
+static bool borderless_filter(const struct peer_call *call, int taps) {
+    return FOR_INTEGERS(nppiFilter, PIXELS(call->in), PIXELS(call->out), size_of(call->out),
+                        smooth_integers, SQUARE(taps), SMOOTH_DIVISOR);
+}
+
+static bool after_gray(const struct peer_call *call, int taps,
+                       bool (*filter)(const struct peer_call *, int)) {
+    struct view between = call->out;
+    between.data = call->scratch + MAX_TAPS * between.pitch;
+    const struct peer_call first = {call->in, between, call->layout, NULL};
+    const struct peer_call second = {between, call->out, make_layout(1, SAMPLE_U8), NULL};
+    return is(call, 3, SAMPLE_U8) && gray(&first, 0) && filter(&second, taps);
+}
+
+static bool gray_and_integer_filter(const struct peer_call *call, int taps) {
+    return after_gray(call, taps, integer_filter);
+}
+
+static bool gray_and_float_filter(const struct peer_call *call, int taps) {
+    return after_gray(call, taps, float_filter);
+}
+
+static bool gray_and_borderless_filter(const struct peer_call *call, int taps) {
+    return after_gray(call, taps, borderless_filter);
+}
+
+/* NPP's antialiased Lanczos takes one 8-bit plane, so it is timed once for each channel. */
+static bool lanczos(const struct peer_call *call, int taps) {
+    const struct view in = call->in, out = call->out;
+    for (int c = 0; call->layout.type == SAMPLE_U8 && c < call->layout.channels; c++)
+        done(nppiResizeSqrPixel_8u_C1R_Advanced_Ctx(
+            in.data + c * in.width, size_of(in), (int)in.pitch, all_of(in), PIXELS(out),
+            all_of(out), (double)out.width / (double)in.width,
+            (double)out.height / (double)in.height, call->scratch, NPPI_INTER_LANCZOS3_ADVANCED,
+            npp));
+    return call->layout.type == SAMPLE_U8;
+}
+
+static bool supersample(const struct peer_call *call, int taps) {
+    return FOR_INTEGERS(nppiResize, PIXELS(call->in), size_of(call->in), all_of(call->in),
+                        PIXELS(call->out), size_of(call->out), all_of(call->out), NPPI_INTER_SUPER);
+}
+
+static bool gauss(const struct peer_call *call, int taps) {
+    return FOR_INTEGERS(nppiFilterGaussAdvancedBorder, BORDERED(call->in), PIXELS(call->out),
+                        size_of(call->out), taps, fractions, NPP_BORDER_REPLICATE);
+}
+
+static bool fixed_gauss(const struct peer_call *call, int taps) {
+    return FOR_INTEGERS(nppiFilterGaussBorder, BORDERED(call->in), PIXELS(call->out),
+                        size_of(call->out), NPP_MASK_SIZE_15_X_15, NPP_BORDER_REPLICATE);
+}
+
+static bool unsharp(const struct peer_call *call, int taps) {
+    const int radius = taps / 2;
+    return FOR_INTEGERS(nppiFilterUnsharpBorder, PIXELS(call->in), ORIGIN, PIXELS(call->out),
+                        size_of(call->out), (float)radius, 1, 1, 0, NPP_BORDER_REPLICATE,
+                        call->scratch);
+}
+
+static bool median(const struct peer_call *call, int taps) {
+    return FOR_INTEGERS(nppiFilterMedian, PIXELS(call->in), PIXELS(call->out), size_of(call->out),
+                        SQUARE(taps), call->scratch);
+}
+
+static bool sobel(const struct peer_call *call, int taps) {
+    return is(call, 1, SAMPLE_U8) &&
+           done(nppiGradientVectorSobelBorder_8u16s_C1R_Ctx(
+               BORDERED(call->in), NULL, 0, NULL, 0, (Npp16s *)call->scratch,
+               2 * (int)call->out.pitch, NULL, 0, size_of(call->out), NPP_MASK_SIZE_3_X_3,
+               nppiNormL2, NPP_BORDER_REPLICATE, npp));
+}
+
+static bool invert(const struct peer_call *call, int taps) {
+    return FOR_8_BITS(nppiNot, PIXELS(call->in), PIXELS(call->out), size_of(call->out));
+}
+
+static bool mirror(const struct peer_call *call, int axis) {
+    return FOR_INTEGERS(nppiMirror, PIXELS(call->in), PIXELS(call->out), size_of(call->out),
+                        (NppiAxis)axis);
+}
+
+static bool transpose(const struct peer_call *call, int taps) {
+    return FOR_INTEGERS(nppiTranspose, PIXELS(call->in), PIXELS(call->out), size_of(call->in));
+}
+
+static bool widen(const struct peer_call *call, int taps) {
+    if (is(call, 1, SAMPLE_U8))
+        return done(
+            nppiScale_8u16u_C1R_Ctx(PIXELS(call->in), PIXELS(call->out), size_of(call->in), npp));
+    return is(call, 3, SAMPLE_U8) &&
+           done(nppiScale_8u16u_C3R_Ctx(PIXELS(call->in), PIXELS(call->out), size_of(call->in),
+                                        npp));
+}
+
+static bool compare(const struct peer_call *call, int taps) {
+    return is(call, 1, SAMPLE_U8) &&
+           done(nppiCompareC_8u_C1R_Ctx(PIXELS(call->in), UINT8_MAX / 2, PIXELS(call->out),
+                                        size_of(call->in), NPP_CMP_GREATER, npp));
+}
+
+/* A square image times itself stands for an image times a matrix. */
+static bool sgemm(const struct peer_call *call, int products) {
+    const int n = (int)call->in.width, stride = (int)(call->in.pitch / (int64_t)sizeof(float));
+    const float one = 1, zero = 0, *in = (const float *)call->in.data;
+    const bool suits = is(call, 1, SAMPLE_F32) && call->in.width == call->in.height;
+    for (int i = 0; suits && i < products; i++)
+        require(cublasSgemm(cublas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, in, stride, in, stride,
+                            &zero, (float *)call->out.data, stride) == CUBLAS_STATUS_SUCCESS,
+                "SGEMM failed");
+    return suits;
+}
+
+const struct peer peers[] = {
+    {"gray", "RGBToGray", gray, 0},
+    {"smooth", "FilterBorder", integer_filter, SMOOTH_SIDE},
+    {"smooth", "FilterBorder32f", float_filter, SMOOTH_SIDE},
+    {"smooth", "Filter", borderless_filter, SMOOTH_SIDE},
+    {"gray,smooth", "RGBToGray+FilterBorder", gray_and_integer_filter, SMOOTH_SIDE},
+    {"gray,smooth", "RGBToGray+FilterBorder32f", gray_and_float_filter, SMOOTH_SIDE},
+    {"gray,smooth", "RGBToGray+Filter", gray_and_borderless_filter, SMOOTH_SIDE},
+    {"resize=27.5%", "LANCZOS3_ADVANCED", lanczos, 0},
+    {"resize=27.5%:filter=box", "Resize SUPER", supersample, 0},
+    {"blur=1.75", "GaussAdvancedBorder", gauss, MAX_TAPS},
+    {"blur=1.75", "GaussBorder", fixed_gauss, MAX_TAPS},
+    {"sharpen", "UnsharpBorder", unsharp, 9},
+    {"convolve=kernels/emboss.txt", "FilterBorder32f", float_filter, 3},
+    {"edges", "GradientVectorSobel", sobel, 0},
+    {"median=3", "FilterMedian", median, 3},
+    {"median=5", "FilterMedian", median, 5},
+    {"median=7", "FilterMedian", median, 7},
+    {"invert", "Not", invert, 0},
+    {"flip=h", "Mirror", mirror, NPP_VERTICAL_AXIS},
+    {"flip=v", "Mirror", mirror, NPP_HORIZONTAL_AXIS},
+    {"rotate=180", "Mirror", mirror, NPP_BOTH_AXIS},
+    {"rotate=90", "Transpose", transpose, 0},
+    {"depth=16", "Scale", widen, 0},
+    {"threshold=127", "CompareC", compare, 0},
+    {"dct", "SGEMM twice", sgemm, 2},
+    {0},
+};

@@ -1,0 +1,24 @@
+/* The routines of NPP and cuBLAS that do the work of a step, or come nearest to it. */
+#pragma once
+
+#include "steps/plan.h"
+
+/* All in device memory. The input has a margin around it, for routines that ignore borders. */
+struct peer_call {
+    struct view in, out;
+    struct layout layout;
+    uint8_t *scratch; /* as large as the largest input */
+};
+
+struct peer {
+    const char *steps; /* the chain that it stands beside */
+    const char *name;
+    /* Queues one image's work. False if the library has no such routine for the layout. */
+    bool (*run)(const struct peer_call *call, int taps);
+    int taps;
+};
+
+/* Ends with one that has no steps. */
+extern const struct peer peers[];
+
+void peers_start(void *stream);
