@@ -70,8 +70,8 @@ static struct png_decode_image upload(const struct sample *sample, int index, ui
     const int64_t pitch =
         index % 3 ? round_up(row_bytes(sample->shape), 32) : row_bytes(sample->shape);
     const struct png_decode_image image = {
-        device_upload(stream, stream_size), (uint32_t)stream_size, device_malloc(size),
-        whole_view(sample->shape, device_malloc((size_t)(pitch * sample->shape.height)), pitch),
+        device_upload(stream, stream_size), (uint32_t)stream_size, device_memory(size),
+        whole_view(sample->shape, device_memory((size_t)(pitch * sample->shape.height)), pitch),
         sample->shape.layout};
     assert_cuda(cudaMemset(image.pixels.data, PADDING, (size_t)(pitch * sample->shape.height)));
     test_free(filtered);
@@ -106,7 +106,7 @@ static void damaged_files_fail_alone(void **state) {
         images[i] = upload(&samples[i], i, &seed);
     }
     const struct png_decode_batch batch = {NULL, IMAGES, device_upload(images, sizeof images),
-                                           device_malloc(IMAGES)};
+                                           device_memory(IMAGES)};
     assert_launched(launch_png_inflate(&batch));
     assert_launched(launch_png_unfilter(&batch));
 
