@@ -21,7 +21,7 @@ typedef enum exit_code command_function(const struct options *options);
 command_function filter_command;
 command_function verify_command;
 command_function compare_command;
-__attribute__((weak)) command_function stats_command;
+command_function stats_command;
 command_function info_command;
 command_function devices_command;
 /* Also answers --help and -h, for any options->command and with any operands. */

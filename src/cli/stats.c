@@ -1,0 +1,165 @@
+/* cuimg stats INPUT... */
+#include <inttypes.h>
+
+#include "api/pixels.h"
+#include "cli/line_sums.h"
+#include "cli/reader.h"
+
+struct measurement {
+    bool ok;
+    cuimg_error error;
+    cuimg_shape shape;
+    cuimg_statistics statistics;
+    double *line_sums; /* with --rows or --columns, in place of the statistics */
+};
+
+/* A file is pooled only with those whose channels and counts mean the same. */
+struct total {
+    cuimg_shape layout; /* its width and height mean nothing */
+    int64_t files;
+    cuimg_statistics statistics;
+};
+
+struct census {
+    struct reader reader;
+    struct buffer totals; /* of struct total */
+};
+
+static int64_t line_count(const struct options *options, cuimg_shape shape) {
+    return options->rows ? shape.height : shape.width;
+}
+
+static bool measure_image(const struct reader *reader, const cuimg_image *image,
+                          struct measurement *result) {
+    const struct options *options = reader->options;
+    cuimg_context *context = reader->gpu ? reader->gpu : reader->cpu;
+    result->shape = image->shape;
+    if (!options->rows && !options->columns)
+        return cuimg_measure(context, image, &result->statistics, &result->error);
+    result->line_sums =
+        allocate((size_t)(line_count(options, image->shape) * image->shape.channels),
+                 sizeof(double), &result->error);
+    return result->line_sums &&
+           cuimg_sum_lines(context, image, options->rows ? CUIMG_ROWS : CUIMG_COLUMNS,
+                           result->line_sums, &result->error);
+}
+
+static void measure_file(void *context, int64_t index, void *result) {
+    struct reader *reader = &((struct census *)context)->reader;
+    struct measurement *measurement = result;
+    char path[PATH_MAX];
+    listing_path(reader->inputs, index, path);
+    struct input input;
+    measurement->ok = input_fetch(reader, path, 1, &input, &measurement->error) &&
+                      input_decode(reader, &input, &measurement->error) &&
+                      measure_image(reader, &input.image, measurement);
+    input_release(reader, &input);
+}
+
+static void end_json_line(struct json *json, cuimg_shape layout,
+                          const cuimg_statistics *statistics) {
+    json_layout(json, layout);
+    json_integer(json, "pixels", statistics->pixels);
+    json_numbers(json, "min", statistics->min, statistics->channels);
+    json_numbers(json, "max", statistics->max, statistics->channels);
+    json_numbers(json, "mean", statistics->mean, statistics->channels);
+    json_numbers(json, "deviation", statistics->deviation, statistics->channels);
+    json_end_line(json);
+}
+
+static void print_channels(const cuimg_statistics *statistics) {
+    static const char *const COLOURS[] = {"red", "green", "blue"};
+    const int colours = colour_channels(statistics->channels);
+    for (int c = 0; c < statistics->channels; c++) {
+        const char *colour = colours == 1 ? "gray" : COLOURS[c % colours];
+        print_line(stdout, "  %-5s  min %-6.9g max %-6.9g mean %-10.7g deviation %.7g",
+                   c < colours ? colour : "alpha", statistics->min[c], statistics->max[c],
+                   statistics->mean[c], statistics->deviation[c]);
+    }
+}
+
+static void report_statistics(const struct options *options, const char *path,
+                              const struct measurement *measurement) {
+    if (options->json) {
+        struct json json = json_begin_line(stdout);
+        json_string(&json, "file", path);
+        json_bool(&json, "ok", true);
+        json_integer(&json, "width", measurement->shape.width);
+        json_integer(&json, "height", measurement->shape.height);
+        end_json_line(&json, measurement->shape, &measurement->statistics);
+    } else {
+        print_line(stdout, "%s: %s", path, describe_shape(measurement->shape).text);
+        print_channels(&measurement->statistics);
+    }
+}
+
+static void report_total(const struct options *options, const struct total *total) {
+    if (options->json) {
+        struct json json = json_begin_line(stdout);
+        json_bool(&json, "summary", true);
+        json_integer(&json, "files", total->files);
+        end_json_line(&json, total->layout, &total->statistics);
+    } else {
+        print_line(stdout, "over all %s files (%" PRId64 "):", describe_layout(total->layout).text,
+                   total->files);
+        print_channels(&total->statistics);
+    }
+}
+
+static bool add_to_totals(struct buffer *totals, struct measurement *measurement) {
+    const cuimg_shape shape = measurement->shape;
+    for (size_t offset = 0; offset < totals->size; offset += sizeof(struct total)) {
+        struct total *total = (struct total *)(totals->data + offset);
+        if (total->layout.channels == shape.channels && total->layout.sample == shape.sample &&
+            total->layout.maxval == shape.maxval) {
+            total->files++;
+            cuimg_statistics_merge(&total->statistics, &measurement->statistics);
+            return true;
+        }
+    }
+    const struct total first = {shape, 1, measurement->statistics};
+    return buffer_append(totals, &first, sizeof first, &measurement->error);
+}
+
+static void report_file(void *context, int64_t index, void *result) {
+    struct census *census = context;
+    const struct options *options = census->reader.options;
+    struct measurement *measurement = result;
+    char path[PATH_MAX];
+    listing_path(census->reader.inputs, index, path);
+    if (measurement->ok && measurement->line_sums)
+        print_line_sums(options, path, measurement->line_sums,
+                        line_count(options, measurement->shape), measurement->shape.channels);
+    else if (measurement->ok && add_to_totals(&census->totals, measurement))
+        report_statistics(options, path, measurement);
+    else
+        report_failed_file(&census->reader, path, &measurement->error);
+    free(measurement->line_sums);
+}
+
+static void take_census(struct census *census) {
+    struct reader *reader = &census->reader;
+    const struct options *options = reader->options;
+    if ((options->rows || options->columns) && !options->json)
+        puts(LINE_SUMS_HEADER);
+    reader_run(reader,
+               &(struct ordered_loop){listing_count(reader->inputs), sizeof(struct measurement),
+                                      census, measure_file, report_file});
+    if (options->operand_count > 1 || is_directory(options->operands[0]))
+        for (size_t offset = 0; offset < census->totals.size; offset += sizeof(struct total))
+            report_total(options, (const struct total *)(census->totals.data + offset));
+    buffer_free(&census->totals);
+}
+
+enum exit_code stats_command(const struct options *options) {
+    if (options->rows && options->columns) {
+        say_error("--rows and --columns would share one table; give one of them");
+        return EXIT_USAGE;
+    }
+    /* Decoding takes far longer than summing, so by itself the GPU would never repay its start. */
+    struct census census = {0};
+    if (reader_open(&census.reader, options, options->device.mode == DEVICE_CUDA) &&
+        reader_list(&census.reader, options->operands, options->operand_count))
+        take_census(&census);
+    return reader_close(&census.reader);
+}
