@@ -11,7 +11,8 @@ static const char CHAIN_SYNTAX[] =
 
 static const char OPERAND_SYNTAX[] =
     "An INPUT is a file, a directory, or - for standard input. The format of an OUTPUT follows its "
-    "extension; a directory gets a mirror tree. Options can go anywhere before a --.";
+    "extension; a directory gets a mirror tree. Options can go anywhere before a --, and "
+    "'cuimg help COMMAND' lists those that a command takes.";
 
 static const char *const EXAMPLES[] = {
     "cuimg smooth in.png out.png",
@@ -39,33 +40,52 @@ static void list_commands(const struct page_style *style) {
     }
 }
 
-/* Those of `command`, or all if that is COMMAND_COUNT, each with the commands that take it. */
+static void explain_option(const struct page_style *style, const struct option_kind *kind) {
+    struct phrase term = {0};
+    if (kind->letter)
+        phrase_add(&term, "-%c, ", kind->letter);
+    phrase_add(&term, "--%s", kind->name);
+    if (kind->placeholder)
+        phrase_add(&term, " %s", kind->placeholder);
+    style->item(1, term.text, kind->help);
+}
+
 static void list_options(const struct page_style *style, enum command command) {
+    style->heading("Options");
+    for (const struct option_kind *kind = option_kinds; kind->name; kind++)
+        if (option_applies(kind, command))
+            explain_option(style, kind);
+}
+
+/* The options that filtering does not take, under the names of the commands that do. */
+static void list_other_options(const struct page_style *style) {
+    unsigned last_takers = 0;
     for (const struct option_kind *kind = option_kinds; kind->name; kind++) {
-        if (command != COMMAND_COUNT && !option_applies(kind, command))
+        if (option_applies(kind, COMMAND_FILTER))
             continue;
-        struct phrase term = {0}, text = {0};
-        if (kind->letter)
-            phrase_add(&term, "-%c, ", kind->letter);
-        phrase_add(&term, "--%s", kind->name);
-        if (kind->placeholder)
-            phrase_add(&term, " %s", kind->placeholder);
-        if (command == COMMAND_COUNT && kind->commands != (1U << COMMAND_COUNT) - 1)
-            for (int taker = 0; taker < COMMAND_COUNT; taker++)
-                if (option_applies(kind, (enum command)taker))
-                    phrase_add(&text, "%s%s", *text.text ? ", " : "(",
-                               taker == COMMAND_FILTER ? "filtering" : command_kinds[taker].name);
-        phrase_add(&text, "%s%s", *text.text ? ") " : "", kind->help);
-        style->item(1, term.text, text.text);
+        struct phrase takers = {0};
+        for (int command = 0; command < COMMAND_COUNT; command++)
+            if (option_applies(kind, (enum command)command))
+                phrase_add(&takers, "%s %s", *takers.text ? " and" : "Options of",
+                           command_kinds[command].name);
+        if (kind->commands != last_takers)
+            style->heading(takers.text);
+        last_takers = kind->commands;
+        explain_option(style, kind);
     }
 }
 
-static void list_exit_codes(const struct page_style *style) {
-    for (size_t code = 0; code < COUNT_OF(EXIT_MEANINGS); code++)
-        style->item(1, (char[]){(char)('0' + code), '\0'}, EXIT_MEANINGS[code]);
-}
-
-static void list_examples(const struct page_style *style) {
+/* The sections that end both the overview and the man page. */
+static void finish_page(const struct page_style *style) {
+    list_options(style, COMMAND_FILTER);
+    list_other_options(style);
+    style->heading("Exit status");
+    for (size_t code = 0; code < COUNT_OF(EXIT_MEANINGS); code++) {
+        struct phrase line = {0};
+        phrase_add(&line, "%zu: %s", code, EXIT_MEANINGS[code]);
+        style->paragraph(1, line.text);
+    }
+    style->heading("Examples");
     for (size_t i = 0; i < COUNT_OF(EXAMPLES); i++)
         style->example(1, EXAMPLES[i]);
 }
@@ -114,13 +134,12 @@ static void print_step_help(const struct step_kind *kind) {
     printf("%s\n\n", step_usage(kind, false).text);
     explain_step(&terminal_style, 1, kind);
     terminal_style.heading("Example");
-    printf("  cuimg %s photos/ out/ --format npy\n", kind->examples[0]);
+    terminal_style.example(1, kind->examples[0]);
 }
 
 static void print_command_help(enum command command) {
     const struct command_kind *kind = &command_kinds[command];
     printf("cuimg %s %s\n  %s\n", kind->name, kind->operands, kind->summary);
-    terminal_style.heading("Options");
     list_options(&terminal_style, command);
 }
 
@@ -136,12 +155,7 @@ static void print_overview(void) {
     putchar('\n');
     for (const struct step_kind *const *kind = step_kinds; *kind; kind++)
         style->item(1, step_usage(*kind, true).text, (*kind)->summary);
-    style->heading("Options");
-    list_options(style, COMMAND_COUNT);
-    style->heading("Exit status");
-    list_exit_codes(style);
-    style->heading("Examples");
-    list_examples(style);
+    finish_page(style);
 }
 
 static void print_man_page(void) {
@@ -159,12 +173,7 @@ static void print_man_page(void) {
         style->item(1, step_usage(*kind, false).text, (*kind)->summary);
         explain_step(style, 2, *kind);
     }
-    style->heading("Options");
-    list_options(style, COMMAND_COUNT);
-    style->heading("Exit status");
-    list_exit_codes(style);
-    style->heading("Examples");
-    list_examples(style);
+    finish_page(style);
 }
 
 static enum command command_named(const char *name) {
