@@ -1,0 +1,59 @@
+# The shared library, the man page, what `cmake --install` copies, and the packages.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(templates ${CMAKE_CURRENT_LIST_DIR}/install)
+
+# The API's objects draw only what they need out of the engine's archive.
+add_library(cuimg_library SHARED "$<FILTER:$<TARGET_OBJECTS:cuimg_engine>,INCLUDE,/src/api/[^/]*$>")
+add_library(cuimg::cuimg ALIAS cuimg_library)
+target_link_libraries(cuimg_library PRIVATE cuimg_engine)
+target_link_options(cuimg_library PRIVATE LINKER:--version-script=${templates}/exports.map)
+# Before 1.0, any minor version may change the interface.
+set_target_properties(cuimg_library PROPERTIES
+  OUTPUT_NAME cuimg EXPORT_NAME cuimg LINKER_LANGUAGE C LINK_DEPENDS ${templates}/exports.map
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# A copy, so that a project that embeds this one does not see the private headers beside it.
+configure_file(${PROJECT_SOURCE_DIR}/src/cuimg.h include/cuimg.h COPYONLY)
+target_include_directories(cuimg_library INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # Such a project's programs need only the library.
+  set_target_properties(cuimg_command PROPERTIES EXCLUDE_FROM_ALL ON)
+  install(TARGETS cuimg_library LIBRARY NAMELINK_SKIP)
+  return()
+endif()
+
+add_custom_command(OUTPUT cuimg.1 COMMAND cuimg_command help --man > cuimg.1 DEPENDS cuimg_command)
+add_custom_target(cuimg_man ALL DEPENDS cuimg.1)
+
+# Paths in the pkg-config file start from its own place, so that a tarball works anywhere.
+file(RELATIVE_PATH pkgconfig_to_includes ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+     ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(${templates}/cuimg.pc.in cuimg.pc @ONLY)
+write_basic_package_version_file(cuimg-config-version.cmake COMPATIBILITY SameMinorVersion)
+
+set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/cuimg)
+install(TARGETS cuimg_command)
+install(TARGETS cuimg_library EXPORT cuimg)
+install(EXPORT cuimg NAMESPACE cuimg:: FILE cuimg-config.cmake DESTINATION ${package_directory})
+install(FILES ${PROJECT_BINARY_DIR}/cuimg-config-version.cmake DESTINATION ${package_directory})
+install(FILES ${PROJECT_BINARY_DIR}/cuimg.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(FILES ${PROJECT_BINARY_DIR}/cuimg.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES src/cuimg.h TYPE INCLUDE)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_PACKAGE_CONTACT "The cuimg project")
+set(CPACK_PACKAGE_FILE_NAME cuimg-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "A command and a C library that filter PNG, JPEG, PNM and NPY files.
+A GPU needs only NVIDIA's driver; without one, the CPU writes the same bytes.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${templates}/triggers)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)

@@ -1,0 +1,14 @@
+# A project of its own, which uses an installed cuimg.
+cmake_minimum_required(VERSION 3.22)
+project(cuimg_samples C)
+
+find_package(cuimg 0.1 REQUIRED)
+
+add_executable(host host.c)
+target_link_libraries(host PRIVATE cuimg::cuimg)
+
+find_package(CUDAToolkit)
+if(CUDAToolkit_FOUND)
+  add_executable(device device.c)
+  target_link_libraries(device PRIVATE cuimg::cuimg CUDA::cudart_static)
+endif()
