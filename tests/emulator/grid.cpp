@@ -19,8 +19,8 @@ constexpr unsigned MAX_WARPS = MAX_BLOCK_THREADS / LANES;
 
 struct Thread {
     uint3 index;
-    Fibre *fibre; // only once it has had to wait: until then, threads share one
     bool ended;
+    Fibre *fibre; // only once it has had to wait: until then, threads share one
 };
 
 struct Meeting {

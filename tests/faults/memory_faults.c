@@ -1,7 +1,6 @@
 /* Stands before AddressSanitizer's allocator, so that the libraries' allocations can fail too. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tests/emulator/faults.h"
@@ -12,6 +11,12 @@ void *__interceptor_malloc(size_t size);
 void *__interceptor_calloc(size_t count, size_t size);
 void *__interceptor_realloc(void *memory, size_t size);
 int __interceptor_posix_memalign(void **memory, size_t alignment, size_t size);
+
+/* Not from stdlib.h, which gives the parameters other names. */
+EXPORTED void *malloc(size_t size);
+EXPORTED void *calloc(size_t count, size_t size);
+EXPORTED void *realloc(void *memory, size_t size);
+EXPORTED int posix_memalign(void **memory, size_t alignment, size_t size);
 
 static bool fails(const void *caller) {
     if (!fault_is_due("memory"))
@@ -24,19 +29,19 @@ static bool fails(const void *caller) {
     return true;
 }
 
-EXPORTED void *malloc(size_t size) {
+void *malloc(size_t size) {
     return fails(__builtin_return_address(0)) ? NULL : __interceptor_malloc(size);
 }
 
-EXPORTED void *calloc(size_t count, size_t size) {
+void *calloc(size_t count, size_t size) {
     return fails(__builtin_return_address(0)) ? NULL : __interceptor_calloc(count, size);
 }
 
-EXPORTED void *realloc(void *memory, size_t size) {
+void *realloc(void *memory, size_t size) {
     return fails(__builtin_return_address(0)) ? NULL : __interceptor_realloc(memory, size);
 }
 
-EXPORTED int posix_memalign(void **memory, size_t alignment, size_t size) {
+int posix_memalign(void **memory, size_t alignment, size_t size) {
     return fails(__builtin_return_address(0))
                ? ENOMEM
                : __interceptor_posix_memalign(memory, alignment, size);
