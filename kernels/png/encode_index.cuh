@@ -98,7 +98,7 @@ DEVICE_FN void note_anchors(const chunk &chunk, int offset, uint64_t anchors, ma
 }
 
 template <bool Hashing>
-DEVICE_FN void mark(const chunk &chunk, match_index &index) {
+DEVICE_FN void mark_slopes(const chunk &chunk, match_index &index) {
     const int first = Hashing ? -chunk.history : 0;
     for (int offset = first + int(threadIdx.x) * WORD_BITS; offset < chunk.size;
          offset += int(blockDim.x) * WORD_BITS) {
@@ -112,12 +112,24 @@ DEVICE_FN void mark(const chunk &chunk, match_index &index) {
     }
 }
 
+DEVICE_FN uint64_t with_candidates(const chunk &chunk, int offset, uint64_t anchors,
+                                   const match_index &index) {
+    const anchor_place first = locate_anchor(offset);
+    uint64_t kept = 0;
+    for (; anchors; anchors &= anchors - 1) {
+        const int bit = lowest_set_bit(anchors);
+        if (has_candidate(&index, {first.quarter, first.offset + bit}, chunk.bytes + offset + bit))
+            kept |= uint64_t{1} << bit;
+    }
+    return kept;
+}
+
 DEVICE_FN void index_chunk(const chunk &chunk, Survey &survey, match_index &index) {
     if (is_worth_hashing(chunk, survey, index)) {
         prepare_hashing(chunk, survey, index);
-        mark<true>(chunk, index);
+        mark_slopes<true>(chunk, index);
     } else {
-        mark<false>(chunk, index);
+        mark_slopes<false>(chunk, index);
     }
     marks &marks = index.marks;
     const int words = mask_words(&chunk);
@@ -125,6 +137,7 @@ DEVICE_FN void index_chunk(const chunk &chunk, Survey &survey, match_index &inde
         marks.repeats[words] = marks.starts[words] = 0;
     block_barrier();
     for (int i = threadIdx.x; i < words; i += blockDim.x)
-        marks.starts[i] |= run_marks(marks.repeats[i], marks.repeats[i + 1]);
+        marks.starts[i] = with_candidates(chunk, i * WORD_BITS, marks.starts[i], index) |
+                          run_marks(marks.repeats[i], marks.repeats[i + 1]);
     block_barrier();
 }

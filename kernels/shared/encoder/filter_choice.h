@@ -5,7 +5,7 @@
 #include "kernels/shared/encoder/words.h"
 #include "kernels/shared/png_filter.h"
 
-enum { MAX_PROBES = 60, MIN_PROBE_STRIDE_WORDS = 4 };
+enum { MAX_PROBES = 32, MIN_PROBE_STRIDE_WORDS = 4 };
 
 /* Needs no row above. Its type is not zero, so no run can begin in the margin before the stream. */
 #define FIRST_ROW_FILTER FILTER_SUB

@@ -13,7 +13,7 @@ enum {
 
 struct marks {
     uint64_t repeats[MASK_WORDS + 1]; /* equal to the byte before */
-    uint64_t starts[MASK_WORDS + 1];  /* anchors, and SHORTEST_MATCH repeats in a row */
+    uint64_t starts[MASK_WORDS + 1];  /* where a run begins, and anchors that have a candidate */
 };
 
 /* How each of 64 bytes stands to the one before it. */

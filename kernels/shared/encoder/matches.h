@@ -56,13 +56,25 @@ SHARED_FN bool parser_done(const struct parser *parser) {
     return parser->position >= parser->end;
 }
 
-/* To the first anchor with this hash in the same quarter, or else in the one before. Where there
- * is neither, the result is negative. */
-SHARED_FN int candidate_distance(const struct match_index *index, int position, uint32_t hash) {
-    const struct anchor_place place = locate_anchor(position);
-    const int near = place.offset - index->anchors[place.quarter][hash];
-    const int far = place.offset + QUARTER_BYTES - index->anchors[place.quarter - 1][hash];
-    return near > 0 ? near : far;
+/* To the first anchor with the same hash in the same quarter, or else in the one before. Without
+ * either, the byte before stands in: at an anchor it never matches, and that spares a branch. */
+SHARED_FN int candidate_distance(const struct match_index *index, struct anchor_place place,
+                                 uint64_t word) {
+    const uint32_t hash = anchor_hash(word);
+    /* Less one and unsigned, so that an anchor that is not earlier comes out as very far. */
+    const uint32_t near = (uint32_t)(place.offset - 1 - index->anchors[place.quarter][hash]);
+    const uint32_t far =
+        (uint32_t)(place.offset - 1 + QUARTER_BYTES - index->anchors[place.quarter - 1][hash]);
+    const uint32_t nearest = near < far ? near : far;
+    return 1 + (int)(nearest & -(uint32_t)(nearest < DEFLATE_WINDOW));
+}
+
+/* Only anchors that pass this test become start marks. */
+SHARED_FN bool has_candidate(const struct match_index *index, struct anchor_place place,
+                             const uint8_t *anchor) {
+    const uint64_t word = load_word(anchor);
+    const uint64_t candidate = load_word(anchor - candidate_distance(index, place, word));
+    return ((word ^ candidate) & lowest_bits(8 * HASHED_BYTES)) == 0;
 }
 
 SHARED_FN int common_length(const uint8_t *a, const uint8_t *b, int limit) {
@@ -87,11 +99,7 @@ SHARED_FN bool match_at_anchor(const struct chunk *chunk, const struct match_ind
     const uint8_t *bytes = chunk->bytes;
     int start = parser->position;
     const uint64_t word = load_word(bytes + start);
-    const int found = candidate_distance(index, start, anchor_hash(word));
-    /* Without a candidate the byte before stands in, which at an anchor never matches. */
-    const int distance = (unsigned)(found - 1) < DEFLATE_WINDOW ? found : 1;
-    if ((word ^ load_word(bytes + start - distance)) & lowest_bits(8 * HASHED_BYTES))
-        return false;
+    const int distance = candidate_distance(index, locate_anchor(start), word);
     const int end =
         start + common_length(bytes + start, bytes + start - distance, parser->end - start);
     while (start > parser->literal_start && start - distance > -chunk->history &&

@@ -63,40 +63,67 @@ SPECIALISED void estimate_literal_costs(const struct chunk *chunk, uint8_t costs
         costs[byte] = literal_cost(counts[byte], words);
 }
 
-SPECIALISED void note_anchors(const struct chunk *chunk, int offset, uint64_t anchors,
-                              struct match_index *index) {
-    const struct anchor_place place = locate_anchor(offset);
-    for (; anchors; anchors &= anchors - 1) {
-        const int bit = lowest_set_bit(anchors);
-        uint16_t *slot =
-            &index->anchors[place.quarter][anchor_hash(load_word(chunk->bytes + offset + bit))];
-        *slot = (uint16_t)smaller(*slot, place.offset + bit);
+enum { LISTED_AT_ONCE = 8 };
+
+/* Offsets in a quarter, ascending. Loops over such a list have no branches to mispredict. */
+struct anchor_list {
+    int count;
+    uint16_t offsets[QUARTER_BYTES / 2 + LISTED_AT_ONCE]; /* no two anchors are adjacent */
+};
+
+SPECIALISED void list_anchors(uint64_t anchors, int offset, struct anchor_list *list) {
+    const uint64_t stop = UINT64_C(1) << (WORD_BITS - 1);
+    uint16_t *next = list->offsets + list->count;
+    list->count += __builtin_popcountll(anchors);
+    while (anchors)
+        for (int i = 0; i < LISTED_AT_ONCE; i++, anchors &= anchors - 1)
+            *next++ = (uint16_t)(offset + lowest_set_bit(anchors | stop));
+}
+
+/* `start` is that of a quarter, or of the history. */
+SPECIALISED void mark_quarter(struct chunk chunk, int start, struct match_index *index) {
+    struct anchor_list list;
+    list.count = 0;
+    const int size = smaller(chunk.size - start, QUARTER_BYTES);
+    for (int offset = 0; offset < size; offset += WORD_BITS) {
+        const struct slopes slopes = slopes_at(chunk.bytes + start + offset);
+        if (start >= 0)
+            index->marks.repeats[(start + offset) / WORD_BITS] =
+                repeat_marks(&chunk, start + offset, slopes);
+        if (slopes.rising)
+            list_anchors(anchor_marks(&chunk, start + offset, slopes), offset, &list);
+    }
+    const int quarter = locate_anchor(start).quarter;
+    const uint8_t *bytes = chunk.bytes + start;
+    for (int i = list.count - 1; i >= 0; i--)
+        index->anchors[quarter][anchor_hash(load_word(bytes + list.offsets[i]))] = list.offsets[i];
+    if (start < 0)
+        return;
+    int kept = 0;
+    for (int i = 0; i < list.count; i++) {
+        const uint16_t offset = list.offsets[kept] = list.offsets[i];
+        kept += has_candidate(index, (struct anchor_place){quarter, offset}, bytes + offset);
+    }
+    for (int i = 0; i < kept; i++) {
+        const unsigned position = (unsigned)start + list.offsets[i];
+        index->marks.starts[position / WORD_BITS] |= UINT64_C(1) << position % WORD_BITS;
     }
 }
 
-SPECIALISED void mark(struct chunk chunk, bool hashing, struct match_index *index) {
-    for (int offset = hashing ? -chunk.history : 0; offset < chunk.size; offset += WORD_BITS) {
-        const struct slopes slopes = slopes_at(chunk.bytes + offset);
-        const uint64_t anchors = hashing ? anchor_marks(&chunk, offset, slopes) : 0;
-        note_anchors(&chunk, offset, anchors, index);
-        if (offset >= 0) {
-            index->marks.repeats[offset / WORD_BITS] = repeat_marks(&chunk, offset, slopes);
-            index->marks.starts[offset / WORD_BITS] = anchors;
-        }
-    }
+VECTORISED void index_chunk(const struct chunk *chunk, struct match_index *restrict index) {
     struct marks *marks = &index->marks;
-    const int words = mask_words(&chunk);
-    marks->repeats[words] = marks->starts[words] = 0;
-    for (int i = 0; i < words; i++)
-        marks->starts[i] |= run_marks(marks->repeats[i], marks->repeats[i + 1]);
-}
-
-VECTORISED void index_chunk(const struct chunk *chunk, struct match_index *index) {
+    const int words = mask_words(chunk);
+    memset(marks->starts, 0, (size_t)(words + 1) * sizeof *marks->starts);
     if (is_worth_hashing(chunk, index->anchors[0])) {
         estimate_literal_costs(chunk, index->literal_costs);
         memset(index->anchors, EMPTY_SLOT & 0xff, sizeof index->anchors);
-        mark(*chunk, true, index);
+        for (int start = -chunk->history; start < chunk->size; start += QUARTER_BYTES)
+            mark_quarter(*chunk, start, index);
     } else {
-        mark(*chunk, false, index);
+        for (int i = 0, offset = 0; i < words; i++, offset += WORD_BITS)
+            marks->repeats[i] = repeat_marks(chunk, offset, slopes_at(chunk->bytes + offset));
     }
+    marks->repeats[words] = 0;
+    for (int i = 0; i < words; i++)
+        marks->starts[i] |= run_marks(marks->repeats[i], marks->repeats[i + 1]);
 }

@@ -13,21 +13,6 @@ SPECIALISED uint8_t *append_literals(uint8_t *to, const uint8_t *from, int count
     return to + count;
 }
 
-/* A few values make up most literals. With one table, each would wait for its last increment. */
-SPECIALISED void count_literals(const uint8_t *literals, ptrdiff_t count, uint32_t counts[256]) {
-    enum { TABLES = 8, PADDED = 256 + 8 };
-    uint16_t tables[TABLES][PADDED] = {{0}};
-    ptrdiff_t i = 0;
-    for (; i + TABLES <= count; i += TABLES)
-        for (int table = 0; table < TABLES; table++)
-            tables[table][literals[i + table]]++;
-    for (; i < count; i++)
-        counts[literals[i]]++;
-    for (int byte = 0; byte < 256; byte++)
-        for (int table = 0; table < TABLES; table++)
-            counts[byte] += tables[table][byte];
-}
-
 VECTORISED void parse_chunk(const struct chunk *chunk, const struct match_index *index,
                             struct parsed_chunk *restrict parsed) {
     struct sequence *sequence = parsed->sequences;
@@ -49,5 +34,5 @@ VECTORISED void parse_chunk(const struct chunk *chunk, const struct match_index 
     }
     literal = append_literals(literal, chunk->bytes + done, chunk->size - done);
     *sequence = (struct sequence){.literal_count = (uint32_t)(chunk->size - done)};
-    count_literals(parsed->literals, literal - parsed->literals, parsed->counts.literal_length);
+    parsed->literal_count = (int)(literal - parsed->literals);
 }

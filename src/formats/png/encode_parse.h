@@ -1,4 +1,4 @@
-/* The encoder's third stage: turns a chunk into literals and matches, and counts their symbols. */
+/* The encoder's third stage: turns a chunk into literals and matches. */
 #pragma once
 
 #include "kernels/shared/encoder/matches.h"
@@ -14,9 +14,10 @@ struct sequence {
 };
 
 struct parsed_chunk {
-    struct symbol_counts counts;
+    struct symbol_counts counts; /* but for the literals' */
     /* The last has length 0, and only literals. */
     struct sequence sequences[MAX_CHUNK_BYTES / SHORTEST_MATCH + 1];
+    int literal_count;
     uint8_t literals[MAX_CHUNK_BYTES + LITERAL_PIECE];
 };
 

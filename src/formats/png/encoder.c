@@ -20,6 +20,7 @@ struct workspace {
     struct block_workspace block;
     struct block_plan plan;
     struct parsed_chunk parsed;
+    union pair_table pairs;
 };
 
 struct compressed_chunk {
@@ -62,12 +63,14 @@ static void compress_chunk(void *context, int64_t index, int slot) {
 
     index_chunk(&chunk, &work->index);
     parse_chunk(&chunk, &work->index, &work->parsed);
+    count_literals(work->parsed.literals, work->parsed.literal_count, &work->pairs,
+                   work->parsed.counts.literal_length);
     plan_chunk(&chunk, work);
 
     const uint16_t zlib_header = ZLIB_HEADER;
     const size_t start = is_first_chunk(&chunk) ? ZLIB_HEADER_BYTES : 0;
     memcpy(out->data, &zlib_header, start);
-    pack_chunk(&chunk, &work->parsed, &work->plan, out->data + start);
+    pack_chunk(&chunk, &work->parsed, &work->plan, &work->pairs, out->data + start);
     out->size = start + (size_t)work->plan.size;
 }
 
