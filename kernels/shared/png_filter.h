@@ -5,20 +5,19 @@
 
 enum png_filter { FILTER_NONE, FILTER_SUB, FILTER_UP, FILTER_AVERAGE, FILTER_PAETH, PNG_FILTERS };
 
-SHARED_FN int magnitude(int value) {
-    return value < 0 ? -value : value;
-}
-
 /* The neighbour nearest to left + above - corner; the corner loses ties. That estimate lies as far
  * below the higher of the other two as the corner lies above the lower, and the other way round.
  * Put like this, no step needs more than a byte, so a vector holds the most. */
 SHARED_FN uint8_t paeth(uint8_t left, uint8_t above, uint8_t corner) {
     const uint8_t low = left < above ? left : above;
     const uint8_t high = left < above ? above : left;
-    const uint8_t to_high = (uint8_t)((corner > low ? corner : low) - low);
-    const uint8_t to_low = (uint8_t)(high - (corner < high ? corner : high));
-    const uint8_t low_or_corner = to_low <= (uint8_t)(to_high >> 1) ? low : corner;
-    return to_high <= (uint8_t)(to_low >> 1) ? high : low_or_corner;
+    const uint8_t raised = corner < low ? low : corner;
+    const uint8_t between = raised < high ? raised : high;
+    const uint8_t to_high = (uint8_t)(between - low);
+    const uint8_t to_low = (uint8_t)(high - between);
+    const uint8_t is_low = to_low <= (uint8_t)(to_high >> 1) ? UINT8_MAX : 0;
+    const uint8_t is_high = to_high <= (uint8_t)(to_low >> 1) ? UINT8_MAX : 0;
+    return (uint8_t)(between - (to_high & is_low) + (to_low & is_high));
 }
 
 SHARED_FN int png_prediction(enum png_filter filter, int left, int above, int corner) {
