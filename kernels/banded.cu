@@ -1,0 +1,163 @@
+// A block makes a tile of ROWS rows. It walks over the input columns under the tile a chunk at a
+// time, so no band is too long for shared memory: the left matrix makes the chunk's rows there, and
+// each thread adds what the right matrix takes from them to the sums of its own output samples.
+#include "kernels/banded.h"
+
+#include "kernels/product.cuh"
+#include "kernels/shared/samples.h"
+
+namespace {
+
+constexpr int THREADS = 256;
+constexpr int ROWS = 4;
+constexpr int SLOTS = 4; // the output samples of each row that a thread can hold
+constexpr int CHUNK = THREADS * QUAD;
+
+struct alignas(16) Chunk {
+    double rows[ROWS][CHUNK];
+};
+
+struct Tile {
+    band_side left, right;
+    int64_t x, y;
+    int width, height;
+};
+
+template <typename Px, bool Whole>
+DEVICE_FN void sum_column(double (&sums)[QUAD], const QuadColumn<Px> &column, const double *weights,
+                          int taps, alpha_weighting alpha) {
+#pragma unroll(Whole ? 8 : 2)
+    for (int t = 0; t < taps; t++) {
+        double samples[QUAD];
+        widen_quad<Px>(samples, column.template load<Whole>(t), alpha);
+#pragma unroll
+        for (int i = 0; i < QUAD; i++)
+            sums[i] = fma(weights[t], samples[i], sums[i]);
+    }
+}
+
+template <typename Px>
+DEVICE_FN void apply_left(Chunk &chunk, const view &in, const Tile &tile, int64_t first, int count,
+                          alpha_weighting alpha) {
+    const int quads = (count + QUAD - 1) / QUAD;
+    for (int item = threadIdx.x; item < tile.height * quads; item += THREADS) {
+        const int row = item / quads, start = item % quads * QUAD;
+        const band band = tile.left.bands[tile.y + row];
+        const QuadColumn<Px> column(in, band.first, first + start);
+        double sums[QUAD] = {};
+        if (column.is_whole())
+            sum_column<Px, true>(sums, column, tile.left.weights + band.offset, band.count, alpha);
+        else
+            sum_column<Px, false>(sums, column, tile.left.weights + band.offset, band.count, alpha);
+#pragma unroll
+        for (int i = 0; i < QUAD; i++)
+            chunk.rows[row][start + i] = sums[i];
+    }
+}
+
+// Adds the taps of one output sample that lie in the chunk, which starts at sample `first`.
+template <int Channels>
+DEVICE_FN void apply_right(double (&sums)[ROWS], const Chunk &chunk, const Tile &tile, int sample,
+                           int64_t first) {
+    const band band = tile.right.bands[tile.x + sample / Channels];
+    const int64_t first_tap = int64_t(band.first) * Channels + sample % Channels - first;
+    const int64_t passed = ceil_div(max64(-first_tap, 0), Channels);
+    const int end = int(clamp64(first_tap + int64_t(band.count) * Channels, 0, CHUNK));
+    const double *weight = tile.right.weights + band.offset + passed;
+#pragma unroll 4
+    for (int at = int(min64(first_tap + passed * Channels, CHUNK)); at < end; at += Channels) {
+#pragma unroll
+        for (int row = 0; row < ROWS; row++)
+            sums[row] = fma(*weight, chunk.rows[row][at], sums[row]);
+        weight++;
+    }
+}
+
+// The whole warp calls this, since a pixel's alpha is in another lane.
+template <typename Px>
+DEVICE_FN void store_sum(float sum, bool inside, const task &task, int64_t sample, int64_t y,
+                         const product_form &form) {
+    constexpr int CHANNELS = Px::CHANNELS;
+    const bool is_alpha = Px::HAS_ALPHA && sample % CHANNELS == CHANNELS - 1;
+    if (Px::HAS_ALPHA && (form.alpha & ALPHA_DIVIDES)) {
+        const float alpha = warp_read(sum, lane_index() | (CHANNELS - 1));
+        sum *= is_alpha ? 1 : alpha_reciprocal(alpha);
+    }
+    if (!inside)
+        return;
+    if (form.sharpening != 0) {
+        const float own = float(load_sample(view_row(&task.in, y), sample, form.out.type));
+        sum = is_alpha ? own : sharpened(own, sum, form.sharpening);
+    }
+    uint8_t *row = view_row(&task.out, y);
+    if (form.out.type == SAMPLE_F32)
+        reinterpret_cast<float *>(row)[sample] = sum_to_float(sum);
+    else
+        store_sample(row, sample, form.out.type, sum_to_integer(sum, float(form.out.white)));
+}
+
+template <typename Px>
+DEVICE_FN void store_slot(const double (&sums)[ROWS], const task &task, const Tile &tile,
+                          int sample, const product_form &form) {
+    const bool inside = sample < tile.width * Px::CHANNELS;
+    const double scale = inside ? band_scale(tile.right, tile.x + sample / Px::CHANNELS) : 0;
+#pragma unroll
+    for (int row = 0; row < ROWS; row++)
+        if (row < tile.height)
+            store_sum<Px>(scaled_sum(sums[row], band_scale(tile.left, tile.y + row), scale), inside,
+                          task, tile.x * Px::CHANNELS + sample, tile.y + row, form);
+}
+
+template <typename Px>
+__global__ void __launch_bounds__(THREADS, 2)
+    banded_kernel(Batch batch, int tile_pixels, product_form form) {
+    constexpr int CHANNELS = Px::CHANNELS;
+    const task task = batch.my_task();
+    const int64_t x = batch.tile_x() * tile_pixels, y = task.out.rows.first + batch.tile_y() * ROWS;
+    if (x >= task.out.width || y >= task.out.rows.end)
+        return;
+    const auto *tables = static_cast<const banded_tables *>(task.tables);
+    const Tile tile = {
+        find_band_side(tables, tables->left),        find_band_side(tables, tables->right),  x, y,
+        int(min64(tile_pixels, task.out.width - x)), int(min64(ROWS, task.out.rows.end - y))};
+    Chunk &chunk = block_shared<Chunk>();
+    double sums[SLOTS][ROWS] = {};
+    const int64_t end = band_end(tile.right.bands[x + tile.width - 1]) * CHANNELS;
+    for (int64_t first = int64_t(tile.right.bands[x].first) * CHANNELS / QUAD * QUAD; first < end;
+         first += CHUNK) {
+        apply_left<Px>(chunk, task.in, tile, first, int(min64(CHUNK, end - first)), form.alpha);
+        block_barrier();
+#pragma unroll
+        for (int slot = 0; slot < SLOTS; slot++) {
+            const int sample = slot * THREADS + threadIdx.x;
+            if (sample < tile.width * CHANNELS)
+                apply_right<CHANNELS>(sums[slot], chunk, tile, sample, first);
+        }
+        block_barrier();
+    }
+#pragma unroll
+    for (int slot = 0; slot < SLOTS; slot++)
+        if (slot * THREADS < tile.width * CHANNELS)
+            store_slot<Px>(sums[slot], task, tile, slot * THREADS + threadIdx.x, form);
+}
+
+// As many as the threads can hold, but fewer in a strong shrink, which would leave too few tiles.
+int tile_pixels_for(int64_t in_width, int64_t out_width, int channels) {
+    constexpr int64_t LEAST_PIXELS = 16, MOST_INPUT_SAMPLES = 4 * CHUNK;
+    const int64_t most = clamp64(MOST_INPUT_SAMPLES * out_width / (in_width * channels),
+                                 LEAST_PIXELS, SLOTS * THREADS / channels);
+    return int(ceil_div(out_width, ceil_div(out_width, most)));
+}
+
+} // namespace
+
+launch_status launch_banded(const launch *launch) {
+    const Extent out = batch_extent(*launch);
+    const int tile_pixels =
+        tile_pixels_for(batch_extent(*launch, &task::in).x, out.x, launch->in.channels);
+    const Tiling tiling = {tiles_over(out, {tile_pixels, ROWS}), dim3(THREADS), sizeof(Chunk)};
+    return with_any_layout(launch->in, [&](auto pixel) {
+        return launch_tiles("banded product", banded_kernel<decltype(pixel)>, *launch, tiling,
+                            tile_pixels, *static_cast<const product_form *>(launch->params));
+    });
+}

@@ -1,0 +1,80 @@
+#include "steps/product_rows.h"
+
+#include <string.h>
+
+#include "core/vectorise.h"
+
+SPECIALISED float sample_at(const uint8_t *row, int64_t index, enum sample_type type) {
+    return type == SAMPLE_U8 ? (float)row[index] : (float)((const uint16_t *)row)[index];
+}
+
+VECTORISED void load_samples(float *restrict to, const uint8_t *restrict row, int64_t first,
+                             int count, enum sample_type type) {
+    if (type == SAMPLE_F32)
+        memcpy(to, (const float *)row + first, (size_t)count * sizeof *to);
+    else
+        for (int i = 0; i < count; i++)
+            to[i] = sample_at(row, first + i, type);
+}
+
+VECTORISED void sum_taps(float *restrict sums, const float *const *taps, const float *weights,
+                         int tap_count, int count) {
+    for (int start = 0; start < count; start += SUM_RUN) {
+        float run[SUM_RUN]; /* stays in registers */
+        for (int i = 0; i < SUM_RUN; i++)
+            run[i] = weights[0] * taps[0][start + i];
+        for (int t = 1; t < tap_count; t++) {
+            const float *tap = taps[t] + start;
+            for (int i = 0; i < SUM_RUN; i++)
+                run[i] = fmaf(weights[t], tap[i], run[i]);
+        }
+        for (int i = 0; i < SUM_RUN; i++)
+            sums[start + i] = run[i];
+    }
+}
+
+SPECIALISED void divide_by_alpha(float *sums, int count, int channels) {
+    for (int i = 0; i < count; i += channels) {
+        const float reciprocal = alpha_reciprocal(sums[i + channels - 1]);
+        for (int c = 0; c < channels; c++)
+            sums[i + c] *= c < channels - 1 ? reciprocal : 1;
+    }
+}
+
+SPECIALISED void sharpen_sums(const struct product_form *form, const uint8_t *restrict in,
+                              float *restrict sums, int count) {
+    const struct layout layout = form->out;
+    const float amount = form->sharpening;
+    for (int i = 0; i < count; i++)
+        sums[i] = sharpened(sample_at(in, i, layout.type), sums[i], amount);
+    if (has_alpha(layout.channels))
+        for (int i = layout.channels - 1; i < count; i += layout.channels)
+            sums[i] = sample_at(in, i, layout.type);
+}
+
+SPECIALISED void narrow(void *restrict out, const float *restrict sums, int count,
+                        struct layout layout) {
+    const float white = (float)layout.white;
+    if (layout.type == SAMPLE_U8)
+        for (int i = 0; i < count; i++)
+            ((uint8_t *)out)[i] = (uint8_t)sum_to_integer(sums[i], white);
+    else if (layout.type == SAMPLE_U16)
+        for (int i = 0; i < count; i++)
+            ((uint16_t *)out)[i] = (uint16_t)sum_to_integer(sums[i], white);
+    else
+        for (int i = 0; i < count; i++)
+            ((float *)out)[i] = sum_to_float(sums[i]);
+}
+
+VECTORISED void store_sums(const struct product_form *form, const struct task *task, int64_t x,
+                           int64_t y, float *sums, int pixels) {
+    const int channels = form->out.channels, count = pixels * channels;
+    const int64_t offset = x * pixel_bytes(form->out);
+    if (form->sharpening != 0)
+        sharpen_sums(form, view_row(&task->in, y) + offset, sums, count);
+    else if ((form->alpha & ALPHA_DIVIDES) && channels == 2)
+        divide_by_alpha(sums, count, 2);
+    else if (form->alpha & ALPHA_DIVIDES)
+        divide_by_alpha(sums, count, 4);
+    narrow(view_row(&task->out, y) + offset, sums, count, form->out);
+}
