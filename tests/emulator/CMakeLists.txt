@@ -19,6 +19,12 @@ add_library(cuimg_emulator STATIC ${emulator_sources} ${kernel_sources})
 cuimg_emulate(cuimg_emulator)
 set_source_files_properties(faults.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 target_link_libraries(cuimg_emulator PRIVATE cuimg_flags)
+if(CUIMG_SANITIZE MATCHES fuzzer)
+  # Clang does not say so itself. Coverage of the scheduler would only slow the fuzzer down.
+  target_compile_definitions(cuimg_emulator PRIVATE __SANITIZE_ADDRESS__)
+  set_source_files_properties(grid.cpp fibre.cpp PROPERTIES
+                              COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link,undefined)
+endif()
 target_include_directories(cuimg_emulator PUBLIC ${emulator_headers})
 
 target_include_directories(cuimg_engine BEFORE PUBLIC ${emulator_headers})
