@@ -62,6 +62,8 @@ static void roff_line(const char *font, const char *text) {
             fputs("\\e", stdout);
         else if (*text == '-')
             fputs("\\-", stdout);
+        else if (*text == '|')
+            fputs("|\\:", stdout); /* a long list of choices may break here */
         else
             putchar(*text);
     }

@@ -24,12 +24,12 @@ def test_every_way_of_asking_gives_the_overview(cuimg):
 def test_every_step_has_help_and_a_place_in_the_man_page(cuimg):
     steps = re.findall(r"^  ([a-z]+)", section(text(cuimg, "help"), "Steps").split("\n\n")[1], re.M)
     assert {"copy", "gray", "smooth", "resize"} <= set(steps)
-    man_page = text(cuimg, "help", "--man")
+    man_page = text(cuimg, "help", "--man").replace(r"\:", "").replace(r"\-", "-")
     for step in steps:
         usage, *_, example = text(cuimg, "help", step).splitlines()
         assert usage.startswith(step)
         assert step in example
-        assert usage.replace("-", r"\-") in man_page
+        assert usage in man_page
 
 
 def test_a_step_shows_its_choices_and_defaults(cuimg):
