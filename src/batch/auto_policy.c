@@ -15,9 +15,9 @@ static const double HELPING_SHARE = 0.5;
 static const double MEASURING_SECONDS = 0.03;
 
 enum {
-    LEAST_SAMPLES = 4,                  /* before any guess about files that were not seen */
-    TAIL_FILES_PER_THREAD = 8,          /* left wholly to the GPU, which is done with them sooner */
-    EARLY_START_FILES_PER_THREAD = 2500 /* even thumbnails then take longer than the start */
+    LEAST_SAMPLES = 4,          /* before any guess about files that were not seen */
+    TAIL_FILES_PER_THREAD = 8,  /* left wholly to the GPU, which is done with them sooner */
+    EARLY_START_FILES = 100000, /* fewer are planned too quickly for an overlap to matter */
 };
 
 /* The model: nanoseconds on one core, for each file, each of its bytes, or each byte of pixels. */
@@ -138,8 +138,8 @@ struct forecast auto_policy_consider(struct auto_policy *policy,
     return forecast;
 }
 
-bool count_repays_gpu(int64_t files, int threads) {
-    return files >= (int64_t)EARLY_START_FILES_PER_THREAD * threads;
+bool count_repays_gpu(int64_t files) {
+    return files >= EARLY_START_FILES;
 }
 
 bool cpu_should_help(int helping, int threads, int64_t files_after) {

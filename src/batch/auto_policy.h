@@ -33,7 +33,7 @@ struct forecast auto_policy_consider(struct auto_policy *policy,
                                      int64_t files_after, bool gpu_ready);
 
 /* Whether so many files, none of which has been opened yet, are reason enough to start the GPU. */
-bool count_repays_gpu(int64_t files, int threads);
+bool count_repays_gpu(int64_t files);
 
 /* Whether a thread that finds the GPU full should do its file itself, as `helping` others are. */
 bool cpu_should_help(int helping, int threads, int64_t files_after);

@@ -29,7 +29,7 @@ static void notice_files(struct walk_watcher *watcher, int64_t count) {
     const struct options *options = filter->options;
     const int64_t share = (filter->files_found += count) / options->shard.count;
     if (options->device.mode == DEVICE_AUTO && !options->resume && !options->dry_run &&
-        count_repays_gpu(share, options->threads) && gpu_start_begin(&filter->gpu))
+        count_repays_gpu(share) && gpu_start_begin(&filter->gpu))
         say_detail("starting the GPU: there are at least %" PRId64 " files", share);
 }
 
