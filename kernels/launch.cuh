@@ -38,7 +38,11 @@ struct Batch {
     int64_t first_tile_y;
 
     DEVICE_FN task my_task() const {
-        return table ? table[blockIdx.z] : only;
+        task mine = table ? table[blockIdx.z] : only;
+        mine.in.data = in_global_memory(mine.in.data);
+        mine.out.data = in_global_memory(mine.out.data);
+        mine.tables = in_global_memory(mine.tables);
+        return mine;
     }
     DEVICE_FN int64_t tile_x() const {
         return blockIdx.x;

@@ -29,3 +29,10 @@ __device__ __forceinline__ void warp_multiply_bytes(int32_t (&sum)[4], const uin
             : "r"(a[i]), "r"(b[i / 2]));
 #endif
 }
+
+// The compiler cannot tell where a pointer that was read from memory leads, and would reach it
+// through the slower generic instructions.
+template <typename T>
+__device__ __forceinline__ T *in_global_memory(T *pointer) {
+    return static_cast<T *>(__cvta_global_to_generic(__cvta_generic_to_global(pointer)));
+}

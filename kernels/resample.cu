@@ -132,6 +132,13 @@ struct WarpProduct {
     }
 };
 
+// Out of line, so that the rare case costs the usual one no registers.
+__device__ __noinline__ Piece load_samples(const uint8_t *from, int count) {
+    Piece piece;
+    piece.load_unaligned(from, count);
+    return piece;
+}
+
 // Multiplies 64 input rows from `y` on by the warp's columns of R. Rows outside `needed` meet only
 // zero weights later, so they may be any.
 DEVICE_FN WarpProduct multiply_rows(const task &task, int64_t row_samples, bool aligned,
@@ -153,7 +160,7 @@ DEVICE_FN WarpProduct multiply_rows(const task &task, int64_t row_samples, bool 
         } else {
 #pragma unroll
             for (int group = 0; group < LINE_GROUPS; group++)
-                lines[group].load_unaligned(row(group) + x, inside);
+                lines[group] = load_samples(row(group) + x, inside);
         }
     });
     return product;

@@ -31,9 +31,11 @@ static_assert(sizeof(Shared) <= 64 << 10, "Turing's limit for a block");
 class Inflater {
   public:
     DEVICE_FN Inflater(Shared &memory, const png_decode_image &image)
-        : shared(memory), stream{image.stream, static_cast<int>(image.stream_size), 0},
-          output{image.filtered, static_cast<int>(png_filtered_size(
-                                     {image.pixels.width, image.pixels.height, image.layout}))},
+        : shared(memory), stream{in_global_memory(image.stream),
+                                 static_cast<int>(image.stream_size), 0},
+          output{in_global_memory(image.filtered),
+                 static_cast<int>(
+                     png_filtered_size({image.pixels.width, image.pixels.height, image.layout}))},
           passes_left(FREE_PASSES + stream.size / BYTES_PER_PASS),
           expected_block_bits(stream.bits_left()) {
     }

@@ -144,7 +144,9 @@ DEVICE_FN void clear_pixels(const png_decode_image &image) {
 
 __global__ void __launch_bounds__(THREADS)
     unfilter_kernel(const png_decode_image *images, uint8_t *accepted) {
-    const png_decode_image image = images[blockIdx.x];
+    png_decode_image image = images[blockIdx.x];
+    image.filtered = in_global_memory(image.filtered);
+    image.pixels.data = in_global_memory(image.pixels.data);
     if (!accepted[blockIdx.x])
         return clear_pixels(image);
     bool valid = true;

@@ -11,6 +11,15 @@
 #define SHARED_FN static inline __attribute__((always_inline))
 #endif
 
+/* Before a short loop whose counter must become a constant. */
+#ifdef __CUDA_ARCH__
+#define UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 #ifdef __cplusplus
 #define C_LINKAGE extern "C"
 #else

@@ -41,18 +41,30 @@ SHARED_FN uint32_t smooth_sample(const struct view *in, struct layout layout, bo
                                  int64_t y, int c) {
     const int alpha = layout.channels - 1;
     const bool by_alpha = has_alpha(layout.channels) && c != alpha;
+    /* A tap that is left out reads the centre instead, so that no load hangs on a branch. */
+    const uint8_t *rows[SMOOTH_SIDE];
+    int offsets[SMOOTH_SIDE];
+    bool has_row[SMOOTH_SIDE], has_column[SMOOTH_SIDE];
+    UNROLLED
+    for (int i = 0; i < SMOOTH_SIDE; i++) {
+        const int64_t tap_y = border_index(y + i - SMOOTH_RADIUS, in->height, border);
+        const int64_t tap_x = border_index(x + i - SMOOTH_RADIUS, in->width, border);
+        has_row[i] = tap_y >= 0;
+        has_column[i] = tap_x >= 0;
+        rows[i] = view_row(in, has_row[i] ? tap_y : y) + x * pixel_bytes(layout);
+        offsets[i] = has_column[i] ? (int)(tap_x - x) * layout.channels : 0;
+    }
     uint64_t sum = 0;
     uint32_t total = 0;
-    for (int dy = -SMOOTH_RADIUS; dy <= SMOOTH_RADIUS; dy++) {
-        const int64_t tap_y = border_index(y + dy, in->height, border);
-        for (int dx = -SMOOTH_RADIUS; dx <= SMOOTH_RADIUS; dx++) {
-            const int64_t tap_x = border_index(x + dx, in->width, border);
-            /* A tap that is left out reads the centre instead, so that no load hangs on a branch.
-             */
-            const bool used = tap_x >= 0 && tap_y >= 0;
-            const uint8_t *row = view_row(in, tap_y >= 0 ? tap_y : y);
-            const int64_t at = (tap_x >= 0 ? tap_x : x) * layout.channels;
-            uint32_t weight = used ? smooth_tap_weight(weights, dx, dy) : 0;
+    UNROLLED
+    for (int i = 0; i < SMOOTH_SIDE; i++) {
+        UNROLLED
+        for (int j = 0; j < SMOOTH_SIDE; j++) {
+            const uint8_t *row = rows[i];
+            const int at = offsets[j];
+            uint32_t weight = has_row[i] && has_column[j]
+                                  ? smooth_tap_weight(weights, j - SMOOTH_RADIUS, i - SMOOTH_RADIUS)
+                                  : 0;
             uint32_t value = load_sample(row, at + c, layout.type);
             if (of_luma)
                 value = luma(value, load_sample(row, at + 1, layout.type),

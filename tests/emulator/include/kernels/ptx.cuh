@@ -25,3 +25,8 @@ inline void warp_multiply_bytes(int32_t (&sum)[4], const uint32_t (&a)[4], const
         sum[i] = static_cast<int32_t>(total);
     }
 }
+
+template <typename T>
+T *in_global_memory(T *pointer) {
+    return pointer;
+}
