@@ -9,7 +9,9 @@ SHARED_FN uint32_t round_to_sample(float value, float white) {
 #ifdef __CUDA_ARCH__
     return __float2uint_rz(fminf(raised, white)); /* which stops at 0 by itself */
 #else
+    /* Of the ways to say this, GCC makes the shortest vector code of this one. */
     const float capped = raised < white ? raised : white;
-    return (uint32_t)(int32_t)(capped > 0 ? capped : 0);
+    const int32_t whole = (int32_t)(capped > -white ? capped : -white);
+    return (uint32_t)(whole > 0 ? whole : 0);
 #endif
 }

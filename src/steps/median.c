@@ -1,16 +1,11 @@
 #include "steps/median.h"
 
 #include "kernels/median.h"
+#include "steps/neighbourhood.h"
 #include "steps/step.h"
 
 static void median_cpu(const struct op *op, const struct task *task, void *scratch) {
-    const struct neighbourhood neighbourhood = {
-        .radius_x = (int)op->radius,
-        .border = BORDER_REPLICATE,
-        .rows_at_once = 2,
-        .filter = op->in.layout.type == SAMPLE_U8 ? median_8_bit : median_16_bit,
-    };
-    filter_neighbourhoods(&neighbourhood, op, task, scratch);
+    (op->in.layout.type == SAMPLE_U8 ? median_8_bit : median_16_bit)(op, task, scratch);
 }
 
 static const struct op_kind median_op = {.name = "median",

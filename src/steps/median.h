@@ -1,7 +1,7 @@
-/* The CPU's medians, as filters that make two rows at once. */
+/* The CPU's medians. */
 #pragma once
 
-#include "steps/neighbourhood.h"
+#include "steps/op.h"
 
-void median_8_bit(const struct op *op, const struct stretch *stretch);
-void median_16_bit(const struct op *op, const struct stretch *stretch);
+void median_8_bit(const struct op *op, const struct task *task, void *scratch);
+void median_16_bit(const struct op *op, const struct task *task, void *scratch);

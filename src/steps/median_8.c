@@ -3,6 +3,6 @@
 typedef uint8_t lanes;
 #include "steps/median_loop.h"
 
-VECTORISED void median_8_bit(const struct op *op, const struct stretch *stretch) {
-    median_stretch(op, *stretch);
+void median_8_bit(const struct op *op, const struct task *task, void *scratch) {
+    median_of_lanes(op, task, scratch);
 }

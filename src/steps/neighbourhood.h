@@ -21,6 +21,7 @@ struct stretch {
     int pixels;
     /* The loop's length, in STRETCH_BLOCKs. Samples past the last pixel are thrown away. */
     int blocks;
+    const void *context; /* the neighbourhood's */
 };
 
 struct neighbourhood {
@@ -30,6 +31,13 @@ struct neighbourhood {
     bool as_float;    /* converts the input's samples, once each */
     bool keeps_alpha; /* puts the input's alpha over whatever the filter made of it */
     void (*filter)(const struct op *op, const struct stretch *stretch);
+    const void *context;
+
+    /* Optional: the work on an input row that all the windows which hold it share. It writes
+     * `growth` values for each sample of the blocks, and the filter reads those in place of the
+     * row. Not with as_float. */
+    void (*digest)(const struct op *op, const void *row, void *to, int blocks);
+    int growth;
 };
 
 /* Appends an operation that keeps the shape. Its kind has input_rows = rows_within_radius. */
