@@ -13,11 +13,26 @@ enum { RUN = 256 };
 struct columns {
     uint64_t *squares;
     uint32_t *samples;
+    /* How often each of the first few counts in the window just left of a row. */
+    uint32_t *times;
+    int64_t counted;
 };
 
 struct sums {
     int64_t samples, squares;
 };
+
+static struct columns lay_out_columns(uint64_t *scratch, const struct slide *along) {
+    uint32_t *samples = (uint32_t *)(scratch + along->length);
+    struct columns columns = {scratch, samples, samples + along->length, 0};
+    memset(columns.times, 0, (size_t)along->length * sizeof *columns.times);
+    for (int64_t term = 0; term < slide_terms(along); term++) {
+        const int64_t x = slide_term_place(along, -1, term);
+        columns.times[x] += slide_term_times(along, term);
+        columns.counted = max64(columns.counted, x + 1);
+    }
+    return columns;
+}
 
 SPECIALISED void start_columns(struct columns columns, const struct view *in,
                                const struct slide *down, int64_t y, enum sample_type type) {
@@ -51,21 +66,36 @@ SPECIALISED void add_column(struct sums *sums, struct columns columns, int64_t x
     sums->squares += (int64_t)columns.squares[x] * times;
 }
 
+/* An end of the window goes straight along the row, or back, until it meets an edge. */
+struct walk {
+    int64_t x, step, length;
+};
+
+SPECIALISED struct walk walk_from(int64_t x, int64_t next, int64_t width) {
+    return (struct walk){x, next - x, next > x ? width - x : x + 1};
+}
+
 SPECIALISED void decide_row(struct sauvola_params params, struct columns columns,
                             struct slide along, const uint8_t *in, uint8_t *restrict out,
                             enum sample_type type) {
     struct sums sums = {0, 0};
-    for (int64_t term = 0; term < slide_terms(&along); term++)
-        add_column(&sums, columns, slide_term_place(&along, -1, term),
-                   slide_term_times(&along, term));
+    for (int64_t x = 0; x < columns.counted; x++)
+        add_column(&sums, columns, x, columns.times[x]);
     for (int64_t first = 0; first < along.length; first += RUN) {
         const int64_t count = min64(RUN, along.length - first);
         double samples[RUN], squares[RUN];
-        for (int64_t i = 0; i < count; i++) {
-            add_column(&sums, columns, slide_entering(&along, first + i), 1);
-            add_column(&sums, columns, slide_leaving(&along, first + i), -1);
-            samples[i] = (double)sums.samples;
-            squares[i] = (double)sums.squares;
+        for (int64_t i = 0; i < count;) {
+            const struct walk gain = walk_from(slide_entering(&along, first + i),
+                                               slide_entering(&along, first + i + 1), along.length);
+            const struct walk loss = walk_from(slide_leaving(&along, first + i),
+                                               slide_leaving(&along, first + i + 1), along.length);
+            const int64_t length = min64(count - i, min64(gain.length, loss.length));
+            for (int64_t j = 0; j < length; j++, i++) {
+                add_column(&sums, columns, gain.x + j * gain.step, 1);
+                add_column(&sums, columns, loss.x + j * loss.step, -1);
+                samples[i] = (double)sums.samples;
+                squares[i] = (double)sums.squares;
+            }
         }
         for (int64_t i = 0; i < count; i++)
             out[first + i] = sauvola_pixel(&params, (int)load_sample(in, first + i, type),
@@ -76,9 +106,9 @@ SPECIALISED void decide_row(struct sauvola_params params, struct columns columns
 SPECIALISED void threshold_band(const struct sauvola_params *params, const struct task *task,
                                 uint64_t *scratch, enum sample_type type) {
     const struct view *in = &task->in, *out = &task->out;
-    const struct columns columns = {scratch, (uint32_t *)(scratch + in->width)};
     const struct slide down = make_slide(in->height, params->radius);
     const struct slide along = make_slide(in->width, params->radius);
+    const struct columns columns = lay_out_columns(scratch, &along);
     start_columns(columns, in, &down, out->rows.first, type);
     for (int64_t y = out->rows.first; y < out->rows.end; y++) {
         if (y > out->rows.first)
@@ -109,8 +139,10 @@ static struct op *add_pass(struct plan *plan, const struct op_kind *kind, struct
     if (!op || !op_add_params(op, sizeof *params, error))
         return NULL;
     memcpy(op->params, params, sizeof *params);
-    if (kind->input_rows)
-        op->radius = op->efficient_rows = params->radius;
+    if (kind->input_rows) {
+        op->radius = params->radius;
+        op->efficient_rows = 2 * params->radius; /* a band starts by summing a whole window */
+    }
     return op;
 }
 
@@ -127,6 +159,6 @@ bool plan_sauvola(struct plan *plan, int window, double k, cuimg_error *error) {
     }
     struct op *op = add_pass(plan, &whole_op, bilevel, &params, error);
     if (op)
-        op->scratch_size = (size_t)op->in.width * (sizeof(uint64_t) + sizeof(uint32_t));
+        op->scratch_size = (size_t)op->in.width * (sizeof(uint64_t) + 2 * sizeof(uint32_t));
     return op != NULL;
 }
