@@ -1,20 +1,22 @@
 // Stage 1: rows of pixels become the stream of filtered rows. A warp takes a piece of a row at a
 // time, and each of its lanes a word.
-#include "kernels/packet.cuh"
 #include "kernels/png/encode_stages.cuh"
+#include "kernels/png/packed_filter.cuh"
 #include "kernels/shared/encoder/filter_choice.h"
 
 namespace {
 
-constexpr int WARPS = 8;
-constexpr int PIECES_PER_WARP = 4;
+constexpr int WARPS = 4;
+constexpr int PIECES_PER_WARP = 8;
 constexpr int PIECE_BYTES = 8192;
 
-struct Row {
-    const uint8_t *bytes, *above; // the first row is its own above
-    int64_t size;
-    int pixel_bits;
-    bool is_16_bit;
+// A place in a row, and the same place in the row above. The first row is its own above.
+struct Place {
+    const uint8_t *bytes, *above;
+
+    DEVICE_FN Place operator+(int64_t offset) const {
+        return {bytes + offset, above + offset};
+    }
 };
 
 // A word of a row, and the words whose bytes predict its bytes.
@@ -22,67 +24,79 @@ struct Neighbourhood {
     uint64_t bytes, left, above, corner;
 };
 
-// Zero outside the row.
-DEVICE_FN uint64_t row_word(const uint8_t *bytes, int64_t x, int64_t size) {
-    Packet<uint8_t, WORD_BYTES> packet = {};
-    if (x >= 0 && x < size)
-        packet.load(bytes, x, size);
-    return packet.words[0] | uint64_t{packet.words[1]} << 32;
-}
-
-DEVICE_FN uint64_t one_pixel_back(const Row &row, uint64_t word, uint64_t previous) {
-    return word << 1 << (row.pixel_bits - 1) | previous >> (WORD_BITS - row.pixel_bits);
-}
-
-DEVICE_FN Neighbourhood load_neighbourhood(const Row &row, int64_t x) {
-    const uint64_t bytes = row_word(row.bytes, x, row.size);
-    const uint64_t above = row_word(row.above, x, row.size);
-    return {bytes, one_pixel_back(row, bytes, row_word(row.bytes, x - WORD_BYTES, row.size)), above,
-            one_pixel_back(row, above, row_word(row.above, x - WORD_BYTES, row.size))};
-}
-
-DEVICE_FN uint8_t residual_at(png_filter filter, const Neighbourhood &near, int i) {
-    return residual(filter, byte_of(near.bytes, i), byte_of(near.left, i), byte_of(near.above, i),
-                    byte_of(near.corner, i));
-}
-
-DEVICE_FN png_filter choose_filter(const Row &row, const probes &probes) {
-    uint32_t costs[PNG_FILTERS] = {};
-    for (int probe = lane_index(); probe < probes.count; probe += WARP_LANES) {
-        const Neighbourhood near = load_neighbourhood(row, probe_offset(probes, probe));
-#pragma unroll
-        for (int filter = 0; filter < PNG_FILTERS; filter++)
-#pragma unroll
-            for (int i = 0; i < WORD_BYTES; i++)
-                costs[filter] += residual_cost(residual_at(png_filter(filter), near, i));
-    }
-#pragma unroll
-    for (uint32_t &cost : costs)
-        cost = warp_sum(cost);
-    return cheapest_filter(costs);
-}
-
-DEVICE_FN uint64_t residuals_with(png_filter filter, const Neighbourhood &near) {
+// The first `count` bytes, which may be more than a word or less than none, and then zeros.
+DEVICE_FN uint64_t load_up_to_word(const uint8_t *bytes, int count) {
+    if (count >= WORD_BYTES && reinterpret_cast<uintptr_t>(bytes) % WORD_BYTES == 0)
+        return __ldg(reinterpret_cast<const uint64_t *>(bytes));
     uint64_t word = 0;
-#pragma unroll
-    for (int i = 0; i < WORD_BYTES; i++)
-        word |= uint64_t{residual_at(filter, near, i)} << (8 * i);
+#pragma unroll 1
+    for (int i = smaller(count, WORD_BYTES) - 1; i >= 0; i--)
+        word = word << 8 | bytes[i];
     return word;
 }
 
-DEVICE_FN uint64_t residuals(png_filter filter, const Neighbourhood &near) {
-    switch (filter) {
-    case FILTER_SUB:
-        return residuals_with(FILTER_SUB, near);
-    case FILTER_UP:
-        return residuals_with(FILTER_UP, near);
-    case FILTER_AVERAGE:
-        return residuals_with(FILTER_AVERAGE, near);
-    case FILTER_PAETH:
-        return residuals_with(FILTER_PAETH, near);
-    default:
-        return near.bytes;
+// Gives each lane the word of the lane before, and the first the last lane's of the previous call.
+class Relay {
+  public:
+    explicit DEVICE_FN Relay(uint64_t before_first) : held(before_first) {
     }
+
+    DEVICE_FN uint64_t pass(uint64_t word) {
+        const uint64_t offered = lane_index() == WARP_LANES - 1 ? held : word;
+        held = word;
+        return warp_read(offered, (lane_index() + WARP_LANES - 1) % WARP_LANES);
+    }
+
+  private:
+    uint64_t held;
+};
+
+// The word that starts `bytes` earlier: 1 to WORD_BYTES.
+DEVICE_FN uint64_t earlier_word(uint64_t word, uint64_t previous, int bytes) {
+    return word << 1 << (8 * bytes - 1) | previous >> (WORD_BITS - 8 * bytes);
+}
+
+DEVICE_FN uint64_t residuals(png_filter filter, const Neighbourhood &near) {
+    const auto half = [&](int shift) {
+        return __vsub4(uint32_t(near.bytes >> shift),
+                       packed_prediction(filter, uint32_t(near.left >> shift),
+                                         uint32_t(near.above >> shift),
+                                         uint32_t(near.corner >> shift)));
+    };
+    return half(0) | uint64_t{half(32)} << 32;
+}
+
+// The sum of residual_cost() over a word.
+DEVICE_FN uint32_t word_cost(uint64_t word) {
+    constexpr uint32_t SIGNS = 0x80808080;
+    return __vsadu4(uint32_t(word) ^ SIGNS, SIGNS) + __vsadu4(uint32_t(word >> 32) ^ SIGNS, SIGNS);
+}
+
+DEVICE_FN png_filter choose_filter(Place row, int pixel_size, const probes &probes) {
+    static_assert(MAX_PROBES <= WARP_LANES);
+    Neighbourhood near = {};
+    if (lane_index() < probes.count) {
+        const Place probe = row + probe_offset(probes, lane_index());
+        const auto word_at = [](const uint8_t *bytes) {
+            return load_up_to_word(bytes, WORD_BYTES);
+        };
+        near.bytes = word_at(probe.bytes);
+        near.above = word_at(probe.above);
+        near.left = earlier_word(near.bytes, word_at(probe.bytes - WORD_BYTES), pixel_size);
+        near.corner = earlier_word(near.above, word_at(probe.above - WORD_BYTES), pixel_size);
+    }
+    // Sums fit 16 bits, so the warp adds up two at a time.
+    uint32_t costs[PNG_FILTERS + 1];
+#pragma unroll
+    for (int filter = 0; filter < PNG_FILTERS; filter += 2) {
+        uint32_t both = word_cost(residuals(png_filter(filter), near));
+        if (filter + 1 < PNG_FILTERS)
+            both += word_cost(residuals(png_filter(filter + 1), near)) << 16;
+        both = warp_sum(both);
+        costs[filter] = both & 0xffff;
+        costs[filter + 1] = both >> 16;
+    }
+    return cheapest_filter(costs);
 }
 
 DEVICE_FN uint64_t swap_pairs(uint64_t word) {
@@ -91,28 +105,35 @@ DEVICE_FN uint64_t swap_pairs(uint64_t word) {
 }
 
 // The filter types put the rows of the stream at any alignment. A lane therefore stores the aligned
-// word that its own begins in, with the help of the lane before; the ends go byte by byte.
-DEVICE_FN void filter_piece(png_filter filter, const Row &row, int64_t start, uint8_t *out) {
-    const int size = static_cast<int>(min64(row.size - start, PIECE_BYTES));
-    const int skew = static_cast<int>(reinterpret_cast<uintptr_t>(out) % WORD_BYTES);
-    uint64_t word = 0;
-    for (int first = 0; first < size; first += WARP_LANES * WORD_BYTES) {
-        const int x = first + lane_index() * WORD_BYTES;
-        const uint64_t last_word = word;
-        word = residuals(filter, load_neighbourhood(row, start + x));
-        if (row.is_16_bit)
-            word = swap_pairs(word);
-        const uint64_t before = warp_read(lane_index() == WARP_LANES - 1 ? last_word : word,
-                                          (lane_index() + WARP_LANES - 1) % WARP_LANES);
-        if (x > 0 && x - skew + WORD_BYTES <= size)
-            *reinterpret_cast<uint64_t *>(out + x - skew) =
-                word << (8 * skew) | before >> 1 >> (WORD_BITS - 1 - 8 * skew);
-        if (x == 0 || x + 2 * WORD_BYTES > size) {
+// word that ends within its own, with the help of the lane before; the ends go byte by byte.
+DEVICE_FN void store_residuals(uint64_t word, Relay &relay, uint8_t *out, int x, int size) {
+    const int skew = int((reinterpret_cast<uintptr_t>(out) - 1) % WORD_BYTES) + 1;
+    const uint64_t aligned = earlier_word(word, relay.pass(word), skew);
+    if (x > 0 && x - skew + WORD_BYTES <= size)
+        *reinterpret_cast<uint64_t *>(out + x - skew) = aligned;
+    if (x == 0 || x + 2 * WORD_BYTES > size) {
 #pragma unroll
-            for (int i = 0; i < WORD_BYTES; i++)
-                if (x + i < size)
-                    out[x + i] = static_cast<uint8_t>(byte_of(word, i));
-        }
+        for (int i = 0; i < WORD_BYTES; i++)
+            if (x + i < size)
+                out[x + i] = uint8_t(byte_of(word, i));
+    }
+}
+
+DEVICE_FN void filter_piece(png_filter filter, layout layout, Place piece, bool starts_row,
+                            int size, uint8_t *out) {
+    const int before = starts_row ? 0 : WORD_BYTES;
+    Relay bytes_relay(load_up_to_word(piece.bytes - before, before));
+    Relay above_relay(load_up_to_word(piece.above - before, before));
+    Relay out_relay(0);
+    for (int x = lane_index() * WORD_BYTES; x - lane_index() * WORD_BYTES < size;
+         x += WARP_LANES * WORD_BYTES) {
+        const uint64_t bytes = load_up_to_word(piece.bytes + x, size - x);
+        const uint64_t above = load_up_to_word(piece.above + x, size - x);
+        const uint64_t word = residuals(
+            filter, {bytes, earlier_word(bytes, bytes_relay.pass(bytes), pixel_bytes(layout)),
+                     above, earlier_word(above, above_relay.pass(above), pixel_bytes(layout))});
+        store_residuals(layout.type == SAMPLE_U16 ? swap_pairs(word) : word, out_relay, out, x,
+                        size);
     }
 }
 
@@ -145,13 +166,14 @@ __global__ void __launch_bounds__(WARPS *WARP_LANES)
     if (strip == 0)
         clear_margins(stream, shape.height * (1 + size));
     for (int64_t y = top; y < min64(top + PIECES_PER_WARP, shape.height); y++) {
-        const Row row = {view_row(&image.pixels, y), view_row(&image.pixels, max64(y - 1, 0)), size,
-                         8 * pixel_bytes(shape.layout), shape.layout.type == SAMPLE_U16};
-        const png_filter filter = y == 0 ? FIRST_ROW_FILTER : choose_filter(row, probes);
+        const Place row = {view_row(&image.pixels, y), view_row(&image.pixels, max64(y - 1, 0))};
+        const png_filter filter =
+            y == 0 ? FIRST_ROW_FILTER : choose_filter(row, pixel_bytes(shape.layout), probes);
         uint8_t *out = stream + y * (1 + size);
         if (start == 0 && lane_index() == 0)
             *out = filter;
-        filter_piece(filter, row, start, out + 1 + start);
+        filter_piece(filter, shape.layout, row + start, start == 0,
+                     int(min64(size - start, PIECE_BYTES)), out + 1 + start);
     }
 }
 

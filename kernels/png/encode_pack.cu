@@ -6,18 +6,27 @@ namespace {
 
 constexpr int THREADS = WRITER_THREADS;
 constexpr int ROUND_BYTES = THREADS * GROUP_BYTES;
-constexpr int LITERALS_PER_STRING = 4;
 constexpr uint32_t IDAT_TYPE = 'I' | 'D' << 8 | 'A' << 16 | 'T' << 24;
 
 static_assert(STORED_BLOCK_BYTES % ROUND_BYTES == 0, "a stored block starts with a round");
 static_assert(HEADER_WORDS <= THREADS);
-// A match takes fewer bits than its bytes could as literals. One word is left for the framing.
+// A match takes fewer bits than its bytes could as literals. Four words cover the framing.
 static_assert(ROUND_BYTES * LONGEST_CODEWORD + MAX_MATCH_BITS + MAX_HEADER_BITS + 4 * WORD_BITS <
               RING_WORDS * 32);
 
+// A codeword in the highest bits of a word, and its length in the lowest four. A shift by such a
+// word is a shift by that length, and two codewords fit above it.
+using TopCode = uint32_t;
+static_assert(2 * LONGEST_CODEWORD + 4 <= 32);
+
+struct Codes {
+    symbol_codes symbols;
+    TopCode literals[256];
+};
+
 struct Shared {
     WriterMemory writer;
-    symbol_codes codes;
+    Codes codes;
 };
 
 // A thread's bytes, and how they were parsed.
@@ -28,28 +37,37 @@ struct Work {
 };
 
 struct CellBits {
-    bit_string literals[WORD_BYTES / LITERALS_PER_STRING], match;
+    bit_string literals[2], match;
 };
 
-DEVICE_FN CellBits code_cell(const symbol_codes &codes, const Work &work, int cell) {
+DEVICE_FN bit_string code_two(const Codes &codes, const Work &work, int at) {
+    const auto code_of = [&](int i) {
+        const TopCode code = codes.literals[work.group.byte(i)];
+        return work.literals >> i & 1 ? code : 0;
+    };
+    const TopCode first = code_of(at), second = code_of(at + 1);
+    const uint32_t both = __funnelshift_r(first, 0, second) | second;
+    return {__funnelshift_l(both, 0, first + second), int((first + second) % 32)};
+}
+
+DEVICE_FN bit_string code_four(const Codes &codes, const Work &work, int at) {
+    const bit_string first = code_two(codes, work, at), second = code_two(codes, work, at + 2);
+    return {first.bits | second.bits << first.length, first.length + second.length};
+}
+
+DEVICE_FN CellBits code_cell(const Codes &codes, const Work &work, int cell) {
+    const int at = cell * WORD_BYTES;
     CellBits bits = {};
-    if (work.literals >> (cell * WORD_BYTES) & 0xff) {
-#pragma unroll
-        for (int i = 0; i < WORD_BYTES; i++) {
-            const int at = cell * WORD_BYTES + i;
-            const codeword code =
-                work.literals >> at & 1 ? codes.literal_length[work.group.byte(at)] : codeword{};
-            append_codeword(&bits.literals[i / LITERALS_PER_STRING], code);
-        }
-    }
+    if (work.literals >> at & 0xff)
+        bits = {{code_four(codes, work, at), code_four(codes, work, at + 4)}, {}};
     if (work.match_starts >> cell & 1) {
         const CellMatch match = work.matches[cell];
-        bits.match = match_bits(&codes, match.length, match.distance);
+        bits.match = match_bits(&codes.symbols, match.length, match.distance);
     }
     return bits;
 }
 
-DEVICE_FN void pack_round(const symbol_codes &codes, const Work &work, ChunkWriter &writer) {
+DEVICE_FN void pack_round(const Codes &codes, const Work &work, ChunkWriter &writer) {
     CellBits cells[GROUP_CELLS];
     int length = 0;
 #pragma unroll
@@ -84,12 +102,12 @@ DEVICE_FN Work load_work(const chunk &chunk, const ChunkRecord &record, const Ce
 }
 
 // A stored byte is its own codeword.
-DEVICE_FN void load_codes(const block_plan &plan, symbol_codes &codes) {
+DEVICE_FN void load_codes(const block_plan &plan, Codes &codes) {
     static_assert(THREADS == 256);
-    if (plan.is_stored)
-        codes.literal_length[threadIdx.x] = {uint16_t(threadIdx.x), 8};
-    else
-        block_copy(codes, plan.codes);
+    const codeword code = plan.is_stored ? codeword{uint16_t(threadIdx.x), 8}
+                                         : plan.codes.literal_length[threadIdx.x];
+    codes.literals[threadIdx.x] = __funnelshift_r(0, code.bits, code.length) | code.length;
+    block_copy(codes.symbols, plan.codes);
 }
 
 DEVICE_FN void end_coded_block(const chunk &chunk, codeword end_of_block, ChunkWriter &writer) {
@@ -103,7 +121,7 @@ DEVICE_FN void end_coded_block(const chunk &chunk, codeword end_of_block, ChunkW
 }
 
 DEVICE_FN void pack_blocks(const chunk &chunk, const ChunkRecord &record, const CellMatch *matches,
-                           const symbol_codes &codes, ChunkWriter &writer) {
+                           const Codes &codes, ChunkWriter &writer) {
     const bool is_stored = record.plan.is_stored;
     if (!is_stored)
         writer.append_words(record.plan.header, record.plan.header_bits);
@@ -114,7 +132,7 @@ DEVICE_FN void pack_blocks(const chunk &chunk, const ChunkRecord &record, const 
         pack_round(codes, load_work(chunk, record, matches, is_stored, index), writer);
     }
     if (!is_stored)
-        end_coded_block(chunk, codes.literal_length[END_OF_BLOCK], writer);
+        end_coded_block(chunk, codes.symbols.literal_length[END_OF_BLOCK], writer);
 }
 
 __global__ void __launch_bounds__(THREADS, 4)

@@ -68,10 +68,12 @@ DEVICE_FN void count_bytes(const chunk &chunk, Tallies &tallies) {
         const uint32_t literals = ~tallies.coverage.not_literal[index];
         if (!literals)
             continue;
+            // The other bytes go to a count that is set later, which is quicker than a branch.
 #pragma unroll
         for (int i = 0; i < GROUP_BYTES; i++)
-            if (literals >> i & 1)
-                atomicAdd(&tallies.counts.literal_length[group.byte(i)], 1);
+            atomicAdd(
+                &tallies.counts.literal_length[literals >> i & 1 ? group.byte(i) : END_OF_BLOCK],
+                1);
     }
     const uint32_t plain = warp_sum(uint32_t(sums.plain));
     const uint32_t weighted = warp_sum(uint32_t(sums.weighted % ADLER_MODULUS));
@@ -92,10 +94,8 @@ __global__ void __launch_bounds__(THREADS, 4) png_parse_kernel(const png_encode_
     block_barrier();
 
     index_chunk(chunk, tallies.survey, shared.index);
-    if (threadIdx.x == 0) {
-        tallies.counts.literal_length[END_OF_BLOCK] = 1;
+    if (threadIdx.x == 0)
         cover(tallies.coverage, chunk.size, group_count(chunk) * GROUP_BYTES);
-    }
     parse_segment(chunk, shared, scratch.matches_of(blockIdx.x));
     block_barrier();
     count_bytes(chunk, tallies);
@@ -103,9 +103,12 @@ __global__ void __launch_bounds__(THREADS, 4) png_parse_kernel(const png_encode_
 
     ChunkRecord &record = scratch.record_of(blockIdx.x);
     block_copy(record.coverage, tallies.coverage);
-    block_copy(record.counts, tallies.counts);
-    if (threadIdx.x == 0)
+    if (threadIdx.x == 0) {
+        tallies.counts.literal_length[END_OF_BLOCK] = 1;
         record.adler = adler_share(&chunk, {tallies.adler_plain, tallies.adler_weighted});
+    }
+    block_barrier();
+    block_copy(record.counts, tallies.counts);
 }
 
 } // namespace

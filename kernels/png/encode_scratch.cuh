@@ -20,7 +20,7 @@ struct alignas(16) Group {
     uint32_t words[GROUP_BYTES / 4];
 
     DEVICE_FN int byte(int i) const {
-        return static_cast<int>(words[i / 4] >> (i % 4 * 8) & 0xff);
+        return static_cast<int>(__byte_perm(words[i / 4], 0, 0x4440 + i % 4));
     }
 };
 
