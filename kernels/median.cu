@@ -16,7 +16,7 @@ DEVICE_FN lanes greater(lanes a, lanes b) {
 }
 
 #define NETWORK_FN DEVICE_FN
-#define UNROLLED _Pragma("unroll")
+#define NETWORK_LOOP _Pragma("unroll")
 #include "kernels/shared/median_network.h"
 
 template <int Radius>

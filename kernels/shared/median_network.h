@@ -5,7 +5,8 @@
  * side the loops unroll, and the compiler drops every comparison that cannot reach a median.
  *
  * The file that includes this one first defines the type `lanes`, which holds one sample or a few,
- * lesser() and greater() for it, the qualifiers NETWORK_FN, and UNROLLED for a loop. */
+ * lesser() and greater() for it, the qualifiers NETWORK_FN, and NETWORK_LOOP to unroll up to 56
+ * turns. */
 #pragma once
 
 enum { MAX_MEDIAN_SIDE = 7 };
@@ -16,10 +17,10 @@ NETWORK_FN void merge_runs(lanes *v, int a, int b) {
     enum { MOST_STAGES = 6 };
     const int longer = a > b ? a : b;
     const int half = longer > 16 ? 32 : longer > 8 ? 16 : longer > 4 ? 8 : longer > 2 ? 4 : longer;
-    UNROLLED
+    NETWORK_LOOP
     for (int stage = 0; stage < MOST_STAGES; stage++) {
         const int gap = half >> stage;
-        UNROLLED
+        NETWORK_LOOP
         for (int i = 0; i < a + b; i++) {
             if (i + gap < a + b && gap > 0 && (stage == 0 ? i < a : (i + half - a) & gap)) {
                 const lanes low = lesser(v[i], v[i + gap]);
@@ -32,7 +33,7 @@ NETWORK_FN void merge_runs(lanes *v, int a, int b) {
 
 /* Merges neighbouring runs of the given length, the last of which may be shorter. */
 NETWORK_FN void merge_pairs(lanes *v, int count, int run) {
-    UNROLLED
+    NETWORK_LOOP
     for (int second = run; second < count; second += 2 * run)
         merge_runs(v + second - run, run, count - second < run ? count - second : run);
 }
@@ -53,7 +54,7 @@ NETWORK_FN void sort_row(lanes *row, int side) {
 NETWORK_FN lanes median_with_row(const lanes *shared, const lanes *row, int side) {
     const int middle = side * side / 2;
     lanes median = shared[middle];
-    UNROLLED
+    NETWORK_LOOP
     for (int i = 1; i <= side; i++)
         median = lesser(median, greater(shared[middle - i], row[i - 1]));
     return median;
@@ -64,7 +65,7 @@ NETWORK_FN lanes median_with_row(const lanes *shared, const lanes *row, int side
 NETWORK_FN void two_medians(const lanes *rows, int side, lanes *upper, lanes *lower) {
     const int count = (side - 1) * side;
     lanes shared[(MAX_MEDIAN_SIDE - 1) * MAX_MEDIAN_SIDE];
-    UNROLLED
+    NETWORK_LOOP
     for (int i = 0; i < count; i++)
         shared[i] = rows[side + i];
     merge_all(shared, count, side);

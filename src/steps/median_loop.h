@@ -14,11 +14,11 @@ SPECIALISED lanes greater(lanes a, lanes b) {
 }
 
 #define NETWORK_FN SPECIALISED
-#define UNROLLED _Pragma("GCC unroll 64")
+#define NETWORK_LOOP _Pragma("GCC unroll 64")
 #include "kernels/shared/median_network.h"
 
 SPECIALISED void load_sorted(lanes *row, const lanes *centre, int64_t channels, int side) {
-    UNROLLED
+    NETWORK_LOOP
     for (int i = 0; i < side; i++)
         row[i] = centre[(i - side / 2) * channels];
     sort_row(row, side);
@@ -30,7 +30,7 @@ SPECIALISED void small_medians(struct stretch stretch, lanes *restrict upper, la
     enum { SIDE = 3, LINES = SIDE + 1 };
     for (int64_t x = 0; x < (int64_t)stretch.blocks * STRETCH_BLOCK; x++) {
         lanes rows[LINES * SIDE];
-        UNROLLED
+        NETWORK_LOOP
         for (ptrdiff_t i = 0; i < LINES; i++)
             load_sorted(&rows[i * SIDE], (const lanes *)stretch.in[i] + x, channels, SIDE);
         two_medians(rows, SIDE, &upper[x], &lower[x]);
@@ -45,7 +45,7 @@ SPECIALISED void sort_blocks(const lanes *in, lanes *restrict sorted, int blocks
         for (int x = 0; x < STRETCH_BLOCK; x++) {
             lanes row[MAX_MEDIAN_SIDE];
             load_sorted(row, in + x, channels, side);
-            UNROLLED
+            NETWORK_LOOP
             for (int i = 0; i < side; i++)
                 sorted[i * STRETCH_BLOCK + x] = row[i];
         }
@@ -58,7 +58,7 @@ SPECIALISED void select_blocks(struct stretch stretch, lanes *restrict upper, la
          first += STRETCH_BLOCK) {
         for (int x = 0; x < STRETCH_BLOCK; x++) {
             lanes rows[(MAX_MEDIAN_SIDE + 1) * MAX_MEDIAN_SIDE];
-            UNROLLED
+            NETWORK_LOOP
             for (int i = 0; i < (side + 1) * side; i++) {
                 const lanes *sorted = (const lanes *)stretch.in[i / side] + first * side;
                 rows[i] = sorted[i % side * STRETCH_BLOCK + x];
