@@ -143,6 +143,10 @@ class Neighbourhood {
         return reinterpret_cast<Sample *>(&shared() + 1) + row * TILE_COLUMNS;
     }
 
+    static DEVICE_FN const uint8_t *input_row(int line, int layer) {
+        return in_global_memory(shared().input_rows[line + layer * TILE_LINES]);
+    }
+
     static DEVICE_FN int column() {
         return static_cast<int>(threadIdx.x % TILE_COLUMNS);
     }
@@ -201,8 +205,7 @@ class Neighbourhood {
         for (int turn = 0; turn < TURNS; turn++)
 #pragma unroll
             for (int layer = 0; layer < Cell::LAYERS; layer++)
-                packets[turn][layer].load_aligned(
-                    shared().input_rows[line_of(turn) + layer * TILE_LINES] + offset);
+                packets[turn][layer].load_aligned(input_row(line_of(turn), layer) + offset);
 #pragma unroll
         for (int turn = 0; turn < TURNS; turn++) {
             Cells cells;
@@ -251,7 +254,7 @@ class Neighbourhood {
         Packet<Sample, sizeof(uint32_t) / sizeof(Sample)> layers[Cell::LAYERS];
 #pragma unroll
         for (int layer = 0; layer < Cell::LAYERS; layer++) {
-            const uint8_t *row = shared().input_rows[line + layer * TILE_LINES];
+            const uint8_t *row = input_row(line, layer);
             layers[layer].set(0, reinterpret_cast<const Sample *>(row)[source]);
         }
         return Cell::of(layers, 0);
