@@ -21,6 +21,7 @@ struct PointwiseShare {
     static constexpr int ROWS = PIXELS * In::BYTES < 32 ? 2 : 1;
     using InPacket = Packet<typename In::Sample, PIXELS * In::CHANNELS>;
     using OutPacket = Packet<typename Out::Sample, PIXELS * Out::CHANNELS>;
+    using Store = RunStore<typename Out::Sample, PIXELS * Out::CHANNELS>;
 
     static DEVICE_FN OutPacket apply(const Map &map, const task &task, const InPacket &in) {
         OutPacket out;
@@ -58,8 +59,8 @@ __global__ void __launch_bounds__(RUN_THREADS)
 #pragma unroll
     for (int i = 0; i < Share::ROWS; i++)
         if (y + i < task.out.rows.end)
-            Share::apply(map, task, in[i])
-                .store(view_row(&task.out, y + i), x * OUT_CHANNELS, width * OUT_CHANNELS);
+            Share::Store::store(Share::apply(map, task, in[i]), view_row(&task.out, y + i),
+                                x * OUT_CHANNELS, width * OUT_CHANNELS);
 }
 
 template <typename Map>
@@ -67,7 +68,7 @@ launch_status launch_pointwise(const char *name, const launch &launch, const Map
     using Share = PointwiseShare<Map>;
     const int width_factor = launch.in.channels / Map::In::CHANNELS;
     const Extent extent = batch_extent(launch);
-    const Tiling tiling =
-        run_tiling({extent.x * width_factor, extent.y}, {Share::PIXELS, Share::ROWS});
+    const Tiling tiling = run_tiling({extent.x * width_factor, extent.y},
+                                     {Share::PIXELS, Share::ROWS}, Share::Store::SHARED_BYTES);
     return launch_tiles(name, pointwise_kernel<Map>, launch, tiling, map, width_factor);
 }

@@ -22,6 +22,7 @@ struct Sized {
                                     std::conditional_t<BYTES % 2 == 0, uint16_t, uint8_t>>;
     static constexpr int UNITS = BYTES / sizeof(Unit);
     using Run = Packet<Unit, RUN_PIXELS * UNITS>;
+    using Store = RunStore<uint8_t, RUN_BYTES>;
 };
 
 template <int Size, int... Others, typename Use>
@@ -124,8 +125,8 @@ __global__ void mirror_kernel(Batch batch, bool reverse_rows) {
         return;
     const auto run =
         load_run<P>(source_row(task.in, y, reverse_rows), width - x - P::RUN_PIXELS, width);
-    repack<Bytes<P::RUN_BYTES>>(reversed<P>(run))
-        .store(view_row(&task.out, y), x * P::BYTES, width * P::BYTES);
+    P::Store::store(repack<Bytes<P::RUN_BYTES>>(reversed<P>(run)), view_row(&task.out, y),
+                    x * P::BYTES, width * P::BYTES);
 }
 
 // A square of the input, which is scattered into shared memory with its columns as lines, so that
@@ -133,8 +134,6 @@ __global__ void mirror_kernel(Batch batch, bool reverse_rows) {
 template <typename P>
 struct Tile {
     static constexpr int THREADS = 256;
-    static constexpr int RESIDENT =
-        4; // blocks that must fit a multiprocessor, which caps registers
     static constexpr int SIDE = P::BYTES == 1 ? 128 : P::BYTES <= 4 ? 64 : 32;
     static constexpr int RUNS = SIDE / P::RUN_PIXELS; // in a row
     static constexpr int LINE_BYTES = SIDE * P::BYTES;
@@ -153,10 +152,12 @@ struct Tile {
     DEVICE_FN void fill(const view &in, int64_t column, int64_t row, bool reverse_rows) {
         const int run = threadIdx.x % RUNS;
         const int rows = static_cast<int>(min64(SIDE, in.height - row));
-        for (int y = threadIdx.x / RUNS; y < rows; y += THREADS / RUNS)
-            scatter(load_run<P>(source_row(in, row + y, reverse_rows), column + run * P::RUN_PIXELS,
-                                in.width),
-                    run, y);
+#pragma unroll 1
+        for (int top = 0; top < SIDE; top += THREADS / RUNS)
+            if (const int y = top + threadIdx.x / RUNS; y < rows)
+                scatter(load_run<P>(source_row(in, row + y, reverse_rows),
+                                    column + run * P::RUN_PIXELS, in.width),
+                        run, y);
     }
 
     DEVICE_FN void scatter(const typename P::Run &pixels, int run, int y) {
@@ -180,7 +181,7 @@ struct Tile {
 };
 
 template <typename P>
-__global__ void __launch_bounds__(Tile<P>::THREADS, Tile<P>::RESIDENT)
+__global__ void __launch_bounds__(Tile<P>::THREADS)
     transpose_kernel(Batch batch, reversal reverse) {
     constexpr int SIDE = Tile<P>::SIDE;
     const task task = batch.my_task();
@@ -212,8 +213,10 @@ launch_status launch_flip(const launch *launch) {
         return launch_copy_rows("flip", *launch, false);
     return with_pixel_size(launch->in, [&](auto pixel) {
         using P = decltype(pixel);
-        return launch_tiles("mirror", mirror_kernel<P>, *launch,
-                            run_tiling(batch_extent(*launch), {P::RUN_PIXELS, 1}), reverse.rows);
+        return launch_tiles(
+            "mirror", mirror_kernel<P>, *launch,
+            run_tiling(batch_extent(*launch), {P::RUN_PIXELS, 1}, P::Store::SHARED_BYTES),
+            reverse.rows);
     });
 }
 
