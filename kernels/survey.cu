@@ -163,7 +163,7 @@ __global__ void __launch_bounds__(THREADS)
     find_ends(span, all.count, billionths, &shared.low, &shared.high);
     block_barrier();
     if (threadIdx.x == 0)
-        *static_cast<ramp *>(state) = normalising_ramp(layout, shared.low, shared.high);
+        *static_cast<ramp *>(state) = normalising_ramp(shared.low, shared.high, layout.white);
 }
 
 __global__ void __launch_bounds__(THREADS) otsu_kernel(Batch batch, sample_type type) {
@@ -179,7 +179,7 @@ __global__ void __launch_bounds__(THREADS) otsu_kernel(Batch batch, sample_type 
             splits[threadIdx.x] = splits[threadIdx.x + half];
     }
     if (threadIdx.x == 0)
-        *static_cast<ramp *>(state) = thresholding_ramp(type, splits[0].level);
+        *static_cast<ramp *>(state) = thresholding_ramp(splits[0].level);
 }
 
 // Counts, and then has one block for each image run `conclude`.

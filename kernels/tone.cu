@@ -36,10 +36,8 @@ struct Ramp {
     bool surveyed;
     ramp fixed;
 
-    template <typename Sample>
-    DEVICE_FN uint32_t operator()(const task &task, Sample x) const {
-        return apply_ramp(x, TYPE_OF<Sample>,
-                          surveyed ? *static_cast<const ramp *>(task.state) : fixed);
+    DEVICE_FN uint32_t operator()(const task &task, uint32_t x) const {
+        return apply_ramp(x, surveyed ? *static_cast<const ramp *>(task.state) : fixed);
     }
 };
 

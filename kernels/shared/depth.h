@@ -25,6 +25,9 @@ SHARED_FN float sample_to_float(uint32_t sample, uint32_t white) {
 /* Floats from 2^23 on are whole, so adding that rounds the exact product once and leaves it in the
  * low bits. White is odd, so the only tie is x = 0.5, and there the even neighbour is the upper. */
 SHARED_FN uint32_t float_to_sample(float x, enum sample_type type) {
-    const float positive = x > 0 ? x : 0, inside = positive < 1 ? positive : 1;
+    /* As signed integers, the bits of floats clamp the same way, and in fewer instructions. */
+    const int32_t bits = (int32_t)bits_of_float(x), one = (int32_t)bits_of_float(1);
+    const int32_t positive = bits > 0 ? bits : 0;
+    const float inside = float_of_bits((uint32_t)(positive < one ? positive : one));
     return bits_of_float(fmaf(inside, (float)full_white(type), 0x1p23F)) & full_white(type);
 }

@@ -18,5 +18,6 @@ SHARED_FN void conclude_extremes(struct extremes *extremes, struct layout layout
     if (layout.type == SAMPLE_F32)
         extremes->spectrum_gain = spectrum_gain(extremes->largest);
     else
-        extremes->ramp = normalising_ramp(layout, ~extremes->smallest_inverted, extremes->largest);
+        extremes->ramp =
+            normalising_ramp(~extremes->smallest_inverted, extremes->largest, layout.white);
 }

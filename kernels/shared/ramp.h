@@ -4,44 +4,34 @@
 
 #include "kernels/shared/view.h"
 
-/* round((x - low) white / range) in fixed point, with twice as many fraction bits as a sample has.
- * Gain and bias are rounded up. Together they err by under (range + 1) / 2^bits, which is at most
- * 1 / range, the least distance from the true value up to the next integer. So it is exact. */
+/* round((x - low) white / range) is half of one more than floor((x - low) slope), where the slope
+ * is 2 white / range. Its fraction has 32 bits and is rounded up, so the product errs by under
+ * range / 2^32. That is less than 1 / range, its least distance from the next integer. */
 struct ramp {
     uint32_t low, high;
-    uint64_t gain;
-    uint64_t bias;
+    uint32_t slope_whole, slope_fraction;
 };
 
-SHARED_FN int ramp_fraction_bits(enum sample_type in) {
-    return 16 * sample_bytes(in);
-}
-
 /* `low` is less than `high`. */
-SHARED_FN struct ramp make_ramp(enum sample_type in, uint32_t low, uint32_t high, uint32_t white) {
-    const int64_t one = INT64_C(1) << ramp_fraction_bits(in), range = high - low;
-    const struct ramp ramp = {low, high, (uint64_t)ceil_div(white * one, range),
-                              (uint64_t)ceil_div(range / 2 * one, range)};
+SHARED_FN struct ramp make_ramp(uint32_t low, uint32_t high, uint32_t white) {
+    const int64_t slope = ceil_div((int64_t)white * 2 << 32, high - low);
+    const struct ramp ramp = {low, high, (uint32_t)(slope >> 32), (uint32_t)slope};
     return ramp;
 }
 
 /* Equal ends change nothing. */
-SHARED_FN struct ramp normalising_ramp(struct layout layout, uint32_t low, uint32_t high) {
-    return low < high ? make_ramp(layout.type, low, high, layout.white)
-                      : make_ramp(layout.type, 0, layout.white, layout.white);
+SHARED_FN struct ramp normalising_ramp(uint32_t low, uint32_t high, uint32_t white) {
+    return low < high ? make_ramp(low, high, white) : make_ramp(0, white, white);
 }
 
 /* To 8-bit white above the level, and to black up to it. */
-SHARED_FN struct ramp thresholding_ramp(enum sample_type in, uint32_t level) {
-    return make_ramp(in, level, level + 1, full_white(SAMPLE_U8));
+SHARED_FN struct ramp thresholding_ramp(uint32_t level) {
+    return make_ramp(level, level + 1, full_white(SAMPLE_U8));
 }
 
-SHARED_FN uint32_t apply_ramp(uint32_t x, enum sample_type in, struct ramp ramp) {
+SHARED_FN uint32_t apply_ramp(uint32_t x, struct ramp ramp) {
     const uint32_t capped = x < ramp.high ? x : ramp.high;
     const uint32_t above = (capped > ramp.low ? capped : ramp.low) - ramp.low;
-    if (in == SAMPLE_U8)
-        return (above * (uint32_t)ramp.gain + (uint32_t)ramp.bias) >> 16;
-    /* In halves, since vector units multiply only 32 bits by 32. */
-    return above * (uint32_t)(ramp.gain >> 32) +
-           (uint32_t)(((uint64_t)above * (uint32_t)ramp.gain + ramp.bias) >> 32);
+    const uint32_t from_fraction = (uint32_t)((uint64_t)above * ramp.slope_fraction >> 32);
+    return (above * ramp.slope_whole + from_fraction + 1) / 2;
 }

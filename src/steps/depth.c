@@ -29,7 +29,7 @@ VECTORISED static void from_float_run(const struct op *op, const void *context,
 }
 
 static void convert_band(const struct op *op, const struct task *task, void *scratch) {
-    map_all(op->out.layout.type == SAMPLE_F32 ? to_float_run : from_float_run, op, task);
+    map_band(op->out.layout.type == SAMPLE_F32 ? to_float_run : from_float_run, op, task, NULL);
 }
 
 static const struct op_kind to_float_op = {
@@ -43,7 +43,7 @@ bool plan_depth(struct plan *plan, enum sample_type type, cuimg_error *error) {
     if (same_layout(in, out))
         return true;
     if (in.type != SAMPLE_F32 && type != SAMPLE_F32)
-        return plan_fixed_ramp(plan, make_ramp(in.type, 0, in.white, out.white), type, error);
+        return plan_rescaling_ramp(plan, out, error);
     return plan_pointwise(plan, type == SAMPLE_F32 ? &to_float_op : &from_float_op, out, NULL, 0,
                           error);
 }

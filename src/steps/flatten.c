@@ -43,7 +43,7 @@ VECTORISED static void flatten_run(const struct op *op, const void *context, uin
 }
 
 static void flatten_band(const struct op *op, const struct task *task, void *scratch) {
-    map_all(flatten_run, op, task);
+    map_band(flatten_run, op, task, NULL);
 }
 
 static const struct op_kind flatten_op = {

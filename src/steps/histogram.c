@@ -86,13 +86,12 @@ static void conclude_percentile(const struct op *op, void *state) {
     const struct bin_span span = all_bins(op, state);
     uint32_t low = 0, high = 0;
     find_ends(span, tally_of(span).count, *(const uint32_t *)op->params, &low, &high);
-    *(struct ramp *)state = normalising_ramp(op->in.layout, low, high);
+    *(struct ramp *)state = normalising_ramp(low, high, op->in.layout.white);
 }
 
 static void conclude_otsu(const struct op *op, void *state) {
     const struct bin_span span = all_bins(op, state);
-    *(struct ramp *)state =
-        thresholding_ramp(op->in.layout.type, best_split(span, tally_of(span)).level);
+    *(struct ramp *)state = thresholding_ramp(best_split(span, tally_of(span)).level);
 }
 
 const struct survey percentile_survey = {count_band, merge, conclude_percentile,

@@ -6,57 +6,111 @@
 #include "steps/pointwise.h"
 #include "steps/survey.h"
 
-SPECIALISED void ramp_samples(struct ramp ramp, enum sample_type in, enum sample_type out,
-                              uint8_t *restrict to, const uint8_t *restrict from, int64_t count) {
-    if (ramp.high == ramp.low + 1) {
-        /* A threshold needs no product, so its vectors can stay as narrow as its samples. */
-        const uint32_t level = ramp.low & full_white(in), white = apply_ramp(ramp.high, in, ramp);
-        for (int64_t i = 0; i < count; i++)
-            store_sample(to, i, out, load_sample(from, i, in) > level ? white : 0);
-    } else {
-        for (int64_t i = 0; i < count; i++)
-            store_sample(to, i, out, apply_ramp(load_sample(from, i, in), in, ramp));
+static struct ramp ramp_of(const struct op *op, const struct task *task) {
+    return *(const struct ramp *)(op->kind->survey ? task->state : op->params);
+}
+
+/* A ramp in 16-bit limbs, which vector units multiply several times as fast as wider ones. */
+struct limbs {
+    uint16_t low, high;
+    uint16_t half_whole, odd_mask; /* the slope's whole part: its half, and whether it is odd */
+    uint16_t upper, lower;         /* its fraction */
+};
+
+static struct limbs limbs_of(struct ramp ramp) {
+    return (struct limbs){.low = (uint16_t)ramp.low,
+                          .high = (uint16_t)ramp.high,
+                          .half_whole = (uint16_t)(ramp.slope_whole / 2),
+                          .odd_mask = ramp.slope_whole % 2 ? UINT16_MAX : 0,
+                          .upper = (uint16_t)(ramp.slope_fraction >> 16),
+                          .lower = (uint16_t)ramp.slope_fraction};
+}
+
+SPECIALISED uint16_t high_product(uint16_t a, uint16_t b) {
+    return (uint16_t)((uint32_t)a * b >> 16);
+}
+
+/* The same value as apply_ramp. */
+SPECIALISED uint16_t apply_limbs(uint16_t x, struct limbs ramp) {
+    const uint16_t capped = x < ramp.high ? x : ramp.high;
+    const uint16_t above = (uint16_t)((capped > ramp.low ? capped : ramp.low) - ramp.low);
+    const uint16_t spill = high_product(above, ramp.lower);
+    const bool carry = (uint16_t)((uint32_t)above * ramp.upper + spill) < spill;
+    const uint16_t from_fraction = (uint16_t)(high_product(above, ramp.upper) + carry);
+    const uint16_t from_odd = above & ramp.odd_mask;
+    return (uint16_t)(above * ramp.half_whole + (uint16_t)((from_odd + from_fraction + 1) >> 1));
+}
+
+SPECIALISED void ramp_samples(enum sample_type in, enum sample_type out, struct limbs ramp,
+                              struct alpha_places alpha, uint8_t *restrict to,
+                              const uint8_t *restrict from, int64_t count) {
+    uint16_t place = 0;
+    for (int64_t i = 0; i < count; i++, place++) {
+        const uint16_t x = (uint16_t)load_sample(from, i, in), mapped = apply_limbs(x, ramp);
+        store_sample(to, i, out, in == out && is_alpha(alpha, place) ? x : mapped);
     }
 }
 
 VECTORISED static void ramp_run(const struct op *op, const void *context, uint8_t *restrict to,
                                 const uint8_t *restrict from, int64_t count) {
-    const struct ramp ramp = *(const struct ramp *)context;
+    const struct limbs ramp = *(const struct limbs *)context;
+    const struct alpha_places alpha = alpha_places_of(op->in.layout.channels);
     const enum sample_type in = op->in.layout.type, out = op->out.layout.type;
     if (in == SAMPLE_U8 && out == SAMPLE_U8)
-        ramp_samples(ramp, SAMPLE_U8, SAMPLE_U8, to, from, count);
+        ramp_samples(SAMPLE_U8, SAMPLE_U8, ramp, alpha, to, from, count);
     else if (in == SAMPLE_U8)
-        ramp_samples(ramp, SAMPLE_U8, SAMPLE_U16, to, from, count);
+        ramp_samples(SAMPLE_U8, SAMPLE_U16, ramp, alpha, to, from, count);
     else if (out == SAMPLE_U8)
-        ramp_samples(ramp, SAMPLE_U16, SAMPLE_U8, to, from, count);
+        ramp_samples(SAMPLE_U16, SAMPLE_U8, ramp, alpha, to, from, count);
     else
-        ramp_samples(ramp, SAMPLE_U16, SAMPLE_U16, to, from, count);
+        ramp_samples(SAMPLE_U16, SAMPLE_U16, ramp, alpha, to, from, count);
 }
 
-static void fixed_ramp_band(const struct op *op, const struct task *task, void *scratch) {
-    map_all(ramp_run, op, task);
+/* A threshold's ramp needs no product. */
+VECTORISED static void threshold_run(const struct op *op, const void *context, uint8_t *restrict to,
+                                     const uint8_t *restrict from, int64_t count) {
+    const uint32_t level = *(const uint32_t *)context;
+    if (op->in.layout.type == SAMPLE_U8)
+        for (int64_t i = 0; i < count; i++)
+            to[i] = from[i] > (uint8_t)level ? UINT8_MAX : 0;
+    else
+        for (int64_t i = 0; i < count; i++)
+            to[i] = ((const uint16_t *)from)[i] > (uint16_t)level ? UINT8_MAX : 0;
 }
 
-static void surveyed_ramp_band(const struct op *op, const struct task *task, void *scratch) {
-    map_colour_samples(ramp_run, op, task);
+static void ramp_band(const struct op *op, const struct task *task, void *scratch) {
+    const struct limbs ramp = limbs_of(ramp_of(op, task));
+    map_band(ramp_run, op, task, &ramp);
 }
 
-#define SURVEYED_RAMP(op_name, op_survey)                                                          \
+static void threshold_band(const struct op *op, const struct task *task, void *scratch) {
+    const uint32_t level = ramp_of(op, task).low;
+    map_band(threshold_run, op, task, &level);
+}
+
+#define SURVEYED(op_name, op_cpu, op_survey)                                                       \
     {                                                                                              \
-        .name = (op_name), .input_rows = all_input_rows, .cpu = surveyed_ramp_band,                \
+        .name = (op_name), .input_rows = all_input_rows, .cpu = (op_cpu),                          \
         .gpu = ON_GPU(launch_surveyed_ramp), .survey = (op_survey)                                 \
     }
 
-static const struct op_kind fixed_op = {
-    .name = "ramp", .cpu = fixed_ramp_band, .gpu = ON_GPU(launch_fixed_ramp)};
-static const struct op_kind extremes_op = SURVEYED_RAMP("normalize", &extremes_survey);
-static const struct op_kind percentile_op = SURVEYED_RAMP("normalize", &percentile_survey);
-static const struct op_kind otsu_op = SURVEYED_RAMP("otsu", &otsu_survey);
+static const struct op_kind rescale_op = {
+    .name = "rescale", .cpu = ramp_band, .gpu = ON_GPU(launch_fixed_ramp)};
+static const struct op_kind threshold_op = {
+    .name = "threshold", .cpu = threshold_band, .gpu = ON_GPU(launch_fixed_ramp)};
+static const struct op_kind extremes_op = SURVEYED("normalize", ramp_band, &extremes_survey);
+static const struct op_kind percentile_op = SURVEYED("normalize", ramp_band, &percentile_survey);
+static const struct op_kind otsu_op = SURVEYED("otsu", threshold_band, &otsu_survey);
 
-bool plan_fixed_ramp(struct plan *plan, struct ramp ramp, enum sample_type type,
-                     cuimg_error *error) {
-    const struct layout out = make_layout(plan->out.layout.channels, type);
-    return plan_pointwise(plan, &fixed_op, out, &ramp, sizeof ramp, error);
+bool plan_rescaling_ramp(struct plan *plan, struct layout out, cuimg_error *error) {
+    const struct ramp ramp = make_ramp(0, plan->out.layout.white, out.white);
+    return plan_pointwise(plan, &rescale_op, out, &ramp, sizeof ramp, error);
+}
+
+bool plan_thresholding_ramp(struct plan *plan, uint32_t level, cuimg_error *error) {
+    const struct ramp ramp = thresholding_ramp(level);
+    return plan_pointwise(plan, &threshold_op, make_layout(1, SAMPLE_U8), &ramp, sizeof ramp,
+                          error);
 }
 
 bool plan_normalising_ramp(struct plan *plan, uint32_t billionths, cuimg_error *error) {

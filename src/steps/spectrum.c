@@ -18,7 +18,7 @@ VECTORISED static void spectrum_run(const struct op *op, const void *context, ui
 }
 
 static void spectrum_band(const struct op *op, const struct task *task, void *scratch) {
-    map_all(spectrum_run, op, task);
+    map_band(spectrum_run, op, task, task->state);
 }
 
 static const struct op_kind spectrum_op = {.name = "spectrum",

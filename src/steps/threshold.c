@@ -64,7 +64,6 @@ static bool prepare_threshold(struct step *step, cuimg_error *error) {
  * output's format cannot move a pixel from one side to the other. */
 static bool plan_fixed_level(const struct threshold *threshold, struct plan *plan,
                              cuimg_error *error) {
-    const struct layout in = plan->out.layout;
     const uint32_t white = plan->counts_white;
     const uint32_t count = threshold->method == BY_PERCENT
                                ? (uint32_t)share_of(white, billionths_of_percent(threshold->number))
@@ -73,8 +72,8 @@ static bool plan_fixed_level(const struct threshold *threshold, struct plan *pla
         return fail(error, CUIMG_ERROR_UNSUPPORTED,
                     "%u is above this image's white, %u; a percentage suits every depth", count,
                     white);
-    const uint32_t level = apply_ramp(count, in.type, make_ramp(in.type, 0, white, in.white));
-    return plan_fixed_ramp(plan, thresholding_ramp(in.type, level), SAMPLE_U8, error);
+    const uint32_t level = apply_ramp(count, make_ramp(0, white, plan->out.layout.white));
+    return plan_thresholding_ramp(plan, level, error);
 }
 
 static bool plan_split(const struct step *step, struct plan *plan, cuimg_error *error) {
