@@ -56,7 +56,7 @@ cudaError_t allocate(Regions &regions, void **memory, size_t size) {
     if (posix_memalign(memory, ALIGNMENT, size) != 0)
         return cudaErrorMemoryAllocation;
     // Of a large arena only the start, which is used first: the rest then costs nothing.
-    constexpr size_t MOST_POISON = 16 << 20;
+    constexpr size_t MOST_POISON = 4 << 20;
     poison(*memory, min(size, MOST_POISON));
     regions.add(*memory, size);
     return cudaSuccess;

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/emulator/faults.h"
 
@@ -21,9 +22,9 @@ EXPORTED int posix_memalign(void **memory, size_t alignment, size_t size);
 static bool fails(const void *caller) {
     if (!fault_is_due("memory"))
         return false;
-    /* The sanitizer asks for each new thread's attributes, and cannot do without them. */
+    /* The sanitizer asks libc for each new thread's attributes, and cannot do without them. */
     Dl_info place;
-    if (dladdr(caller, &place) && place.dli_sname && strstr(place.dli_sname, "pthread_"))
+    if (gettid() != getpid() && dladdr(caller, &place) && strstr(place.dli_fname, "/libc.so"))
         return false;
     errno = ENOMEM;
     return true;

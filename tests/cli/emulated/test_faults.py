@@ -105,7 +105,7 @@ def test_bands_on_the_gpu(cuimg):
 
 
 def test_auto_finishes_on_the_cpu_when_the_gpu_fails(cuimg):
-    make_tree(cuimg.folder / "in", [f"{i}.png" for i in range(12)], size=(60, 30))
+    make_tree(cuimg.folder / "in", [f"{i}.png" for i in range(5)], size=(112, 80))
     options = ("--threads", "1")
     results = list(
         filter_with_each_fault(cuimg, "cuda", "gray", *options, CUIMG_TEST_MACHINE="slow-cpu")

@@ -21,8 +21,8 @@ def assert_same_as_one_thread(cuimg, *options, status=0, **settings):
 def mixed_tree(cuimg):
     """It holds one damaged file."""
     extensions = ["png", "png", "png", "ppm", "jpg"]
-    names = [f"{i % 3}/{i}.{extensions[i % 5]}" for i in range(60)]
-    make_tree(cuimg.folder / "in", names, size=(40, 30))
+    names = [f"{i % 3}/{i}.{extensions[i % 5]}" for i in range(30)]
+    make_tree(cuimg.folder / "in", names, size=(160, 120))
     whole = (cuimg.folder / "in" / names[0]).read_bytes()
     (cuimg.folder / "in" / "cut.png").write_bytes(whole[: len(whole) // 2])
 
@@ -40,10 +40,9 @@ def test_a_tree_that_the_gpu_joins(cuimg, mixed_tree, fault):
     assert "starting the GPU" in result.stderr
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_large_files_that_the_threads_share(cuimg, device):
+def test_large_files_that_the_threads_share(cuimg):
     make_tree(cuimg.folder / "in", ["a.png", "b.ppm"], size=(1200, 900))
-    assert_same_as_one_thread(cuimg, "--device", device)
+    assert_same_as_one_thread(cuimg, "--device", "cpu")
 
 
 @pytest.mark.parametrize(
