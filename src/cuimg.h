@@ -68,7 +68,9 @@ typedef struct cuimg_context_options {
     uint64_t max_pixels; /* of any image that is read or made; 2^32 by default */
     bool use_gpu;        /* for filters and sums, with no falling back to the CPU */
     int gpu_index;
-    uint64_t gpu_memory; /* in bytes; larger images go through in bands. By default what is free */
+    /* The bytes that each call in progress may take, by default what is free. Larger images go
+     * through in bands. */
+    uint64_t gpu_memory;
 } cuimg_context_options;
 
 /* With use_gpu, the first call takes some tenths of a second. Free it before a fork(). */

@@ -2,6 +2,7 @@
  * the number of threads never changes a digit. */
 #include <math.h>
 
+#include "api/difference.h"
 #include "api/owner.h"
 #include "api/pixels.h"
 #include "api/ssim.h"

@@ -8,34 +8,6 @@
 
 enum { TILE_SAMPLES = TILE_WIDTH * MAX_CHANNELS };
 
-static const void *tile_row(const struct tile *tile, const struct image *image, int64_t y) {
-    return view_row(&image->view, y) + tile->left * pixel_bytes(image->shape.layout);
-}
-
-VECTORISED static void widen(const void *row, enum sample_type type, int64_t count,
-                             double *restrict samples) {
-    if (type == SAMPLE_U8)
-        for (int64_t i = 0; i < count; i++)
-            samples[i] = ((const uint8_t *)row)[i];
-    else if (type == SAMPLE_U16)
-        for (int64_t i = 0; i < count; i++)
-            samples[i] = ((const uint16_t *)row)[i];
-    else
-        for (int64_t i = 0; i < count; i++)
-            samples[i] = ((const float *)row)[i];
-}
-
-void load_tile_row(const struct tile *tile, const struct image *image, int64_t y, int64_t extra,
-                   double *restrict samples) {
-    const struct layout layout = image->shape.layout;
-    widen(tile_row(tile, image, y), layout.type, (tile->width + extra) * layout.channels, samples);
-}
-
-static bool same_bytes(const struct tile *tile, int64_t y) {
-    return memcmp(tile_row(tile, tile->a, y), tile_row(tile, tile->b, y),
-                  (size_t)(tile->width * pixel_bytes(tile->a->shape.layout))) == 0;
-}
-
 /* What one row of a tile comes to in each of its columns. */
 struct row_difference {
     double largest[TILE_WIDTH], sum[TILE_WIDTH], sum_of_squares[TILE_WIDTH];
@@ -94,7 +66,7 @@ struct tile_difference measure_difference(const struct tile *tile) {
     struct tile_difference result = {0};
     _Alignas(CACHE_LINE) struct row_difference row, columns = {0};
     for (int64_t y = tile->rows.first; y < tile->rows.end; y++) {
-        if (same_bytes(tile, y))
+        if (tile_row_is_equal(tile, y))
             continue;
         subtract_row(tile, y, &row);
         if (!add_row(&row, tile->width, result.max, &columns, &result.differing_pixels))
@@ -133,7 +105,7 @@ void paint_heat(const struct tile *tile, double max, const struct view *map) {
     _Alignas(CACHE_LINE) struct row_difference row;
     for (int64_t y = tile->rows.first; y < tile->rows.end; y++) {
         uint8_t *rgb = view_row(map, y) + 3 * tile->left;
-        if (same_bytes(tile, y)) {
+        if (tile_row_is_equal(tile, y)) {
             memset(rgb, 0, 3 * (size_t)tile->width);
         } else {
             subtract_row(tile, y, &row);

@@ -1,7 +1,7 @@
 /* Structural similarity (Wang, Bovik, Sheikh and Simoncelli, 2004) over uniform windows. */
 #pragma once
 
-#include "api/difference.h"
+#include "api/tile.h"
 
 enum { SSIM_WINDOW = 7 };
 

@@ -33,6 +33,7 @@ bool reader_open(struct reader *reader, const struct options *options, bool use_
     *reader = (struct reader){
         .options = options,
         .load_options = {.no_orient = options->no_orient, .first_frame = options->read.first_frame},
+        .gpu_turn = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .memory_returned = PTHREAD_COND_INITIALIZER,
         .budget = (uint64_t)min64(MEMORY_BUDGET, (int64_t)(memory_limit() / 2))};
@@ -47,7 +48,12 @@ bool reader_open(struct reader *reader, const struct options *options, bool use_
     reader->cpu = cuimg_context_create(&cpu, &error);
     if (reader->cpu && use_gpu)
         reader->gpu = cuimg_context_create(&gpu, &error);
-    return (use_gpu ? reader->gpu : reader->cpu) || reader_fail(reader, NULL, &error);
+    if (!(use_gpu ? reader->gpu : reader->cpu))
+        return reader_fail(reader, NULL, &error);
+    say_detail("working on %d CPU thread%s", options->threads, options->threads == 1 ? "" : "s");
+    if (use_gpu)
+        say_detail("working on cuda:%d, as asked", options->device.index);
+    return true;
 }
 
 bool reader_list(struct reader *reader, char *const *inputs, int count) {

@@ -16,6 +16,9 @@ struct reader {
     struct listing *inputs;   /* NULL until reader_list() */
     enum exit_code exit_code; /* the worst so far; not for use while working on an item */
 
+    pthread_mutex_t
+        gpu_turn; /* held for a call on the GPU, since each may take all of the budget */
+
     pthread_mutex_t lock;
     pthread_cond_t memory_returned;
     uint64_t budget, claimed_bytes;

@@ -29,10 +29,8 @@ static int64_t line_count(const struct options *options, cuimg_shape shape) {
     return options->rows ? shape.height : shape.width;
 }
 
-static bool measure_image(const struct reader *reader, const cuimg_image *image,
-                          struct measurement *result) {
-    const struct options *options = reader->options;
-    cuimg_context *context = reader->gpu ? reader->gpu : reader->cpu;
+static bool measure_on(cuimg_context *context, const struct options *options,
+                       const cuimg_image *image, struct measurement *result) {
     result->shape = image->shape;
     if (!options->rows && !options->columns)
         return cuimg_measure(context, image, &result->statistics, &result->error);
@@ -42,6 +40,16 @@ static bool measure_image(const struct reader *reader, const cuimg_image *image,
     return result->line_sums &&
            cuimg_sum_lines(context, image, options->rows ? CUIMG_ROWS : CUIMG_COLUMNS,
                            result->line_sums, &result->error);
+}
+
+static bool measure_image(struct reader *reader, const cuimg_image *image,
+                          struct measurement *result) {
+    if (!reader->gpu)
+        return measure_on(reader->cpu, reader->options, image, result);
+    pthread_mutex_lock(&reader->gpu_turn);
+    const bool ok = measure_on(reader->gpu, reader->options, image, result);
+    pthread_mutex_unlock(&reader->gpu_turn);
+    return ok;
 }
 
 static void measure_file(void *context, int64_t index, void *result) {

@@ -10,6 +10,14 @@ struct verification {
     struct tally tally;
 };
 
+static bool run_on_gpu(struct reader *reader, const cuimg_filter *filter, const cuimg_image *image,
+                       cuimg_image *result, cuimg_error *error) {
+    pthread_mutex_lock(&reader->gpu_turn);
+    const bool ok = cuimg_filter_run(reader->gpu, filter, image, result, error);
+    pthread_mutex_unlock(&reader->gpu_turn);
+    return ok;
+}
+
 static void verify_file(void *context, int64_t index, void *result) {
     struct verification *verification = context;
     struct reader *reader = &verification->reader;
@@ -21,7 +29,7 @@ static void verify_file(void *context, int64_t index, void *result) {
     cuimg_image on_gpu = {0}, on_cpu = {0};
     if (input_fetch(reader, path, IMAGES_HELD, &input, &verdict->error) &&
         input_decode(reader, &input, &verdict->error) &&
-        cuimg_filter_run(reader->gpu, filter, &input.image, &on_gpu, &verdict->error) &&
+        run_on_gpu(reader, filter, &input.image, &on_gpu, &verdict->error) &&
         cuimg_filter_run(reader->cpu, filter, &input.image, &on_cpu, &verdict->error))
         measure_pair(reader, &on_gpu, &on_cpu, NULL, verdict);
     else
