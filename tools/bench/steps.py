@@ -7,6 +7,7 @@ this only times them.
 """
 
 import argparse
+import math
 import os
 import sys
 import tempfile
@@ -22,6 +23,7 @@ from step_peers import Case, cases
 
 ROOT = Path(__file__).resolve().parents[2]
 THREADS = len(os.sched_getaffinity(0))
+RUNS_A_TURN = 2  # the first of all also plans and allocates
 LAYOUTS = {
     "gray8": (1, "uint8"),
     "rgb8": (3, "uint8"),
@@ -48,24 +50,29 @@ def picture(layout: str, width: int, height: int) -> Pixels:
     return np.asarray(values * np.iinfo(dtype).max, dtype)
 
 
-def fastest(run: Callable[[Any], Any], seconds: float) -> float:
-    """Repeats `run`, which gets its own last result, at least twice and for at least so long."""
-    times: list[float] = []
-    result = None
-    while len(times) < 2 or sum(times[1:]) < seconds:
-        start = time.perf_counter()
-        result = run(result)
-        times.append(time.perf_counter() - start)
-    return min(times)
+def fastest(runs: list[Callable[[Any], Any]], seconds: float) -> list[float]:
+    """The best time of each function, which gets its own last result. They take turns, so that
+    all meet the same caches and clock speeds, until they have used `seconds` each on average."""
+    best = [math.inf] * len(runs)
+    results: list[Any] = [None] * len(runs)
+    deadline = time.perf_counter() + seconds * len(runs)
+    while math.inf in best or time.perf_counter() < deadline:
+        for i, run in enumerate(runs):
+            for _ in range(RUNS_A_TURN):
+                start = time.perf_counter()
+                results[i] = run(results[i])
+                best[i] = min(best[i], time.perf_counter() - start)
+    return best
 
 
 def compare(library: Library, case: Case, pixels: Pixels, options: argparse.Namespace) -> float:
     """Prints one line, and returns how many times as fast as the peer cuimg was."""
     threads = THREADS if case.threaded else 1
-    with library.prepared(case.steps, pixels, threads) as run:
-        ours = fastest(lambda _: run(), options.seconds)
     converted = case.convert(pixels)
-    theirs = fastest(lambda last: case.run(converted, last), options.seconds)
+    with library.prepared(case.steps, pixels, threads) as run:
+        ours, theirs = fastest(
+            [lambda _: run(), lambda last: case.run(converted, last)], options.seconds
+        )
     megapixels = pixels.shape[0] * pixels.shape[1] / 1e6
     print(
         f"  {case.steps.partition(':left')[0]:32}{threads:8}{megapixels / ours:10.0f}"
