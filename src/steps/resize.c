@@ -178,22 +178,3 @@ const struct step_kind resize_step = {
     .plan = plan_resize,
     .only_moves_pixels = is_nearest,
 };
-
-/* Until banded.c arrives. */
-__attribute__((weak)) bool band_matrix_create(struct band_matrix *m, int64_t outputs, int64_t n,
-                                              cuimg_error *error) {
-    *m = (struct band_matrix){outputs, calloc(outputs, sizeof(struct band)), calloc(n, 8), n, NULL};
-    return true;
-}
-__attribute__((weak)) void band_matrix_free(struct band_matrix *m) {
-    free(m->bands);
-    free(m->weights);
-}
-__attribute__((weak)) struct product_form average_form(struct layout layout) {
-    return (struct product_form){0};
-}
-__attribute__((weak)) bool plan_banded_product(struct plan *plan, const struct band_matrix *left,
-                                               const struct band_matrix *right,
-                                               struct product_form form, cuimg_error *error) {
-    return fail(error, CUIMG_ERROR_UNSUPPORTED, "no float product yet");
-}

@@ -133,21 +133,10 @@ SPECIALISED void smooth_run(const struct task *task, int64_t x, int count, int64
 
 SPECIALISED void smooth_band(const struct task *task, enum border border, struct layout layout,
                              struct scratch *scratch) {
-    const int64_t width = task->out.width;
-    for (int64_t y = task->out.rows.first; y < task->out.rows.end; y++) {
-        for (int64_t x = 0; x < width;) {
-            const int count = (int)min64(width - SMOOTH_RADIUS - x, RUN_PIXELS);
-            if (x >= SMOOTH_RADIUS && count > 0) {
-                smooth_run(task, x, count, y, border, layout, scratch);
-                x += count;
-                continue;
-            }
-            for (int c = 0; c < layout.channels; c++)
-                store_sample(view_row(&task->out, y), x * layout.channels + c, layout.type,
-                             smooth_sample(&task->in, layout, false, WEIGHTS, border, x, y, c));
-            x++;
-        }
-    }
+    const int64_t end = task->out.width - SMOOTH_RADIUS;
+    for (int64_t y = task->out.rows.first; y < task->out.rows.end; y++)
+        for (int64_t x = SMOOTH_RADIUS; x < end; x += RUN_PIXELS)
+            smooth_run(task, x, (int)min64(end - x, RUN_PIXELS), y, border, layout, scratch);
 }
 
 SPECIALISED void smooth_any_channels(const struct task *task, enum border border, int channels,
@@ -162,6 +151,16 @@ SPECIALISED void smooth_any_channels(const struct task *task, enum border border
         smooth_band(task, border, make_layout(4, type), scratch);
 }
 
+__attribute__((noinline)) static void smooth_edges(const struct task *task, enum border border,
+                                                   struct layout layout) {
+    const int64_t width = task->out.width, right = max64(width - SMOOTH_RADIUS, SMOOTH_RADIUS);
+    for (int64_t y = task->out.rows.first; y < task->out.rows.end; y++)
+        for (int64_t x = 0; x < width; x = x + 1 == SMOOTH_RADIUS ? right : x + 1)
+            for (int c = 0; c < layout.channels; c++)
+                store_sample(view_row(&task->out, y), x * layout.channels + c, layout.type,
+                             smooth_sample(&task->in, layout, false, WEIGHTS, border, x, y, c));
+}
+
 VECTORISED static void smooth_on_cpu(const struct op *op, const struct task *task, void *memory) {
     const struct smooth_params *params = op->params;
     struct scratch *scratch = memory;
@@ -170,6 +169,7 @@ VECTORISED static void smooth_on_cpu(const struct op *op, const struct task *tas
         smooth_any_channels(task, params->border, op->in.layout.channels, SAMPLE_U8, scratch);
     else
         smooth_any_channels(task, params->border, op->in.layout.channels, SAMPLE_U16, scratch);
+    smooth_edges(task, params->border, op->in.layout);
 }
 
 static const struct op_kind smooth_op = {.name = "smooth",
