@@ -203,7 +203,9 @@ static struct file_job *take_new_file(struct scheduler *scheduler) {
         batch_paths(scheduler->batch, index, &paths);
         cuimg_error error;
         struct file_job *file =
-            file_job_create(scheduler->batch, index, &paths, setup->timing, &error);
+            listing_readable(scheduler->batch->listing, index, &error)
+                ? file_job_create(scheduler->batch, index, &paths, setup->timing, &error)
+                : NULL;
         if (file) {
             file->scheduler = scheduler;
             file->job.admit = admit_to_cpu;

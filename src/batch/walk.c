@@ -14,7 +14,8 @@ struct group {
     char *prefix;       /* a directory and its slash; NULL for named files */
     size_t root_length; /* how much of the prefix is the input that led here */
     struct names names;
-    int64_t first; /* index in the listing */
+    cuimg_error *failure; /* set if the one name is that of a directory that could not be read */
+    int64_t first;        /* index in the listing */
     struct group *next;
 };
 
@@ -105,9 +106,13 @@ static bool is_excluded(const struct walk *walk, const char *path) {
            same_file(&status, &excluded);
 }
 
-/* Lists a directory that cannot be read as though it were a file. */
+/* On entry, `error` says why it is. */
 static bool list_unreadable(struct group *group, const struct group *parent, const char *name,
                             cuimg_error *error) {
+    group->failure = allocate(1, sizeof *error, error);
+    if (!group->failure)
+        return false;
+    *group->failure = *error;
     if (parent) {
         group->prefix[strlen(parent->prefix)] = '\0';
     } else {
@@ -153,7 +158,9 @@ static void examine_named(void *context, int64_t index) {
 }
 
 static bool list_named_file(struct group_list *list, const char *path, cuimg_error *error) {
-    struct group *group = list->last && !list->last->prefix ? list->last : add_group(list, error);
+    struct group *group = list->last;
+    if (!group || group->prefix || group->failure)
+        group = add_group(list, error);
     return group && names_add(&group->names, path, error);
 }
 
@@ -223,6 +230,7 @@ void listing_free(struct listing *listing) {
         next = group->next;
         names_free(&group->names);
         free(group->prefix);
+        free(group->failure);
         free(group);
     }
     buffer_free(&listing->filled);
@@ -237,7 +245,7 @@ int64_t listing_passed_over(const struct listing *listing) {
     return listing->passed_over;
 }
 
-const char *listing_path(const struct listing *listing, int64_t index, char path[PATH_MAX]) {
+static const struct group *group_of(const struct listing *listing, int64_t index) {
     struct group *const *groups = (struct group *const *)listing->filled.data;
     size_t low = 0, high = listing->filled.size / sizeof(struct group *) - 1;
     while (low < high) {
@@ -247,10 +255,21 @@ const char *listing_path(const struct listing *listing, int64_t index, char path
         else
             high = middle - 1;
     }
-    const struct group *group = groups[low];
+    return groups[low];
+}
+
+const char *listing_path(const struct listing *listing, int64_t index, char path[PATH_MAX]) {
+    const struct group *group = group_of(listing, index);
     stpcpy(stpcpy(path, group->prefix ? group->prefix : ""),
            name_at(&group->names, index - group->first));
     return group->prefix ? path + group->root_length : last_component(path);
+}
+
+bool listing_readable(const struct listing *listing, int64_t index, cuimg_error *error) {
+    const cuimg_error *failure = group_of(listing, index)->failure;
+    if (failure)
+        *error = *failure;
+    return !failure;
 }
 
 bool read_input(const char *path, struct buffer *contents, cuimg_error *error) {

@@ -10,9 +10,8 @@ struct listing;
 
 /* A file that `inputs` names is always listed, and so is "-". A directory gives, in an order that
  * depends only on the names, the files below it that have an image's extension or signature, and
- * are not hidden. What cannot be examined (a missing input, a closed directory) is listed like a
- * file, so that reading it fails with the cause. The directory `excluded`, unless NULL, is not
- * entered from above. */
+ * are not hidden. A missing input is listed like a file, and so is a directory that could not be
+ * read. The directory `excluded`, unless NULL, is not entered from above. */
 struct listing *list_images(char *const *inputs, int count, const char *excluded, struct pool *pool,
                             cuimg_error *error);
 
@@ -34,6 +33,9 @@ int64_t listing_passed_over(const struct listing *listing);
 /* Writes a file's path. Returns the end of it that lies below the input directory, or the last
  * component of a file that was named itself. */
 const char *listing_path(const struct listing *listing, int64_t index, char path[PATH_MAX]);
+
+/* Fails, with the cause, if the entry is a directory that could not be read. */
+bool listing_readable(const struct listing *listing, int64_t index, cuimg_error *error);
 
 /* As read_file(), but "-" is standard input. */
 bool read_input(const char *path, struct buffer *contents, cuimg_error *error);

@@ -45,8 +45,8 @@ struct options {
 struct option_kind {
     const char *name;        /* without its dashes; NULL ends the table */
     char letter;             /* or 0 */
-    const char *placeholder; /* stands for the value in help; NULL if the option takes none */
     unsigned commands;       /* bit 1 << command, for each command that takes it */
+    const char *placeholder; /* stands for the value in help; NULL if the option takes none */
     const char *help;
 
     size_t field; /* its offset in struct options */

@@ -7,7 +7,7 @@
 #include "core/input.h"
 #include "tests/unit/scratch_folder.h"
 
-enum { FILES = 120, SIDE = 64, THREADS = 4, QUEUE_LENGTH = 32, NAME_BYTES = 32 };
+enum { FILES = 120, SIDE = 16, THREADS = 4, QUEUE_LENGTH = 32, NAME_BYTES = 32 };
 
 struct trouble {
     bool absent;
@@ -146,7 +146,7 @@ static void run(enum device_mode mode, struct trouble trouble, uint64_t memory_b
         {submit, collect, destroy}, trouble, .lock = PTHREAD_MUTEX_INITIALIZER};
     tally = (struct tally){.observer = {file_ended, gpu_called, gpu_failed}};
     cuimg_error error;
-    struct cuimg_chain *chain = chain_parse("median=5", &error);
+    struct cuimg_chain *chain = chain_parse("smooth,smooth,smooth,smooth", &error);
     const struct recipe recipe = {.chain = chain, .read = {.max_pixels = DEFAULT_MAX_PIXELS}};
     char *inputs[] = {"in"};
     const struct batch_request request = {inputs, 1, "out", &recipe, .shard = {0, 1}};
@@ -172,7 +172,7 @@ static void run(enum device_mode mode, struct trouble trouble, uint64_t memory_b
     check_outputs();
 }
 
-static const uint64_t AMPLE = UINT64_MAX, TIGHT = UINT64_C(16) * SIDE * SIDE;
+static const uint64_t AMPLE = UINT64_MAX, TIGHT = UINT64_C(32) * SIDE * SIDE;
 
 static void cuda_does_all_on_the_gpu_without_holding_descriptors(void **state) {
     const int descriptors = count_entries("/proc/self/fd");

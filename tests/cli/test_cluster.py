@@ -1,0 +1,35 @@
+"""The job scripts that can run without a scheduler."""
+
+import os
+import subprocess
+
+from conftest import ROOT
+from trees import make_tree, snapshot, statuses
+
+NAMES = [f"{i}.png" for i in range(12)]
+
+
+def run_script(cuimg, name, *args, **variables):
+    path = f"{cuimg.path.parent}{os.pathsep}{os.environ['PATH']}"
+    return subprocess.run(
+        [ROOT / "samples" / "cluster" / name, *args, "gray", "in put", "out", "--json"],
+        cwd=cuimg.folder,
+        capture_output=True,
+        env={**os.environ, "PATH": path, **variables},
+    )
+
+
+def test_a_process_for_each_device_covers_the_tree_and_passes_on_a_failure(cuimg, tmp_path):
+    make_tree(tmp_path / "in put", NAMES)
+    cuimg("gray", "in put", "whole")
+    (tmp_path / "in put" / "bad.png").touch()
+    result = run_script(cuimg, "each-gpu.sh", DEVICES="cpu cpu cpu")
+    assert result.returncode == 3
+    assert sorted(statuses(result.stdout).values()) == ["failed"] + ["ok"] * len(NAMES)
+    assert snapshot(tmp_path / "out") == snapshot(tmp_path / "whole")
+
+
+def test_the_tasks_of_an_array_cover_the_tree_once(cuimg, tmp_path):
+    make_tree(tmp_path / "in put", NAMES)
+    tasks = [run_script(cuimg, "slurm-array.sh", "3", SLURM_ARRAY_TASK_ID=i) for i in "012"]
+    assert statuses(b"".join(task.stdout for task in tasks)) == {f"in put/{n}": "ok" for n in NAMES}
