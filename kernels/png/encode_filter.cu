@@ -142,11 +142,11 @@ DEVICE_FN void clear_margins(uint8_t *stream, int64_t size) {
         stream[-1 - i] = stream[size + i] = 0;
 }
 
-SHARED_FN int64_t pieces_per_row(shape shape) {
+__host__ __device__ int64_t pieces_per_row(shape shape) {
     return ceil_div(row_bytes(shape), PIECE_BYTES);
 }
 
-SHARED_FN int64_t strips_of(shape shape) {
+__host__ __device__ int64_t strips_of(shape shape) {
     return ceil_div(shape.height, PIECES_PER_WARP) * pieces_per_row(shape);
 }
 

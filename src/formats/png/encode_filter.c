@@ -3,11 +3,11 @@
 #include "core/vectorise.h"
 #include "kernels/shared/encoder/filter_choice.h"
 
-enum { SHARE_BYTES = 64 << 10, PROBES_PER_VECTOR = 4 };
+enum { SHARE_BYTES = 64 << 10, PROBED_BYTES = MAX_PROBES * WORD_BYTES };
 
 /* The probed words and their neighbours, side by side so that they fill vectors. */
 struct gathered {
-    uint64_t bytes[MAX_PROBES], left[MAX_PROBES], above[MAX_PROBES], corner[MAX_PROBES];
+    uint8_t bytes[PROBED_BYTES], left[PROBED_BYTES], above[PROBED_BYTES], corner[PROBED_BYTES];
 };
 
 struct row {
@@ -17,34 +17,30 @@ struct row {
 };
 
 SPECIALISED uint32_t cost_of(enum png_filter filter, const struct gathered *probed, int size) {
-    const uint8_t *bytes = (const uint8_t *)probed->bytes;
-    const uint8_t *left = (const uint8_t *)probed->left;
-    const uint8_t *above = (const uint8_t *)probed->above;
-    const uint8_t *corner = (const uint8_t *)probed->corner;
     uint16_t cost = 0;
-    _Static_assert(MAX_PROBES * WORD_BYTES * 128 <= UINT16_MAX, "the cost must fit");
+    _Static_assert(PROBED_BYTES * 128 <= UINT16_MAX, "the cost must fit");
     for (int i = 0; i < size; i++)
-        cost += residual_cost(residual(filter, bytes[i], left[i], above[i], corner[i]));
+        cost += residual_cost(residual(filter, probed->bytes[i], probed->left[i], probed->above[i],
+                                       probed->corner[i]));
     return cost;
 }
 
-SPECIALISED enum png_filter choose_filter(const struct row *row, struct probes probes) {
-    struct gathered probed;
-    int count = 0;
-    for (; count < probes.count; count++) {
-        const int64_t x = probe_offset(probes, count);
-        probed.bytes[count] = load_word(row->bytes + x);
-        probed.left[count] = load_word(row->bytes + x - row->pixel_size);
-        probed.above[count] = load_word(row->above + x);
-        probed.corner[count] = load_word(row->above + x - row->pixel_size);
+/* `probed` is zero after the probes, which costs nothing under any filter. */
+SPECIALISED enum png_filter choose_filter(const struct row *row, struct probes probes,
+                                          struct gathered *probed) {
+    enum { VECTOR = 32 };
+    for (int i = 0, at = 0; i < probes.count; i++, at += WORD_BYTES) {
+        const int64_t x = probe_offset(probes, i);
+        memcpy(probed->bytes + at, row->bytes + x, WORD_BYTES);
+        memcpy(probed->left + at, row->bytes + x - row->pixel_size, WORD_BYTES);
+        memcpy(probed->above + at, row->above + x, WORD_BYTES);
+        memcpy(probed->corner + at, row->above + x - row->pixel_size, WORD_BYTES);
     }
-    for (; count % PROBES_PER_VECTOR != 0; count++)
-        probed.bytes[count] = probed.left[count] = probed.above[count] = probed.corner[count] = 0;
-    const int size = count * WORD_BYTES;
+    const int size = (probes.count * WORD_BYTES + VECTOR - 1) & -VECTOR;
     const uint32_t costs[PNG_FILTERS] = {
-        cost_of(FILTER_NONE, &probed, size), cost_of(FILTER_SUB, &probed, size),
-        cost_of(FILTER_UP, &probed, size), cost_of(FILTER_AVERAGE, &probed, size),
-        cost_of(FILTER_PAETH, &probed, size)};
+        cost_of(FILTER_NONE, probed, size), cost_of(FILTER_SUB, probed, size),
+        cost_of(FILTER_UP, probed, size), cost_of(FILTER_AVERAGE, probed, size),
+        cost_of(FILTER_PAETH, probed, size)};
     return cheapest_filter(costs);
 }
 
@@ -103,12 +99,14 @@ VECTORISED static void filter_rows(const struct filter_job *job, struct row_rang
                                    uint8_t *out) {
     struct row row = {.size = row_bytes(job->shape), .pixel_size = pixel_bytes(job->shape.layout)};
     const struct probes probes = row_probes(row.size);
+    struct gathered probed = {0};
     for (int64_t y = rows.first; y < rows.end; y++, out += 1 + row.size) {
         row.bytes = view_row(job->band, y);
         row.above = y > job->band->rows.first ? view_row(job->band, y - 1)
                     : y > 0                   ? job->row_above
                                               : row.bytes;
-        const enum png_filter filter = y == 0 ? FIRST_ROW_FILTER : choose_filter(&row, probes);
+        const enum png_filter filter =
+            y == 0 ? FIRST_ROW_FILTER : choose_filter(&row, probes, &probed);
         out[0] = (uint8_t)filter;
         filter_row(filter, &row, out + 1);
         if (job->shape.layout.type == SAMPLE_U16)
