@@ -33,6 +33,7 @@ VECTORISED void parse_chunk(const struct chunk *chunk, const struct match_index 
         }
     }
     literal = append_literals(literal, chunk->bytes + done, chunk->size - done);
+    memset(literal, 0, WORD_BYTES); /* packing looks ahead */
     *sequence = (struct sequence){.literal_count = (uint32_t)(chunk->size - done)};
     parsed->literal_count = (int)(literal - parsed->literals);
 }
