@@ -38,7 +38,7 @@ bool exif_adopt(struct metadata *metadata, struct bytes data, cuimg_error *error
     if (metadata->exif.size > 0 || !tiff_open(&tiff, data))
         return true;
     const double orientation = tiff_find_number(&tiff, tiff.first_directory, TAG_ORIENTATION, 0);
-    if (orientation > UPRIGHT && orientation <= LAST_ORIENTATION)
+    if (orientation >= UPRIGHT + 1 && orientation <= LAST_ORIENTATION)
         metadata->orientation = (int)orientation;
     return buffer_append(&metadata->exif, data.data, data.size, error);
 }
@@ -86,7 +86,7 @@ static bool store_number(struct rewrite *rewrite, const struct tiff_entry *entry
     const int size = entry->type == TIFF_SHORT ? 2 : 4;
     const uint32_t denominator = fraction && number != floor(number) ? DENOMINATOR : 1;
     const double numerator = round(number * denominator);
-    if (tiff_number(&rewrite->old, entry) == 0 || numerator < 1 || numerator >= ldexp(1, 8 * size))
+    if (!tiff_is_number(entry) || numerator < 1 || numerator >= ldexp(1, 8 * size))
         return false;
     store(rewrite, entry->offset, (uint64_t)numerator, size);
     if (fraction)

@@ -12,20 +12,24 @@
 
 static const struct format *const FORMATS[] = {
     &png_format, &jpeg_format, &pnm_format, &pbm_format, &pgm_format,
-    &ppm_format, &npy_format,  &bmp_format, &tga_format,
+    &ppm_format, &npy_format,  &bmp_format, &tga_format, NULL,
 };
 
 const char *format_names(void) {
     return "png, jpg, pnm, pbm, pgm, ppm, npy, bmp, tga";
 }
 
+static bool is_named(const struct format *format, const char *name) {
+    for (size_t i = 0; i < COUNT_OF(format->aliases) && format->aliases[i]; i++)
+        if (strcasecmp(name, format->aliases[i]) == 0)
+            return true;
+    return strcasecmp(name, format->name) == 0;
+}
+
 const struct format *format_named(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
-        const struct format *format = FORMATS[i];
-        if (strcasecmp(name, format->name) == 0 ||
-            (format->alias && strcasecmp(name, format->alias) == 0))
-            return format;
-    }
+    for (size_t i = 0; FORMATS[i]; i++)
+        if (is_named(FORMATS[i], name))
+            return FORMATS[i];
     return NULL;
 }
 
@@ -44,7 +48,7 @@ bool has_image_extension(const char *path) {
 
 static const struct format *format_of_content(struct bytes file) {
     const struct bytes start = {file.data, (size_t)min64((int64_t)file.size, SIGNATURE_BYTES)};
-    for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
+    for (size_t i = 0; FORMATS[i]; i++)
         if (FORMATS[i]->recognises && FORMATS[i]->recognises(start))
             return FORMATS[i];
     return NULL;

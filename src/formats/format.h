@@ -30,9 +30,9 @@ struct decoder {
 };
 
 struct format {
-    const char *name;  /* as --format takes it, which is also the usual extension */
-    const char *alias; /* another extension, or NULL */
-    bool keeps_white;  /* holds samples whose white is below the full range */
+    const char *name;       /* as --format takes it, which is also the usual extension */
+    const char *aliases[3]; /* other extensions; NULL where there are fewer */
+    bool keeps_white;       /* holds samples whose white is below the full range */
     bool keeps_palette;
     size_t max_profile_size, max_exif_size; /* 0 where the format has no place for one */
     /* By a file's first SIGNATURE_BYTES. NULL, like open, for a format that is only written. */

@@ -50,12 +50,18 @@ bool tiff_entry(const struct tiff *tiff, size_t directory, int index, struct tif
            entry->size <= bytes_after(tiff->bytes, entry->offset).size;
 }
 
+bool tiff_is_number(const struct tiff_entry *entry) {
+    return entry->size == item_bytes(entry->type) &&
+           (entry->type == TIFF_SHORT || entry->type == TIFF_LONG || entry->type == TIFF_RATIONAL ||
+            entry->type == TIFF_DIRECTORY);
+}
+
 double tiff_number(const struct tiff *tiff, const struct tiff_entry *entry) {
-    if (entry->size != item_bytes(entry->type))
+    if (!tiff_is_number(entry))
         return 0;
-    if (entry->type == TIFF_SHORT || entry->type == TIFF_LONG || entry->type == TIFF_DIRECTORY)
+    if (entry->type != TIFF_RATIONAL)
         return (double)load(tiff, entry->offset, (int)entry->size);
-    const size_t denominator = entry->type == TIFF_RATIONAL ? load(tiff, entry->offset + 4, 4) : 0;
+    const size_t denominator = load(tiff, entry->offset + 4, 4);
     return denominator ? (double)load(tiff, entry->offset, 4) / (double)denominator : 0;
 }
 

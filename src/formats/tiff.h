@@ -34,7 +34,9 @@ size_t tiff_entry_offset(size_t directory, int index);
 /* False for an entry of unknown type, or whose value lies outside the bytes. */
 bool tiff_entry(const struct tiff *tiff, size_t directory, int index, struct tiff_entry *entry);
 
-/* The entry's value if that is one unsigned integer or fraction; else 0. */
+/* Whether the entry's value is one unsigned integer or fraction. */
+bool tiff_is_number(const struct tiff_entry *entry);
+/* That number; else 0. */
 double tiff_number(const struct tiff *tiff, const struct tiff_entry *entry);
 
 /* Likewise for the entry with this tag; `absent` if there is none. */

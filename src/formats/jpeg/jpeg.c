@@ -102,7 +102,7 @@ static bool write_jpeg(struct row_source *rows, const struct metadata *metadata,
 }
 
 const struct format jpeg_format = {.name = "jpg",
-                                   .alias = "jpeg",
+                                   .aliases = {"jpeg", "jpe", "jfif"},
                                    .max_profile_size = MAX_JPEG_PROFILE_BYTES,
                                    .max_exif_size = MAX_JPEG_EXIF_BYTES,
                                    .recognises = has_jpeg_signature,

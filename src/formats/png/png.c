@@ -23,7 +23,7 @@ static bool write_png(struct row_source *rows, const struct metadata *metadata,
 }
 
 const struct format png_format = {.name = "png",
-                                  .alias = "apng",
+                                  .aliases = {"apng"},
                                   .keeps_palette = true,
                                   .max_profile_size = MAX_INFLATED_CHUNK_BYTES,
                                   .max_exif_size = MAX_CHUNK_BYTES,

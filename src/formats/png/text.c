@@ -19,9 +19,10 @@ static struct bytes stored_text(const struct chunk *chunk, bool *compressed) {
 }
 
 static int hex_digit(uint8_t byte) {
-    static const char digits[] = "0123456789abcdef";
-    const char *found = memchr(digits, byte >= 'A' && byte <= 'F' ? byte - 'A' + 'a' : byte, 16);
-    return found ? (int)(found - digits) : -1;
+    if (byte >= '0' && byte <= '9')
+        return byte - '0';
+    const int letter = byte - (byte >= 'a' ? 'a' : 'A');
+    return letter >= 0 && letter < 6 ? 10 + letter : -1;
 }
 
 /* Decodes in place. The digits follow three lines: an empty one, a name and a length. */

@@ -1,0 +1,54 @@
+"""Passes files through `cuimg copy`."""
+
+import io
+import json
+
+import numpy as np
+
+
+def convert(cuimg, file, extension, *options, steps="copy"):
+    """The path of what the steps make of a file's bytes. Its name gives no hint of its format."""
+    (cuimg.folder / "input").write_bytes(file)
+    output = cuimg.folder / f"output.{extension}"
+    cuimg(steps, "input", output, "-f", *options)
+    return output
+
+
+def decode(cuimg, file, *options):
+    return np.load(convert(cuimg, file, "npy", *options))
+
+
+def refusal(cuimg, file, *options, steps="copy", extension="npy"):
+    """The message that a file is refused with. No output may remain."""
+    (cuimg.folder / "bad").write_bytes(file)
+    message = cuimg.error(steps, "bad", f"refused.{extension}", *options, status=3)
+    assert not list(cuimg.folder.glob("*refused*"))
+    return message
+
+
+def convert_all(cuimg, files, *options):
+    """Converts many files to NPY in one run: an array for each, or the message of its failure."""
+    folder = cuimg.folder / f"many{len(list(cuimg.folder.glob('many*')))}"
+    (folder / "in").mkdir(parents=True)
+    for index, file in enumerate(files):
+        (folder / "in" / f"{index}.png").write_bytes(file)
+    report = folder / "report"
+    arguments = [folder / "in", folder / "out", "--format", "npy", "--report", report, *options]
+    assert cuimg("copy", *arguments, status=None).returncode in (0, 3)
+    lines = [json.loads(line) for line in report.read_text().splitlines()]
+    errors = {line["input"].rpartition("/")[2]: line.get("error") for line in lines}
+    return [errors[f"{i}.png"] or np.load(folder / "out" / f"{i}.npy") for i in range(len(files))]
+
+
+def assert_same(actual, expected, note=""):
+    assert not isinstance(actual, str), (actual, note)
+    assert actual.dtype == expected.dtype, note
+    assert actual.shape == expected.shape, note
+    np.testing.assert_array_equal(actual, expected, err_msg=str(note))
+
+
+def saved(image, kind, **options):
+    """The bytes that Pillow writes."""
+    stream = io.BytesIO()
+    image.save(stream, kind, **options)
+    return stream.getvalue()

@@ -1,0 +1,54 @@
+#include "round_trip.h"
+
+#include <string.h>
+
+#include "formats/format.h"
+
+enum { MOST_PIXELS = 1 << 14 };
+
+static bool load(struct decoder *decoder, struct image *image, struct bytes file,
+                 bool keep_indices) {
+    const struct read_options options = {MOST_PIXELS, true, keep_indices};
+    cuimg_error error = {0};
+    if (decoder_open(decoder, file, &options, NULL, &error)) {
+        if (rows_load(decoder->rows, image, &error))
+            return true;
+        decoder_close(decoder);
+    }
+    require(error.status != CUIMG_OK && error.message[0]);
+    return false;
+}
+
+static struct buffer save(const struct image *image, struct metadata *metadata) {
+    const struct layout layout = image->shape.layout;
+    const struct format *format = format_named(layout.type == SAMPLE_F32                 ? "npy"
+                                               : layout.white != full_white(layout.type) ? "pnm"
+                                                                                         : "png");
+    const struct edit edit = {true, true, 0.5, 3, layout, image->shape.width, image->shape.height};
+    const struct write_options options = {.compression = 0};
+    struct row_source rows = resident_rows(image->shape, image->view);
+    struct memory_sink sink = memory_sink();
+    cuimg_error error;
+    bool dropped;
+    require(metadata_follow(metadata, &edit, format, false, &dropped, &error) &&
+            format->check(image->shape, &options, &error) &&
+            format->write(&rows, metadata, &options, &sink.sink, NULL, &error));
+    return sink.buffer;
+}
+
+void check_round_trip(struct bytes file, bool keep_indices) {
+    struct decoder first, second;
+    struct image before, after;
+    if (!load(&first, &before, file, keep_indices))
+        return;
+    struct buffer saved = save(&before, &first.metadata);
+    require(load(&second, &after, buffer_bytes(&saved), keep_indices));
+    require(same_shape(before.shape, after.shape) &&
+            memcmp(before.view.data, after.view.data,
+                   (size_t)(row_bytes(before.shape) * before.shape.height)) == 0);
+    decoder_close(&first);
+    decoder_close(&second);
+    image_free(&before);
+    image_free(&after);
+    buffer_free(&saved);
+}
