@@ -7,8 +7,6 @@
 #include "core/vectorise.h"
 #include "kernels/shared/png_filter.h"
 
-#define UNROLLED _Pragma("GCC unroll 16")
-
 enum { LANES = sizeof(__m128i), MAX_STEP = 8 };
 _Static_assert((int)LANES == (int)WAVEFRONT_ROWS, "a lane holds a row");
 
@@ -39,13 +37,17 @@ SPECIALISED __m128i predict(const struct lane_masks *masks, __m128i left, __m128
 }
 
 SPECIALISED void transpose(__m128i tile[LANES]) {
-    UNROLLED for (int round = 1; round < LANES; round *= 2) {
+    UNROLLED
+    for (int round = 1; round < LANES; round *= 2) {
         __m128i mixed[LANES];
-        UNROLLED for (int64_t i = 0; i < LANES / 2; i++) {
+        UNROLLED
+        for (int64_t i = 0; i < LANES / 2; i++) {
             mixed[2 * i] = _mm_unpacklo_epi8(tile[i], tile[i + LANES / 2]);
             mixed[2 * i + 1] = _mm_unpackhi_epi8(tile[i], tile[i + LANES / 2]);
         }
-        UNROLLED for (int i = 0; i < LANES; i++) tile[i] = mixed[i];
+        UNROLLED
+        for (int i = 0; i < LANES; i++)
+            tile[i] = mixed[i];
     }
 }
 
@@ -70,26 +72,31 @@ SPECIALISED void sweep(uint8_t *lines, int64_t pitch, int64_t start, int64_t len
     uint8_t *front = lines + 1 + start;
     /* For the columns of a tile, after those of the pixel before it. */
     __m128i done[MAX_STEP + LANES], above[MAX_STEP + LANES];
-    UNROLLED for (int i = 0; i < step; i++) {
+    UNROLLED
+    for (int i = 0; i < step; i++) {
         done[i] = gather(front + i - step, skew);
         above[i] = gather(front + i - step - pitch, skew);
     }
     for (const uint8_t *end = front + length; front < end; front += LANES) {
         __m128i *tile = done + step;
-        UNROLLED for (int r = 0; r < LANES; r++) tile[r] =
-            _mm_loadu_si128((const __m128i *)(front + r * skew));
+        UNROLLED
+        for (int r = 0; r < LANES; r++)
+            tile[r] = _mm_loadu_si128((const __m128i *)(front + r * skew));
         transpose(tile);
-        UNROLLED for (int i = 0; i < LANES; i++) {
+        UNROLLED
+        for (int i = 0; i < LANES; i++) {
             /* The row above is a pixel ahead, so its last result is the byte above this one. */
             above[step + i] = _mm_slli_si128(done[i], 1) | _mm_cvtsi32_si128(front[i - pitch]);
             tile[i] = _mm_add_epi8(tile[i], predict(&masks, done[i], above[step + i], above[i]));
         }
-        UNROLLED for (int i = 0; i < step; i++) {
+        UNROLLED
+        for (int i = 0; i < step; i++) {
             done[i] = done[LANES + i];
             above[i] = above[LANES + i];
         }
         transpose(tile);
-        UNROLLED for (int r = 0; r < LANES; r++)
+        UNROLLED
+        for (int r = 0; r < LANES; r++)
             _mm_storeu_si128((__m128i *)(front + r * skew), tile[r]);
     }
 }
