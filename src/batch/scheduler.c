@@ -128,7 +128,8 @@ static bool admit_to_cpu(struct job *job, const struct conversion *conversion) {
     if (may_use_gpu(scheduler, file) && consult_policy(scheduler, file, conversion))
         return false;
     return scheduler->rounds.width == 1 ||
-           !file_job_put_off(file, &scheduler->rounds, memory_on_cpu(job, conversion->plan));
+           !file_job_put_off(file, &scheduler->rounds,
+                             memory_on_cpu(job, conversion->plan) + conversion->decoder.held_bytes);
 }
 
 /* Returns false, and leaves the file to the caller, if it turns out to be one for the GPU. */

@@ -27,6 +27,7 @@ struct decoder {
     struct metadata metadata; /* owns its memory, so it may outlive the file's bytes */
     int stored_bits;          /* of a sample in the file */
     bool indexed;             /* the file has a palette, whether or not the rows are its indices */
+    uint64_t held_bytes;      /* that reading will take, where it cannot go a band at a time */
 };
 
 struct format {

@@ -86,14 +86,18 @@ static void close_rows(struct row_source *source) {
     free(reader);
 }
 
-/* Huffman coding spends a bit on each block's mean, and a sequential file another on its end.
- * Arithmetic coding can fit any flat picture into a few bytes. */
-static int64_t least_coded_bytes(j_decompress_ptr codec) {
+static int64_t count_blocks(j_decompress_ptr codec) {
     int64_t blocks = 0;
     for (int c = 0; c < codec->num_components; c++)
         blocks +=
             (int64_t)codec->comp_info[c].width_in_blocks * codec->comp_info[c].height_in_blocks;
-    return codec->arith_code ? 0 : blocks * (codec->progressive_mode ? 1 : 2) / 8;
+    return blocks;
+}
+
+/* Huffman coding spends a bit on each block's mean, and a sequential file another on its end.
+ * Arithmetic coding can fit any flat picture into a few bytes. */
+static int64_t least_coded_bytes(j_decompress_ptr codec) {
+    return codec->arith_code ? 0 : count_blocks(codec) * (codec->progressive_mode ? 1 : 2) / 8;
 }
 
 static bool read_header(struct jpeg_reader *reader, struct bytes file, struct metadata *metadata,
@@ -129,6 +133,8 @@ bool open_jpeg(struct decoder *decoder, struct bytes file, const struct read_opt
         return false;
     reader->rows.shape = shape;
     decoder->stored_bits = codec->data_precision;
+    if (jpeg_has_multiple_scans(codec))
+        decoder->held_bytes = (uint64_t)count_blocks(codec) * sizeof(JBLOCK);
     decoder->rows = read_ahead(&reader->rows, pool, error);
     return decoder->rows;
 }

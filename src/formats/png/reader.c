@@ -84,6 +84,8 @@ bool open_png(struct decoder *decoder, struct bytes file, const struct read_opti
         (struct shape){png->width, png->height, expanded_layout(png, options->keep_indices)};
     decoder->stored_bits = png->depth;
     decoder->indexed = png->indexed;
+    if (png->interlaced)
+        decoder->held_bytes = (uint64_t)(png->height * stored_row_bytes(png));
     if (png->indexed && options->keep_indices)
         decoder->metadata.palette = png->palette;
     return true;
