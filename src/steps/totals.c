@@ -26,11 +26,12 @@ double totals_mean(const struct channel_totals *totals) {
 double totals_deviation(const struct channel_totals *totals) {
     if (totals->min == totals->max)
         return 0;
-    /* Integers are first measured from the whole part of their mean, exactly, so that a small
+    /* Integers are first measured from the one nearest their mean, exactly, so that a small
      * deviation is not lost beside a large mean. */
-    const __uint128_t origin = totals->real_squares == 0 ? totals->whole_sum / totals->count : 0;
-    const __uint128_t sum = totals->whole_sum - origin * totals->count;
-    const __uint128_t squares = totals->whole_squares - origin * (totals->whole_sum + sum);
+    const __int128_t origin = totals->real_squares == 0 ? llround(totals_mean(totals)) : 0;
+    const __int128_t sum = (__int128_t)totals->whole_sum - origin * totals->count;
+    const __int128_t squares =
+        (__int128_t)totals->whole_squares - origin * ((__int128_t)totals->whole_sum + sum);
     const double count = (double)totals->count, mean = ((double)sum + totals->real_sum) / count;
     return sqrt(fmax(((double)squares + totals->real_squares) / count - mean * mean, 0));
 }

@@ -1,0 +1,62 @@
+/* The tone formulas, at sizes and in numbers that no picture in a test could reach. */
+#include "core/memory.h"
+#include "kernels/shared/otsu.h"
+#include "steps/sums.h"
+#include "tests/unit/unit.h"
+
+static void assert_ramp_is_exact(uint32_t range, uint32_t white) {
+    const uint32_t low = UINT16_MAX - range;
+    const struct ramp ramp = make_ramp(low, UINT16_MAX, white);
+    uint32_t wrong = 0;
+    for (uint64_t x = 0; x <= range; x++)
+        wrong += apply_ramp((uint32_t)(low + x), ramp) != (2 * x * white + range) / range / 2;
+    assert_int_equal(wrong, 0);
+    assert_int_equal(apply_ramp(0, ramp), 0);
+}
+
+/* The fixed point errs most on the longest ranges. */
+static void ramps_round_exactly(void **state) {
+    static const uint32_t whites[] = {1, 255, 1000, 65535};
+    for (size_t i = 0; i < COUNT_OF(whites); i++) {
+        for (uint32_t range = 1; range <= 300; range++)
+            assert_ramp_is_exact(range, whites[i]);
+        for (uint32_t range = UINT16_MAX - 40; range <= UINT16_MAX; range++)
+            assert_ramp_is_exact(range, whites[i]);
+    }
+}
+
+/* The level for black, mid-gray and white in these numbers. */
+static uint32_t otsu_of(uint64_t black, uint64_t gray, uint64_t white) {
+    static uint64_t bins[UINT16_MAX];
+    bins[0] = black;
+    bins[INT16_MAX] = gray;
+    bins[UINT16_MAX - 1] = white;
+    const struct bin_span span = {.bins = bins, .end = UINT16_MAX};
+    return best_split(span, tally_of(span)).level;
+}
+
+/* The more frequent end gets a class to itself, though it lead by one sample in 10^14. */
+static void otsu_tells_a_tie_from_a_near_one(void **state) {
+    const uint64_t many = UINT64_C(100000000000007), some = UINT64_C(12345678901);
+    assert_int_equal(otsu_of(many, some, many), 0);
+    assert_int_equal(otsu_of(many + 1, some, many), 0);
+    assert_int_equal(otsu_of(many, some, many + 1), INT16_MAX);
+}
+
+static void a_small_deviation_survives_a_large_mean(void **state) {
+    const uint64_t count = UINT64_C(1) << 40, white = UINT16_MAX;
+    const struct channel_totals one_darker = {
+        .count = count,
+        .min = UINT16_MAX - 1,
+        .max = UINT16_MAX,
+        .whole_sum = (__uint128_t)count * white - 1,
+        .whole_squares = (__uint128_t)(count - 1) * white * white + (white - 1) * (white - 1)};
+    assert_true(fabs(totals_deviation(&one_darker) / 0x1p-20 - 1) < 1e-9);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(ramps_round_exactly),
+                                       cmocka_unit_test(otsu_tells_a_tie_from_a_near_one),
+                                       cmocka_unit_test(a_small_deviation_survives_a_large_mean)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
