@@ -2,22 +2,32 @@
 #include "steps/pointwise.h"
 #include "steps/step.h"
 
-SPECIALISED void invert_samples(enum sample_type type, struct layout layout, uint8_t *restrict to,
-                                const uint8_t *restrict from, int64_t count) {
-    const struct alpha_places alpha = alpha_places_of(layout.channels);
-    uint16_t place = 0;
-    for (int64_t i = 0; i < count; i++, place++) {
-        const uint16_t x = (uint16_t)load_sample(from, i, type);
-        store_sample(to, i, type, is_alpha(alpha, place) ? x : (uint16_t)(layout.white - x));
-    }
+/* An image with alpha has the full range, so its colours' bits are simply flipped. */
+SPECIALISED void flip_colour_bits(struct layout layout, uint8_t *restrict to,
+                                  const uint8_t *restrict from, int64_t size) {
+    enum { MASK_BYTES = 32 };
+    const int pixel = pixel_bytes(layout), colour = pixel - sample_bytes(layout.type);
+    uint8_t mask[MASK_BYTES];
+    for (int i = 0; i < MASK_BYTES; i++)
+        mask[i] = (i & (pixel - 1)) < colour ? UINT8_MAX : 0;
+    for (; size >= MASK_BYTES; size -= MASK_BYTES, to += MASK_BYTES, from += MASK_BYTES)
+        for (int i = 0; i < MASK_BYTES; i++)
+            to[i] = from[i] ^ mask[i];
+    for (int i = 0; i < size; i++)
+        to[i] = from[i] ^ mask[i];
 }
 
 VECTORISED static void invert_run(const struct op *op, const void *context, uint8_t *restrict to,
                                   const uint8_t *restrict from, int64_t count) {
-    if (op->in.layout.type == SAMPLE_U8)
-        invert_samples(SAMPLE_U8, op->in.layout, to, from, count);
+    const struct layout layout = op->in.layout;
+    if (has_alpha(layout.channels))
+        flip_colour_bits(layout, to, from, count * sample_bytes(layout.type));
+    else if (layout.type == SAMPLE_U8)
+        for (int64_t i = 0; i < count; i++)
+            store_sample(to, i, SAMPLE_U8, layout.white - load_sample(from, i, SAMPLE_U8));
     else
-        invert_samples(SAMPLE_U16, op->in.layout, to, from, count);
+        for (int64_t i = 0; i < count; i++)
+            store_sample(to, i, SAMPLE_U16, layout.white - load_sample(from, i, SAMPLE_U16));
 }
 
 static void invert_band(const struct op *op, const struct task *task, void *scratch) {

@@ -15,18 +15,3 @@ typedef void run_map(const struct op *op, const void *context, uint8_t *restrict
 
 /* The body of cpu(). */
 void map_band(run_map *map, const struct op *op, const struct task *task, const void *context);
-
-/* Tells the alpha samples of a run by their place in it, counted in 16 bits. A loop that maps every
- * sample and then picks by this is vectorised without shuffles. */
-struct alpha_places {
-    uint16_t mask, place;
-};
-
-static inline struct alpha_places alpha_places_of(int channels) {
-    const uint16_t last = (uint16_t)(channels - 1);
-    return has_alpha(channels) ? (struct alpha_places){last, last} : (struct alpha_places){0, 1};
-}
-
-SPECIALISED bool is_alpha(struct alpha_places alpha, uint16_t place) {
-    return (place & alpha.mask) == alpha.place;
-}

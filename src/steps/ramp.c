@@ -15,6 +15,7 @@ struct limbs {
     uint16_t low, high;
     uint16_t half_whole, odd_mask; /* the slope's whole part: its half, and whether it is odd */
     uint16_t upper, lower;         /* its fraction */
+    uint16_t whole, coarse;        /* for bytes: the whole part, and the fraction rounded up */
 };
 
 static struct limbs limbs_of(struct ramp ramp) {
@@ -23,17 +24,21 @@ static struct limbs limbs_of(struct ramp ramp) {
                           .half_whole = (uint16_t)(ramp.slope_whole / 2),
                           .odd_mask = ramp.slope_whole % 2 ? UINT16_MAX : 0,
                           .upper = (uint16_t)(ramp.slope_fraction >> 16),
-                          .lower = (uint16_t)ramp.slope_fraction};
+                          .lower = (uint16_t)ramp.slope_fraction,
+                          .whole = (uint16_t)ramp.slope_whole,
+                          .coarse = (uint16_t)ceil_div(ramp.slope_fraction, 1 << 16)};
 }
 
 SPECIALISED uint16_t high_product(uint16_t a, uint16_t b) {
     return (uint16_t)((uint32_t)a * b >> 16);
 }
 
-/* The same value as apply_ramp. */
-SPECIALISED uint16_t apply_limbs(uint16_t x, struct limbs ramp) {
+/* The same value as apply_ramp. From 8 bits to 8, one limb of each part is enough. */
+SPECIALISED uint16_t apply_limbs(uint16_t x, bool bytes, struct limbs ramp) {
     const uint16_t capped = x < ramp.high ? x : ramp.high;
     const uint16_t above = (uint16_t)((capped > ramp.low ? capped : ramp.low) - ramp.low);
+    if (bytes)
+        return (uint16_t)(above * ramp.whole + high_product(above, ramp.coarse) + 1) >> 1;
     const uint16_t spill = high_product(above, ramp.lower);
     const bool carry = (uint16_t)((uint32_t)above * ramp.upper + spill) < spill;
     const uint16_t from_fraction = (uint16_t)(high_product(above, ramp.upper) + carry);
@@ -42,28 +47,40 @@ SPECIALISED uint16_t apply_limbs(uint16_t x, struct limbs ramp) {
 }
 
 SPECIALISED void ramp_samples(enum sample_type in, enum sample_type out, struct limbs ramp,
-                              struct alpha_places alpha, uint8_t *restrict to,
-                              const uint8_t *restrict from, int64_t count) {
+                              uint8_t *restrict to, const uint8_t *restrict from, int64_t count) {
+    const bool bytes = in == SAMPLE_U8 && out == SAMPLE_U8;
+    for (int64_t i = 0; i < count; i++)
+        store_sample(to, i, out, apply_limbs((uint16_t)load_sample(from, i, in), bytes, ramp));
+}
+
+/* Maps every sample, and then picks alpha back by its place, which vectorises without shuffles. */
+SPECIALISED void ramp_colours(enum sample_type type, int channels, struct limbs ramp,
+                              uint8_t *restrict to, const uint8_t *restrict from, int64_t count) {
+    if (!has_alpha(channels)) {
+        ramp_samples(type, type, ramp, to, from, count);
+        return;
+    }
+    const uint16_t alpha = (uint16_t)(channels - 1);
     uint16_t place = 0;
     for (int64_t i = 0; i < count; i++, place++) {
-        const uint16_t x = (uint16_t)load_sample(from, i, in), mapped = apply_limbs(x, ramp);
-        store_sample(to, i, out, in == out && is_alpha(alpha, place) ? x : mapped);
+        const uint16_t x = (uint16_t)load_sample(from, i, type);
+        const uint16_t mapped = apply_limbs(x, type == SAMPLE_U8, ramp);
+        store_sample(to, i, type, (place & alpha) == alpha ? x : mapped);
     }
 }
 
 VECTORISED static void ramp_run(const struct op *op, const void *context, uint8_t *restrict to,
                                 const uint8_t *restrict from, int64_t count) {
     const struct limbs ramp = *(const struct limbs *)context;
-    const struct alpha_places alpha = alpha_places_of(op->in.layout.channels);
     const enum sample_type in = op->in.layout.type, out = op->out.layout.type;
     if (in == SAMPLE_U8 && out == SAMPLE_U8)
-        ramp_samples(SAMPLE_U8, SAMPLE_U8, ramp, alpha, to, from, count);
+        ramp_colours(SAMPLE_U8, op->in.layout.channels, ramp, to, from, count);
     else if (in == SAMPLE_U8)
-        ramp_samples(SAMPLE_U8, SAMPLE_U16, ramp, alpha, to, from, count);
+        ramp_samples(SAMPLE_U8, SAMPLE_U16, ramp, to, from, count);
     else if (out == SAMPLE_U8)
-        ramp_samples(SAMPLE_U16, SAMPLE_U8, ramp, alpha, to, from, count);
+        ramp_samples(SAMPLE_U16, SAMPLE_U8, ramp, to, from, count);
     else
-        ramp_samples(SAMPLE_U16, SAMPLE_U16, ramp, alpha, to, from, count);
+        ramp_colours(SAMPLE_U16, op->in.layout.channels, ramp, to, from, count);
 }
 
 /* A threshold's ramp needs no product. */

@@ -72,24 +72,38 @@ static struct grid grid_of(const struct view *view, struct row_range rows, bool 
 SPECIALISED void mirror_row(int size, uint8_t *restrict to, const uint8_t *restrict from,
                             int64_t width) {
     int64_t x = 0;
-    for (; (width - x) * size >= VECTOR_BYTES; x += VECTOR_BYTES / size) {
-        const vector pixels = load_vector(from + (width - x) * size - VECTOR_BYTES);
-        store_vector(to + x * size, respace(pixels, VECTOR_BYTES - size, -size, size));
+    /* The compiler vectorises the last loop by itself, but for pixels of three samples. */
+    if (size % 3 == 0) {
+#pragma GCC unroll 4
+        for (; (width - x) * size >= VECTOR_BYTES; x += VECTOR_BYTES / size) {
+            const vector pixels = load_vector(from + (width - x) * size - VECTOR_BYTES);
+            store_vector(to + x * size, respace(pixels, VECTOR_BYTES - size, -size, size));
+        }
     }
     for (; x < width; x++)
         memcpy(to + x * size, from + (width - 1 - x) * size, (size_t)size);
 }
 
+SPECIALISED void mirror_rows(int size, struct grid to, struct grid from, int64_t width,
+                             int64_t height) {
+    for (int64_t y = 0; y < height; y++)
+        mirror_row(size, moved(to, size, 0, y).data, moved(from, size, 0, y).data, width);
+}
+
 VECTORISED static void flip_rows(const struct op *op, const struct task *task) {
     const struct reversal reverse = *(const struct reversal *)op->params;
-    for (int64_t y = task->out.rows.first; y < task->out.rows.end; y++) {
-        const uint8_t *from = view_row(&task->in, reverse.rows ? op->in.height - 1 - y : y);
-        uint8_t *to = view_row(&task->out, y);
-        if (reverse.columns)
-            WITH_PIXEL_SIZE(pixel_bytes(op->in.layout), mirror_row, to, from, op->in.width)
-        else
-            memcpy(to, from, (size_t)row_bytes(op->in));
-    }
+    const struct row_range rows = task->out.rows;
+    const struct row_range opposite = {op->in.height - rows.end, op->in.height - rows.first};
+    const struct grid from = grid_of(&task->in, reverse.rows ? opposite : rows, reverse.rows);
+    const struct grid to = grid_of(&task->out, rows, false);
+    const int size = pixel_bytes(op->in.layout);
+    const int64_t width = op->in.width;
+    if (reverse.columns)
+        WITH_PIXEL_SIZE(size, mirror_rows, to, from, width, row_count(rows))
+    else
+        for (int64_t y = 0; y < row_count(rows); y++)
+            memcpy(moved(to, size, 0, y).data, moved(from, size, 0, y).data,
+                   (size_t)(width * size));
 }
 
 void flip_band(const struct op *op, const struct task *task, void *scratch) {

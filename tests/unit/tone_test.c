@@ -1,17 +1,32 @@
 /* The tone formulas, at sizes and in numbers that no picture in a test could reach. */
 #include "core/memory.h"
 #include "kernels/shared/otsu.h"
+#include "kernels/shared/samples.h"
+#include "steps/ramp.h"
 #include "steps/sums.h"
 #include "tests/unit/unit.h"
 
+/* Tries the formula and the CPU's loop on every sample from 0 to `range`. */
 static void assert_ramp_is_exact(uint32_t range, uint32_t white) {
-    const uint32_t low = UINT16_MAX - range;
-    const struct ramp ramp = make_ramp(low, UINT16_MAX, white);
+    static uint16_t in[UINT16_MAX + 1], out[UINT16_MAX + 1];
+    const struct layout from = {1, range > UINT8_MAX ? SAMPLE_U16 : SAMPLE_U8, range};
+    const struct layout to = {1, white > UINT8_MAX ? SAMPLE_U16 : SAMPLE_U8, white};
+    for (uint32_t x = 0; x <= range; x++)
+        store_sample((uint8_t *)in, x, from.type, x);
+    struct plan plan = plan_start((struct shape){range + 1, 1, from}, BACKEND_CPU, UINT32_MAX);
+    assert_true(plan_rescaling_ramp(&plan, to, &(cuimg_error){0}));
+    const struct task task = {.in = whole_view(plan.in, in, 0),
+                              .out = whole_view(plan.out, out, 0)};
+    plan.ops->kind->cpu(plan.ops, &task, NULL);
+    plan_free(&plan);
+
+    const struct ramp ramp = make_ramp(0, range, white);
     uint32_t wrong = 0;
-    for (uint64_t x = 0; x <= range; x++)
-        wrong += apply_ramp((uint32_t)(low + x), ramp) != (2 * x * white + range) / range / 2;
+    for (uint32_t x = 0; x <= range; x++) {
+        const uint64_t exact = (UINT64_C(2) * x * white + range) / range / 2;
+        wrong += apply_ramp(x, ramp) != exact || load_sample((uint8_t *)out, x, to.type) != exact;
+    }
     assert_int_equal(wrong, 0);
-    assert_int_equal(apply_ramp(0, ramp), 0);
 }
 
 /* The fixed point errs most on the longest ranges. */
