@@ -1,10 +1,10 @@
 #include "kernels/shared/extremes.h"
 
+#include <sys/param.h>
+
 #include "core/vectorise.h"
 #include "kernels/survey.h"
 #include "steps/survey.h"
-
-#define LARGER(a, b) ((a) > (b) ? (a) : (b))
 
 /* A macro, since the vectors are only as narrow as the type of the running maxima. A hidden
  * pixel's samples become zero, which raises neither. */
@@ -18,15 +18,15 @@
                 (can_hide) && has_alpha(channels) && pixel[channels - 1] == 0 ? 0 : (key_mask);    \
             Key high = 0, low_inverted = 0;                                                        \
             for (int c = 0; c < colour_channels(channels); c++) {                                  \
-                high = LARGER(high, (Key)(pixel[c] & shown));                                      \
-                low_inverted = LARGER(low_inverted, (Key)(~pixel[c] & shown));                     \
+                high = MAX(high, (Key)(pixel[c] & shown));                                         \
+                low_inverted = MAX(low_inverted, (Key)(~pixel[c] & shown));                        \
             }                                                                                      \
-            largest = LARGER(largest, high);                                                       \
-            smallest_inverted = LARGER(smallest_inverted, low_inverted);                           \
+            largest = MAX(largest, high);                                                          \
+            smallest_inverted = MAX(smallest_inverted, low_inverted);                              \
         }                                                                                          \
-        found->largest = LARGER(found->largest, largest);                                          \
+        found->largest = MAX(found->largest, largest);                                             \
         found->smallest_inverted =                                                                 \
-            LARGER(found->smallest_inverted, smallest_inverted | ~(uint32_t)(key_mask));           \
+            MAX(found->smallest_inverted, smallest_inverted | ~(uint32_t)(key_mask));              \
     }
 
 typedef uint32_t __attribute__((may_alias)) float_bits;
@@ -61,8 +61,8 @@ VECTORISED static void scan_band(const struct op *op, const struct task *task) {
 static void merge(const struct op *op, void *state, const void *other_state) {
     struct extremes *found = state;
     const struct extremes *other = other_state;
-    found->largest = LARGER(found->largest, other->largest);
-    found->smallest_inverted = LARGER(found->smallest_inverted, other->smallest_inverted);
+    found->largest = MAX(found->largest, other->largest);
+    found->smallest_inverted = MAX(found->smallest_inverted, other->smallest_inverted);
 }
 
 static void conclude(const struct op *op, void *state) {

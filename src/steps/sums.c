@@ -1,14 +1,11 @@
 #include "steps/sums.h"
 
-#include <math.h>
+#include <sys/param.h>
 
 #include "core/vectorise.h"
 #include "kernels/sums.h"
 
 enum { LANE_SAMPLES = SUM_LANES * MAX_CHANNELS };
-
-#define LESSER(a, b) ((b) < (a) ? (b) : (a))
-#define GREATER(a, b) ((b) > (a) ? (b) : (a))
 
 /* Macros, since each sample type has the narrowest totals that a segment or a strip cannot
  * overflow. Lanes that a short segment leaves empty are passed over, which changes no sum. */
@@ -16,7 +13,7 @@ enum { LANE_SAMPLES = SUM_LANES * MAX_CHANNELS };
     SPECIALISED void name(const void *segment, int count, int channels,                            \
                           struct segment_sums *out) {                                              \
         const Sample *samples = segment;                                                           \
-        const int stride = SUM_LANES * channels, used = LESSER(count, stride);                     \
+        const int stride = SUM_LANES * channels, used = MIN(count, stride);                        \
         Total total[LANE_SAMPLES];                                                                 \
         Squares squares[LANE_SAMPLES];                                                             \
         Sample min[LANE_SAMPLES], max[LANE_SAMPLES];                                               \
@@ -25,19 +22,19 @@ enum { LANE_SAMPLES = SUM_LANES * MAX_CHANNELS };
             min[i] = max[i] = samples[i];                                                          \
         }                                                                                          \
         for (; count > 0; count -= stride, samples += stride) {                                    \
-            for (int i = 0; i < LESSER(count, stride); i++) {                                      \
+            for (int i = 0; i < MIN(count, stride); i++) {                                         \
                 total[i] += samples[i];                                                            \
                 squares[i] += (Total)samples[i] * samples[i];                                      \
-                min[i] = LESSER(min[i], samples[i]);                                               \
-                max[i] = GREATER(max[i], samples[i]);                                              \
+                min[i] = MIN(samples[i], min[i]);                                                  \
+                max[i] = MAX(samples[i], max[i]);                                                  \
             }                                                                                      \
         }                                                                                          \
         for (int half = stride / 2; half >= channels; half /= 2) {                                 \
-            for (int i = 0; i < LESSER(half, used - half); i++) {                                  \
+            for (int i = 0; i < MIN(half, used - half); i++) {                                     \
                 total[i] += total[i + half];                                                       \
                 squares[i] += squares[i + half];                                                   \
-                min[i] = LESSER(min[i], min[i + half]);                                            \
-                max[i] = GREATER(max[i], max[i + half]);                                           \
+                min[i] = MIN(min[i + half], min[i]);                                               \
+                max[i] = MAX(max[i + half], max[i]);                                               \
             }                                                                                      \
         }                                                                                          \
         for (int c = 0; c < channels; c++)                                                         \
@@ -64,9 +61,11 @@ _Static_assert(SEGMENT_PIXELS <= UINT32_MAX / (UINT8_MAX * UINT8_MAX) &&
                    STRIP_ROWS <= UINT16_MAX / UINT8_MAX,
                "the totals below cannot overflow");
 
+/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): only the first `used` lanes are read. */
 DEFINE_SEGMENT_SUMS(sum_byte_segment, uint8_t, uint32_t, uint32_t, whole)
 DEFINE_SEGMENT_SUMS(sum_word_segment, uint16_t, uint32_t, uint64_t, whole)
 DEFINE_SEGMENT_SUMS(sum_float_segment, float, double, double, real)
+/* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
 DEFINE_STRIP_SUMS(sum_byte_strip, uint8_t, uint16_t, whole)
 DEFINE_STRIP_SUMS(sum_word_strip, uint16_t, uint32_t, whole)
 DEFINE_STRIP_SUMS(sum_float_strip, float, double, real)

@@ -34,11 +34,11 @@ static bool parse_method(const char *text, struct threshold *threshold, cuimg_er
 
 static bool parse_level(const char *text, struct threshold *threshold, cuimg_error *error) {
     const char *end = parse_number(text, &threshold->number);
-    const double number = end ? threshold->number : -1;
-    threshold->method = end && strcmp(end, "%") == 0 ? BY_PERCENT : BY_COUNT;
-    if (number >= 0 && (threshold->method == BY_PERCENT
-                            ? number <= 100
-                            : !*end && number <= UINT16_MAX && number == floor(number)))
+    const double number = threshold->number;
+    const bool percent = end && strcmp(end, "%") == 0 && number <= 100;
+    const bool count = end && !*end && number <= UINT16_MAX && number == floor(number);
+    threshold->method = percent ? BY_PERCENT : BY_COUNT;
+    if ((percent || count) && number >= 0)
         return true;
     return fail(error, CUIMG_ERROR_USAGE,
                 "the level must be a whole number from 0 to %d, or from 0%% to 100%%, not '%.200s'",
@@ -49,8 +49,10 @@ static bool prepare_threshold(struct step *step, cuimg_error *error) {
     const struct argument *args = step->args;
     const char *text = args[ARG_VALUE].text;
     struct threshold *threshold = step->prepared = allocate_zeroed(1, sizeof *threshold, error);
-    if (!threshold ||
-        !(isalpha((unsigned char)*text) ? parse_method : parse_level)(text, threshold, error))
+    if (!threshold)
+        return false;
+    const bool named = isalpha((unsigned char)*text);
+    if (!(named ? parse_method(text, threshold, error) : parse_level(text, threshold, error)))
         return false;
     if (threshold->method != BY_SAUVOLA && (args[ARG_WINDOW].given || args[ARG_K].given))
         return fail(error, CUIMG_ERROR_USAGE, "window and k belong to threshold=sauvola");
