@@ -154,8 +154,9 @@ static void filter_strip(struct strip *strip, uint8_t *scratch) {
     const int64_t pitch = MARGIN_BYTES + length + MARGIN_BYTES;
     const int at_once = strip->neighbourhood->rows_at_once;
     memset(scratch, 0, (size_t)((strip->line_count + 1) * pitch));
-    for (int i = 0; i < strip->line_count; i++)
-        strip->lines[i] = scratch + i * pitch + MARGIN_BYTES;
+    strip->lines[0] = scratch + MARGIN_BYTES;
+    for (int i = 1; i < strip->line_count; i++)
+        strip->lines[i] = strip->lines[i - 1] + pitch;
     strip->undigested = scratch + strip->line_count * pitch + MARGIN_BYTES;
     for (int i = 0; i < at_once; i++)
         strip->spare[i] = scratch + (strip->line_count + 1) * pitch + i * length;
