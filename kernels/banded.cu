@@ -17,6 +17,12 @@ struct alignas(16) Chunk {
     double rows[ROWS][CHUNK];
 };
 
+// Takes the chunk's place once that is used up.
+struct Results {
+    float rows[ROWS][SLOTS * THREADS];
+};
+static_assert(sizeof(Results) <= sizeof(Chunk));
+
 struct Tile {
     band_side left, right;
     int64_t x, y;
@@ -24,12 +30,12 @@ struct Tile {
 };
 
 template <typename Px, bool Whole>
-DEVICE_FN void sum_column(double (&sums)[QUAD], const QuadColumn<Px> &column, const double *weights,
+DEVICE_FN void sum_column(double (&sums)[QUAD], QuadColumn<Px> column, const double *weights,
                           int taps, alpha_weighting alpha) {
-#pragma unroll(Whole ? 8 : 2)
+#pragma unroll(Whole ? 8 : 1)
     for (int t = 0; t < taps; t++) {
         double samples[QUAD];
-        widen_quad<Px>(samples, column.template load<Whole>(t), alpha);
+        widen_quad<Px>(samples, column.template next<Whole>(), alpha);
 #pragma unroll
         for (int i = 0; i < QUAD; i++)
             sums[i] = fma(weights[t], samples[i], sums[i]);
@@ -64,7 +70,7 @@ DEVICE_FN void apply_right(double (&sums)[ROWS], const Chunk &chunk, const Tile 
     const int64_t passed = ceil_div(max64(-first_tap, 0), Channels);
     const int end = int(clamp64(first_tap + int64_t(band.count) * Channels, 0, CHUNK));
     const double *weight = tile.right.weights + band.offset + passed;
-#pragma unroll 4
+#pragma unroll 2
     for (int at = int(min64(first_tap + passed * Channels, CHUNK)); at < end; at += Channels) {
 #pragma unroll
         for (int row = 0; row < ROWS; row++)
@@ -73,39 +79,31 @@ DEVICE_FN void apply_right(double (&sums)[ROWS], const Chunk &chunk, const Tile 
     }
 }
 
-// The whole warp calls this, since a pixel's alpha is in another lane.
 template <typename Px>
-DEVICE_FN void store_sum(float sum, bool inside, const task &task, int64_t sample, int64_t y,
-                         const product_form &form) {
+DEVICE_FN void store_results(const Results &results, const task &task, const Tile &tile,
+                             const product_form &form) {
     constexpr int CHANNELS = Px::CHANNELS;
-    const bool is_alpha = Px::HAS_ALPHA && sample % CHANNELS == CHANNELS - 1;
-    if (Px::HAS_ALPHA && (form.alpha & ALPHA_DIVIDES)) {
-        const float alpha = warp_read(sum, lane_index() | (CHANNELS - 1));
-        sum *= is_alpha ? 1 : alpha_reciprocal(alpha);
+    const bool is_alpha = Px::HAS_ALPHA && threadIdx.x % CHANNELS == CHANNELS - 1;
+    const int64_t offset = tile.x * pixel_bytes(form.out);
+#pragma unroll 1
+    for (int row = 0; row < tile.height; row++) {
+        uint8_t *out = view_row(&task.out, tile.y + row) + offset;
+#pragma unroll 1
+        for (int i = threadIdx.x; i < tile.width * CHANNELS; i += THREADS) {
+            float sum = results.rows[row][i];
+            if (form.sharpening != 0) {
+                const uint8_t *in = view_row(&task.in, tile.y + row) + offset;
+                const float own = float(load_sample(in, i, form.out.type));
+                sum = is_alpha ? own : sharpened(own, sum, form.sharpening);
+            } else if (Px::HAS_ALPHA && (form.alpha & ALPHA_DIVIDES) && !is_alpha) {
+                sum *= alpha_reciprocal(results.rows[row][i | (CHANNELS - 1)]);
+            }
+            if (form.out.type == SAMPLE_F32)
+                reinterpret_cast<float *>(out)[i] = sum_to_float(sum);
+            else
+                store_sample(out, i, form.out.type, round_to_sample(sum, float(form.out.white)));
+        }
     }
-    if (!inside)
-        return;
-    if (form.sharpening != 0) {
-        const float own = float(load_sample(view_row(&task.in, y), sample, form.out.type));
-        sum = is_alpha ? own : sharpened(own, sum, form.sharpening);
-    }
-    uint8_t *row = view_row(&task.out, y);
-    if (form.out.type == SAMPLE_F32)
-        reinterpret_cast<float *>(row)[sample] = sum_to_float(sum);
-    else
-        store_sample(row, sample, form.out.type, sum_to_integer(sum, float(form.out.white)));
-}
-
-template <typename Px>
-DEVICE_FN void store_slot(const double (&sums)[ROWS], const task &task, const Tile &tile,
-                          int sample, const product_form &form) {
-    const bool inside = sample < tile.width * Px::CHANNELS;
-    const double scale = inside ? band_scale(tile.right, tile.x + sample / Px::CHANNELS) : 0;
-#pragma unroll
-    for (int row = 0; row < ROWS; row++)
-        if (row < tile.height)
-            store_sum<Px>(scaled_sum(sums[row], band_scale(tile.left, tile.y + row), scale), inside,
-                          task, tile.x * Px::CHANNELS + sample, tile.y + row, form);
 }
 
 template <typename Px>
@@ -135,10 +133,20 @@ __global__ void __launch_bounds__(THREADS, 2)
         }
         block_barrier();
     }
+    Results &results = block_shared<Results>();
 #pragma unroll
-    for (int slot = 0; slot < SLOTS; slot++)
-        if (slot * THREADS < tile.width * CHANNELS)
-            store_slot<Px>(sums[slot], task, tile, slot * THREADS + threadIdx.x, form);
+    for (int slot = 0; slot < SLOTS; slot++) {
+        const int sample = slot * THREADS + threadIdx.x;
+        if (sample >= tile.width * CHANNELS)
+            break;
+        const double scale = band_scale(tile.right, x + sample / CHANNELS);
+#pragma unroll
+        for (int row = 0; row < ROWS; row++)
+            results.rows[row][sample] = scaled_sum(
+                sums[slot][row], row < tile.height ? band_scale(tile.left, y + row) : 0, scale);
+    }
+    block_barrier();
+    store_results<Px>(results, task, tile, form);
 }
 
 // As many as the threads can hold, but fewer in a strong shrink, which would leave too few tiles.

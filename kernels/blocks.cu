@@ -39,15 +39,13 @@ DEVICE_FN void multiply_either(float (&values)[BLOCK_SIDE * Count], bool is_whol
 }
 
 template <typename Px, bool Whole>
-DEVICE_FN void load_columns(float (&values)[BLOCK_SIDE * QUAD], const QuadColumn<Px> &column,
-                            int rows) {
-    using Quad = typename QuadColumn<Px>::Quad;
+DEVICE_FN void load_columns(float (&values)[BLOCK_SIDE * QUAD], QuadColumn<Px> column, int rows) {
 #pragma unroll
     for (int row = 0; row < BLOCK_SIDE; row++) {
-        const Quad quad = Whole || row < rows ? column.template load<Whole>(row) : Quad{};
+        const auto quad = column.template next<Whole>(Whole || row < rows);
 #pragma unroll
         for (int i = 0; i < QUAD; i++)
-            values[row * QUAD + i] = quad.get(i);
+            values[row * QUAD + i] = sample_value<float>(quad, i);
     }
 }
 

@@ -43,12 +43,18 @@ class Fetcher {
         b_inside = int(min64(product.columns - first, QUAD));
         const bool whole =
             a_stride == 1 && b_inside == QUAD && is_aligned(product.a) && is_aligned(product.b);
-        whole_depth = warp_ballot(!whole) ? 0 : depth;
+        whole_depth = block_any(!whole) ? 0 : depth;
+    }
+
+    // Whether the whole block can fetch the slice from k on in aligned quads.
+    DEVICE_FN bool is_whole(int k) const {
+        return k + SLICE <= whole_depth;
     }
 
     // Slices are fetched in order.
+    template <bool Whole>
     DEVICE_FN void fetch(int k) {
-        if (k + SLICE <= whole_depth) {
+        if constexpr (Whole) {
 #pragma unroll
             for (int i = 0; i < FETCHES; i++) {
                 a[i].load_aligned(a_rows[i % A_ROWS] + k + (a_k(i) - a_k(0)));
@@ -141,20 +147,41 @@ DEVICE_FN void add_products(Sums &sums, const Factors &factors) {
     }
 }
 
+// Multiplies one slice, whose first factors are loaded, and gets the next to that point.
+template <bool Whole>
+DEVICE_FN void add_slice(Sums &sums, Factors (&factors)[2], Fetcher &fetcher, int k) {
+    Slice *slices = block_shared<Buffers>().slices;
+    const Slice &current = slices[k / SLICE % 2];
+    Slice &next = slices[1 - k / SLICE % 2];
+#pragma unroll
+    for (int i = 0; i < SLICE - 1; i++) {
+        factors[(i + 1) % 2].load(current, i + 1);
+        add_products(sums, factors[i % 2]);
+    }
+    fetcher.deliver(next);
+    // Any later, and the compiler would put these loads off until they are needed.
+    fetcher.fetch<Whole>(k + 2 * SLICE);
+    block_barrier();
+    // The last products hide the wait for these.
+    factors[0].load(next, 0);
+    add_products(sums, factors[1]);
+}
+
 DEVICE_FN void store_sums(const Sums &sums, const dense_product &product, int64_t top,
                           int64_t left) {
+    const int64_t first = left + column_quad() * QUAD;
+    const int inside = int(min64(product.columns - first, TILE)), stride = product.c.interleave;
 #pragma unroll
     for (int i = 0; i < THREAD_ROWS; i++) {
         const int64_t row = top + (row_quad() + i / QUAD * LANES_DOWN) * QUAD + i % QUAD;
         if (row >= product.rows)
             return;
-        float *to = operand_row(product.c, row);
+        float *to = operand_row(product.c, row) + first * stride;
 #pragma unroll
         for (int j = 0; j < THREAD_COLUMNS; j++) {
-            const int64_t column =
-                left + (column_quad() + j / QUAD * LANES_ACROSS) * QUAD + j % QUAD;
-            if (column < product.columns)
-                to[column * product.c.interleave] = sum_to_float(sums[i][j]);
+            const int column = j / QUAD * LANES_ACROSS * QUAD + j % QUAD;
+            if (column < inside)
+                to[column * stride] = sum_to_float(sums[i][j]);
         }
     }
 }
@@ -166,29 +193,20 @@ __global__ void __launch_bounds__(THREADS, 2)
     const int64_t top = batch.tile_y() * TILE, left = batch.tile_x() * TILE;
     if (top >= product.rows || left >= product.columns)
         return;
-    Slice *slices = block_shared<Buffers>().slices;
+    Slice &first = block_shared<Buffers>().slices[0];
     Fetcher fetcher(product, top, left);
     Sums sums = {};
     Factors factors[2];
-    fetcher.fetch(0);
-    fetcher.deliver(slices[0]);
+    fetcher.fetch<false>(0);
+    fetcher.deliver(first);
+    fetcher.fetch<false>(SLICE);
     block_barrier();
-    factors[0].load(slices[0], 0);
-    for (int next = SLICE, turn = 0; next - SLICE < product.depth; next += SLICE, turn ^= 1) {
-        fetcher.fetch(next);
-#pragma unroll
-        for (int k = 0; k < SLICE - 2; k++) {
-            factors[(k + 1) % 2].load(slices[turn], k + 1);
-            add_products(sums, factors[k % 2]);
-        }
-        factors[1].load(slices[turn], SLICE - 1);
-        add_products(sums, factors[0]);
-        // The slice's last products hide the wait for the first operands of the next.
-        fetcher.deliver(slices[turn ^ 1]);
-        block_barrier();
-        factors[0].load(slices[turn ^ 1], 0);
-        add_products(sums, factors[1]);
-    }
+    factors[0].load(first, 0);
+    int k = 0;
+    for (; fetcher.is_whole(k + 2 * SLICE); k += SLICE)
+        add_slice<true>(sums, factors, fetcher, k);
+    for (; k < product.depth; k += SLICE)
+        add_slice<false>(sums, factors, fetcher, k);
     store_sums(sums, product, top, left);
 }
 

@@ -27,31 +27,33 @@ __host__ __device__ int line_quads(int threads) {
 }
 
 template <typename Px, bool Whole>
-DEVICE_FN void sum_columns(float (&sums)[ROWS][QUAD], const view &in, const QuadColumn<Px> &column,
+DEVICE_FN void sum_columns(float (&sums)[ROWS][QUAD], const view &in, QuadColumn<Px> column,
                            int64_t top, const separable_filter &filter) {
     using Quad = typename QuadColumn<Px>::Quad;
     const int taps = 2 * filter.radius + 1;
     const int first = int(max64(in.rows.first - top, 0));
     const int count = column.inside ? int(min64(in.rows.end - top, taps + ROWS - 1)) - first : 0;
-    const auto load = [&](int row) {
-        return unsigned(row - first) < unsigned(count) ? column.template load<Whole>(row) : Quad{};
-    };
+    unsigned row = -first; // of the next load, counted from the first that exists
+    const auto load = [&] { return column.template next<Whole>(row++ < unsigned(count)); };
 
     float window[ROWS][QUAD];
-    Quad ahead[GROUP];
+    Quad above[ROWS - 1], ahead[GROUP];
 #pragma unroll
-    for (int i = 0; i < GROUP; i++)
-        ahead[i] = load(ROWS - 1 + i);
+    for (Quad &quad : above)
+        quad = load();
+#pragma unroll
+    for (Quad &quad : ahead)
+        quad = load();
 #pragma unroll
     for (int i = 0; i < ROWS - 1; i++)
-        widen_quad<Px>(window[i], load(i), filter.form.alpha);
+        widen_quad<Px>(window[i], above[i], filter.form.alpha);
     for (int group = 0;; group += GROUP) {
 #pragma unroll
         for (int t = 0; t < GROUP; t++) {
             if (t % 2 == 1 && group + t == taps)
                 return;
             widen_quad<Px>(window[(t + ROWS - 1) % ROWS], ahead[t], filter.form.alpha);
-            ahead[t] = load(group + t + ROWS - 1 + GROUP);
+            ahead[t] = load();
             const float weight = filter.weights[group + t];
 #pragma unroll
             for (int i = 0; i < ROWS * QUAD; i++)
@@ -116,7 +118,7 @@ DEVICE_FN void store_run(float (&sums)[RUN], const task &task, int64_t first, in
 #pragma unroll
         for (int i = 0; i < RUN; i++)
             sums[i] = Px::HAS_ALPHA && i % CHANNELS == CHANNELS - 1
-                          ? run.get(i)
+                          ? float(run.get(i))
                           : sharpened(run.get(i), sums[i], form.sharpening);
     } else if (Px::HAS_ALPHA && (form.alpha & ALPHA_DIVIDES)) {
 #pragma unroll

@@ -21,10 +21,9 @@ struct operand {
 
 /* Successive elements lie operand.interleave floats apart. */
 SHARED_FN float *operand_row(struct operand operand, int64_t row) {
-    if (operand.interleave == 1)
-        return (float *)(operand.data + row * operand.pitch);
-    return (float *)(operand.data + row / operand.interleave * operand.pitch) +
-           row % operand.interleave;
+    /* Spelt out, because a division by a variable is a long subroutine on the GPU. */
+    const int64_t line = operand.interleave == 3 ? row / 3 : row >> (operand.interleave / 2);
+    return (float *)(operand.data + line * operand.pitch) + (row - line * operand.interleave);
 }
 
 /* c[rows x columns] = a[rows x depth] b[depth x columns], where b is never interleaved. */

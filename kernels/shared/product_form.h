@@ -4,6 +4,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "kernels/shared/rounding.h"
 #include "kernels/shared/view.h"
 
 /* Flags. An average that takes two operations has one at each end. */
@@ -27,11 +28,6 @@ SHARED_FN float alpha_reciprocal(float alpha_sum) {
 
 SHARED_FN float sharpened(float sample, float blurred, float amount) {
     return fmaf(amount, sample - blurred, sample);
-}
-
-SHARED_FN int32_t sum_to_integer(float sum, float white) {
-    const float raised = sum > 0 ? sum : 0;
-    return (int32_t)((raised < white ? raised : white) + 0.5F);
 }
 
 /* Leaves one zero and one NaN. The sign of a zero depends on whether a loop skips its padding or

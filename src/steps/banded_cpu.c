@@ -23,7 +23,6 @@ struct scratch {
     double staged[STAGED_ROWS][CHUNK];
     double by_row[LANES][CHUNK];
     double by_sample[CHUNK][LANES];
-    float line[MAX_TILE_PIXELS * MAX_CHANNELS];
     double sums[][LANES]; /* of each sample of the tile */
 };
 
@@ -51,11 +50,18 @@ void banded_cpu_prepare(struct op *op) {
     op->efficient_rows = min64(ceil_div(op->in.height, op->out.height) * LANES, MAX_EFFICIENT_ROWS);
 }
 
+/* With a constant `alpha_every`, which is 1 for no weighting. */
 SPECIALISED void widen(double *restrict to, const float *restrict from, int count,
                        int alpha_every) {
-    for (int i = 0; i < count; i += alpha_every)
-        for (int c = 0; c < alpha_every; c++)
-            to[i + c] = (double)from[i + c] * (c < alpha_every - 1 ? from[i + alpha_every - 1] : 1);
+    typedef double vector __attribute__((vector_size(MAX_CHANNELS * sizeof(double))));
+    for (int i = 0; i < count; i += MAX_CHANNELS) {
+        vector samples = {from[i], from[i + 1], from[i + 2], from[i + 3]};
+        if (alpha_every == 2)
+            samples *= (vector){samples[1], 1, samples[3], 1};
+        else if (alpha_every == 4)
+            samples *= (vector){samples[3], samples[3], samples[3], 1};
+        memcpy(to + i, &samples, sizeof samples);
+    }
 }
 
 /* Converts `count` samples of input row y, and pads them to whole runs. */
@@ -63,7 +69,10 @@ SPECIALISED void stage_row(double *to, const struct tile *tile, int64_t y, int64
                            int count) {
     _Alignas(64) float samples[CHUNK];
     const int padded = (int)round_up(count, RUN);
-    load_samples(samples, view_row(&tile->task->in, y), first, count, tile->in.type);
+    const uint8_t *row = view_row(&tile->task->in, y);
+    /* Processors do not follow so many rows at once by themselves. */
+    __builtin_prefetch(row + (first + CHUNK + CHUNK / 2) * sample_bytes(tile->in.type));
+    load_samples(samples, row, first, count, tile->in.type);
     for (int i = count; i < padded; i++)
         samples[i] = 0;
     if (!(tile->form->alpha & ALPHA_MULTIPLIES))
@@ -90,8 +99,8 @@ SPECIALISED void add_taps(double *restrict sums, int count, const double *restri
 }
 
 /* Fills scratch->by_sample from `count` samples of each input row, starting at `first`. */
-VECTORISED static void apply_left(const struct tile *tile, int64_t first, int count,
-                                  struct scratch *scratch) {
+REGISTER_TILED static void apply_left(const struct tile *tile, int64_t first, int count,
+                                      struct scratch *scratch) {
     const struct band *bands = tile->left.bands + tile->y;
     const int64_t end = band_end(bands[tile->height - 1]);
     memset(scratch->by_row, 0, sizeof scratch->by_row);
@@ -114,8 +123,8 @@ VECTORISED static void apply_left(const struct tile *tile, int64_t first, int co
 
 /* Adds input columns `first` to `end` - 1 to the tile's columns from `open` on. Returns the first
  * of those that is still incomplete. */
-VECTORISED static int apply_right(const struct tile *tile, int64_t first, int64_t end, int open,
-                                  struct scratch *scratch) {
+REGISTER_TILED static int apply_right(const struct tile *tile, int64_t first, int64_t end, int open,
+                                      struct scratch *scratch) {
     const int channels = tile->in.channels, stride = channels * LANES;
     const struct band *bands = tile->right.bands + tile->x;
     for (int x = open; x < tile->width && bands[x].first < end; x++) {
@@ -134,15 +143,25 @@ VECTORISED static int apply_right(const struct tile *tile, int64_t first, int64_
     return open;
 }
 
-static void store_tile(const struct tile *tile, struct scratch *scratch) {
+/* Stores the tile's columns from x on, which make at most a chunk. */
+VECTORISED static void store_columns(const struct tile *tile, int x, int pixels,
+                                     const struct scratch *scratch) {
     const int channels = tile->in.channels;
+    double row_scales[LANES] = {0};
+    float results[CHUNK][LANES], row[CHUNK];
+    for (int lane = 0; lane < tile->height; lane++)
+        row_scales[lane] = band_scale(tile->left, tile->y + lane);
+    for (int pixel = 0; pixel < pixels; pixel++) {
+        const double scale = band_scale(tile->right, tile->x + x + pixel);
+        for (int i = pixel * channels; i < (pixel + 1) * channels; i++)
+            for (int lane = 0; lane < LANES; lane++)
+                results[i][lane] =
+                    scaled_sum(scratch->sums[x * channels + i][lane], row_scales[lane], scale);
+    }
     for (int lane = 0; lane < tile->height; lane++) {
-        const double row_scale = band_scale(tile->left, tile->y + lane);
-        for (int x = 0; x < tile->width; x++)
-            for (int i = x * channels; i < (x + 1) * channels; i++)
-                scratch->line[i] = scaled_sum(scratch->sums[i][lane], row_scale,
-                                              band_scale(tile->right, tile->x + x));
-        store_sums(tile->form, tile->task, tile->x, tile->y + lane, scratch->line, tile->width);
+        for (int i = 0; i < pixels * channels; i++)
+            row[i] = results[i][lane];
+        store_sums(tile->form, tile->task, tile->x + x, tile->y + lane, row, pixels);
     }
 }
 
@@ -157,7 +176,8 @@ static void make_tile(const struct tile *tile, struct scratch *scratch) {
         apply_left(tile, first * channels, pixels * channels, scratch);
         open = apply_right(tile, first, first + pixels, open, scratch);
     }
-    store_tile(tile, scratch);
+    for (int x = 0; x < tile->width; x += CHUNK / channels)
+        store_columns(tile, x, (int)min64(CHUNK / channels, tile->width - x), scratch);
 }
 
 void banded_cpu(const struct op *op, const struct task *task, void *scratch) {

@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-#include "core/vectorise.h"
 #include "kernels/dense.h"
 #include "steps/depth.h"
+#include "steps/product_rows.h"
 
 enum {
     /* A tile's sums fill three quarters of the vector registers: AVX-512's, or a narrower set. */
@@ -35,21 +35,32 @@ static int panel_columns(const struct block *block, int panel) {
     return (int)min64(TILE_COLUMNS, block->columns - panel * TILE_COLUMNS);
 }
 
+/* Each branch is a loop of its own, so that the contiguous one is vectorised. */
+SPECIALISED void copy_floats(float *restrict to, const float *restrict from, ptrdiff_t stride,
+                             int count) {
+    if (stride == 1)
+        for (int i = 0; i < count; i++)
+            to[i] = from[i];
+    else
+        for (int i = 0; i < count; i++)
+            to[i] = from[i * stride];
+}
+
 SPECIALISED void pack(const struct dense_product *product, const struct block *block,
                       struct scratch *restrict scratch) {
     const ptrdiff_t stride = product->a.interleave;
-    for (int i = 0; i < block->rows; i++) {
-        const float *from = operand_row(product->a, block->row + i) + block->k * stride;
-        for (int k = 0; k < block->depth; k++)
-            scratch->a[i][k] = from[k * stride];
-    }
+    const int whole_panels = block->columns / TILE_COLUMNS, rest = block->columns % TILE_COLUMNS;
+    for (int i = 0; i < block->rows; i++)
+        copy_floats(scratch->a[i], operand_row(product->a, block->row + i) + block->k * stride,
+                    stride, block->depth);
+    if (rest)
+        memset(scratch->b[whole_panels], 0, (size_t)block->depth * sizeof **scratch->b);
     for (int k = 0; k < block->depth; k++) {
         const float *from = operand_row(product->b, block->k + k) + block->column;
-        for (int panel = 0; panel * TILE_COLUMNS < block->columns; panel++, from += TILE_COLUMNS) {
-            const int columns = panel_columns(block, panel);
-            for (int j = 0; j < TILE_COLUMNS; j++)
-                scratch->b[panel][k][j] = j < columns ? from[j] : 0;
-        }
+        for (int panel = 0; panel < whole_panels; panel++, from += TILE_COLUMNS)
+            copy_floats(scratch->b[panel][k], from, 1, TILE_COLUMNS);
+        if (rest)
+            copy_floats(scratch->b[whole_panels][k], from, 1, rest);
     }
 }
 
@@ -61,9 +72,9 @@ SPECIALISED void add_tile(float (*restrict sums)[TILE_COLUMNS], float (*restrict
         for (int j = 0; j < TILE_COLUMNS; j++)
             tile[i][j] = sums[i][j];
     for (int k = 0; k < depth; k++)
-        for (int j = 0; j < TILE_COLUMNS; j++)
 #pragma GCC unroll 12
-            for (int i = 0; i < rows; i++)
+        for (int i = 0; i < rows; i++)
+            for (int j = 0; j < TILE_COLUMNS; j++)
                 tile[i][j] = fmaf(a[i][k], b[k][j], tile[i][j]);
 #pragma GCC unroll 12
     for (int i = 0; i < rows; i++)
@@ -79,8 +90,8 @@ static bool has_wide_registers(void) {
 #endif
 }
 
-VECTORISED static void add_slice(const struct dense_product *product, const struct block *block,
-                                 struct scratch *scratch) {
+REGISTER_TILED static void add_slice(const struct dense_product *product, const struct block *block,
+                                     struct scratch *scratch) {
     const int tall_rows = has_wide_registers() ? block->rows / TALL_TILE_ROWS * TALL_TILE_ROWS : 0;
     pack(product, block, scratch);
     for (int panel = 0; panel * TILE_COLUMNS < block->columns; panel++) {

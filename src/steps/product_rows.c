@@ -1,12 +1,6 @@
 #include "steps/product_rows.h"
 
-#include <string.h>
-
-#include "core/vectorise.h"
-
-SPECIALISED float sample_at(const uint8_t *row, int64_t index, enum sample_type type) {
-    return type == SAMPLE_U8 ? (float)row[index] : (float)((const uint16_t *)row)[index];
-}
+#include "kernels/shared/samples.h"
 
 VECTORISED void load_samples(float *restrict to, const uint8_t *restrict row, int64_t first,
                              int count, enum sample_type type) {
@@ -14,11 +8,11 @@ VECTORISED void load_samples(float *restrict to, const uint8_t *restrict row, in
         memcpy(to, (const float *)row + first, (size_t)count * sizeof *to);
     else
         for (int i = 0; i < count; i++)
-            to[i] = sample_at(row, first + i, type);
+            to[i] = (float)(int32_t)load_sample(row, first + i, type);
 }
 
-VECTORISED void sum_taps(float *restrict sums, const float *const *taps, const float *weights,
-                         int tap_count, int count) {
+REGISTER_TILED void sum_taps(float *restrict sums, const float *const *taps, const float *weights,
+                             int tap_count, int count) {
     for (int start = 0; start < count; start += SUM_RUN) {
         float run[SUM_RUN]; /* stays in registers */
         for (int i = 0; i < SUM_RUN; i++)
@@ -34,11 +28,8 @@ VECTORISED void sum_taps(float *restrict sums, const float *const *taps, const f
 }
 
 SPECIALISED void divide_by_alpha(float *sums, int count, int channels) {
-    for (int i = 0; i < count; i += channels) {
-        const float reciprocal = alpha_reciprocal(sums[i + channels - 1]);
-        for (int c = 0; c < channels; c++)
-            sums[i + c] *= c < channels - 1 ? reciprocal : 1;
-    }
+    for (int i = 0; i < count; i += channels)
+        scale_colour(sums + i, channels, alpha_reciprocal(sums[i + channels - 1]));
 }
 
 SPECIALISED void sharpen_sums(const struct product_form *form, const uint8_t *restrict in,
@@ -46,10 +37,10 @@ SPECIALISED void sharpen_sums(const struct product_form *form, const uint8_t *re
     const struct layout layout = form->out;
     const float amount = form->sharpening;
     for (int i = 0; i < count; i++)
-        sums[i] = sharpened(sample_at(in, i, layout.type), sums[i], amount);
+        sums[i] = sharpened((float)(int32_t)load_sample(in, i, layout.type), sums[i], amount);
     if (has_alpha(layout.channels))
         for (int i = layout.channels - 1; i < count; i += layout.channels)
-            sums[i] = sample_at(in, i, layout.type);
+            sums[i] = (float)(int32_t)load_sample(in, i, layout.type);
 }
 
 SPECIALISED void narrow(void *restrict out, const float *restrict sums, int count,
@@ -57,10 +48,10 @@ SPECIALISED void narrow(void *restrict out, const float *restrict sums, int coun
     const float white = (float)layout.white;
     if (layout.type == SAMPLE_U8)
         for (int i = 0; i < count; i++)
-            ((uint8_t *)out)[i] = (uint8_t)sum_to_integer(sums[i], white);
+            ((uint8_t *)out)[i] = (uint8_t)round_to_sample(sums[i], white);
     else if (layout.type == SAMPLE_U16)
         for (int i = 0; i < count; i++)
-            ((uint16_t *)out)[i] = (uint16_t)sum_to_integer(sums[i], white);
+            ((uint16_t *)out)[i] = (uint16_t)round_to_sample(sums[i], white);
     else
         for (int i = 0; i < count; i++)
             ((float *)out)[i] = sum_to_float(sums[i]);

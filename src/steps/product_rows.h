@@ -1,8 +1,31 @@
 /* The ends of the CPU's floating-point products: from samples to floats, and from sums back. */
 #pragma once
 
+#include <string.h>
+
+#include "core/vectorise.h"
 #include "kernels/shared/product_form.h"
 #include "kernels/shared/task.h"
+
+/* For a vectorised function whose sums are a small array that is to stay in registers. GCC would
+ * put it in memory, by fusing two turns of the loop around it, and by copying it with memcpy. */
+#ifdef __clang__
+#define REGISTER_TILED VECTORISED
+#else
+#define REGISTER_TILED                                                                             \
+    VECTORISED                                                                                     \
+    __attribute__((optimize("no-loop-unroll-and-jam", "no-tree-loop-distribute-patterns")))
+#endif
+
+/* As one short vector. Across pixels, compilers spend more on shuffling than on multiplying. */
+SPECIALISED void scale_colour(float *pixel, int channels, float factor) {
+    typedef float vector __attribute__((vector_size(MAX_CHANNELS * sizeof(float))));
+    vector samples = {0}, factors = {factor, factor, factor, factor};
+    factors[channels - 1] = 1;
+    memcpy(&samples, pixel, (size_t)channels * sizeof *pixel);
+    samples *= factors;
+    memcpy(pixel, &samples, (size_t)channels * sizeof *pixel);
+}
 
 /* Converts `count` samples of a row, from sample `first` on. */
 void load_samples(float *restrict to, const uint8_t *restrict row, int64_t first, int count,

@@ -36,11 +36,8 @@ static ptrdiff_t line_pitch(const struct separable_filter *filter) {
 }
 
 SPECIALISED void multiply_by_alpha(float *samples, int count, int channels) {
-    for (int i = 0; i < count; i += channels) {
-        const float alpha = samples[i + channels - 1];
-        for (int c = 0; c < channels; c++)
-            samples[i + c] *= c < channels - 1 ? alpha : 1;
-    }
+    for (int i = 0; i < count; i += channels)
+        scale_colour(samples + i, channels, samples[i + channels - 1]);
 }
 
 /* Leaves alone the zeros that stand for columns outside the image. */
