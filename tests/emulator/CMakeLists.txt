@@ -9,27 +9,32 @@ function(cuimg_emulate target)
     COMPILE_OPTIONS "-include;cuda_runtime.h;-fno-strict-aliasing;-Wno-unknown-pragmas")
   if(CUIMG_SANITIZE STREQUAL "thread")
     # It cannot follow fibres, and the device's lock already orders all that they do.
-    set_property(SOURCE ${sources} grid.cpp fibre.cpp APPEND PROPERTY
-                 COMPILE_OPTIONS -fno-sanitize=thread)
+    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=thread)
   endif()
 endfunction()
 
 file(GLOB emulator_sources CONFIGURE_DEPENDS *.c *.cpp)
 add_library(cuimg_emulator STATIC ${emulator_sources} ${kernel_sources})
 cuimg_emulate(cuimg_emulator)
-set_source_files_properties(faults.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 target_link_libraries(cuimg_emulator PRIVATE cuimg_flags)
-if(CUIMG_SANITIZE MATCHES fuzzer)
-  # Clang does not say so itself. Coverage of the scheduler would only slow the fuzzer down.
-  target_compile_definitions(cuimg_emulator PRIVATE __SANITIZE_ADDRESS__)
-  set_source_files_properties(grid.cpp fibre.cpp PROPERTIES
-                              COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link,undefined)
-endif()
 target_include_directories(cuimg_emulator PUBLIC ${emulator_headers})
+
+# The sanitizers are for the kernels. These run between any two of their steps, or in the allocator.
+set_source_files_properties(faults.c fibre.cpp grid.cpp matrix.cpp PROPERTIES
+                            COMPILE_OPTIONS "-O3;-fno-sanitize=all")
+if(CUIMG_SANITIZE MATCHES address)
+  set_source_files_properties(fibre.cpp PROPERTIES COMPILE_DEFINITIONS CUIMG_ASAN)
+endif()
+
+if(CUIMG_SANITIZE MATCHES fuzzer)
+  # Clang takes minutes to instrument the filters' unrolled loops, which the fuzzers hardly run.
+  cuimg_sources(steps steps)
+  file(GLOB filters ${PROJECT_SOURCE_DIR}/kernels/*.cu)
+  set_property(SOURCE ${steps} TARGET_DIRECTORY cuimg_engine APPEND PROPERTY COMPILE_OPTIONS -O0)
+  set_property(SOURCE ${filters} APPEND PROPERTY COMPILE_OPTIONS -O0 -fno-sanitize=all)
+endif()
 
 target_include_directories(cuimg_engine BEFORE PUBLIC ${emulator_headers})
 target_compile_definitions(cuimg_engine PUBLIC CUIMG_CUDA CUIMG_EMULATED)
 target_link_libraries(cuimg_engine PUBLIC cuimg_emulator)
-if(TARGET cuimg_command)
-  set_target_properties(cuimg_command PROPERTIES OUTPUT_NAME cuimg-emulated)
-endif()
+set_target_properties(cuimg_command PROPERTIES OUTPUT_NAME cuimg-emulated)

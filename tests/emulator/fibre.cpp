@@ -4,7 +4,7 @@
 
 #include "runtime.h"
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef CUIMG_ASAN
 #include <sanitizer/common_interface_defs.h>
 
 // That check would give each of a thousand fibres a second, large stack.
@@ -75,7 +75,7 @@ Fibre::Fibre(void (*entry)()) : entry_(entry), stack_size_(STACK_BYTES - next_st
 void Fibre::switch_to(Fibre &next) {
     leaving = this;
     arriving = &next;
-#ifdef __SANITIZE_ADDRESS__
+#ifdef CUIMG_ASAN
     __sanitizer_start_switch_fiber(nullptr, next.stack_, next.stack_size_);
 #endif
 #ifdef __x86_64__
@@ -87,7 +87,7 @@ void Fibre::switch_to(Fibre &next) {
 }
 
 void Fibre::arrive() {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef CUIMG_ASAN
     __sanitizer_finish_switch_fiber(nullptr, &leaving->stack_, &leaving->stack_size_);
 #endif
 }
