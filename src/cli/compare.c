@@ -57,27 +57,24 @@ static void compare_files(struct reader *reader, const struct pair *pair, struct
     input_release(reader, &sides[1].input);
 }
 
-/* What could not be examined, such as a closed directory, is listed like a file. */
 static void judge_lone_file(const struct options *options, const struct pair *pair,
                             struct verdict *verdict) {
-    const int side = pair->paths[0] ? 0 : 1;
-    if (access(pair->paths[side], R_OK) != 0) {
-        error_from_errno(&verdict->error, "cannot open");
-        fail_pair(verdict, pair->paths[side]);
-        return;
-    }
     verdict->outcome = OUTCOME_UNLIKE;
-    error_set(&verdict->error, CUIMG_ERROR_IO, "no counterpart in %s%s", options->operands[!side],
+    error_set(&verdict->error, CUIMG_ERROR_IO, "no counterpart in %s%s",
+              options->operands[pair->paths[0] ? 1 : 0],
               pair->ambiguous ? ", since several files differ only in their extension" : "");
 }
 
 static void judge_pair(void *context, int64_t index, void *result) {
     struct comparison *comparison = context;
     const struct pair *pair = &comparison->pairs.items[index];
-    if (pair->paths[0] && pair->paths[1])
-        compare_files(&comparison->reader, pair, result);
+    struct verdict *verdict = result;
+    if (!pair_readable(&comparison->pairs, pair, &verdict->error))
+        verdict->outcome = OUTCOME_FAILED;
+    else if (pair->paths[0] && pair->paths[1])
+        compare_files(&comparison->reader, pair, verdict);
     else
-        judge_lone_file(comparison->reader.options, pair, result);
+        judge_lone_file(comparison->reader.options, pair, verdict);
 }
 
 static void report(void *context, int64_t index, void *result) {

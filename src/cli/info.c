@@ -17,6 +17,7 @@ static void inspect_file(void *context, int64_t index, void *result) {
     listing_path(reader->inputs, index, path);
     struct buffer file = {0};
     inspection->ok =
+        listing_readable(reader->inputs, index, &inspection->error) &&
         read_input(path, &file, &inspection->error) &&
         cuimg_inspect_memory(reader->cpu, file.data, file.size, &reader->load_options,
                              reader->options->check, &inspection->info, &inspection->error);

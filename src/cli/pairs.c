@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-#include "batch/walk.h"
-
 /* A file of either tree. */
 struct entry {
     const char *path, *name;
     int side;
+    int64_t index;
 };
 
 size_t stem_length(const char *path) {
@@ -30,9 +29,11 @@ static int compare_entries(const void *first, const void *second) {
 }
 
 /* Appends a struct entry for each image below `root`. */
-static bool list_side(struct buffer *entries, struct names *paths, int side, char *root,
+static bool list_side(struct buffer *entries, struct pairs *pairs, int side, char *root,
                       const char *excluded, struct pool *pool, cuimg_error *error) {
-    struct listing *listing = list_images(&root, 1, excluded, pool, error);
+    struct names *paths = &pairs->paths[side];
+    const struct listing *listing = pairs->listings[side] =
+        list_images(&root, 1, excluded, pool, error);
     bool ok = listing != NULL;
     char path[PATH_MAX];
     size_t root_length = 0;
@@ -41,20 +42,24 @@ static bool list_side(struct buffer *entries, struct names *paths, int side, cha
         ok = names_add(paths, path, error);
     }
     for (int64_t i = 0; ok && i < names_count(paths); i++) {
-        const struct entry entry = {name_at(paths, i), name_at(paths, i) + root_length, side};
+        const struct entry entry = {name_at(paths, i), name_at(paths, i) + root_length, side, i};
         ok = buffer_append(entries, &entry, sizeof entry, error);
     }
-    listing_free(listing);
     return ok;
+}
+
+static void join_pair(struct pair *pair, const struct entry *entry) {
+    pair->paths[entry->side] = entry->path;
+    pair->indices[entry->side] = entry->index;
 }
 
 static void add_pair(struct pairs *pairs, const struct entry *one, const struct entry *other,
                      bool ambiguous) {
     struct pair *pair = &pairs->items[pairs->count++];
     *pair = (struct pair){.name = one->name, .ambiguous = ambiguous};
-    pair->paths[one->side] = one->path;
+    join_pair(pair, one);
     if (other)
-        pair->paths[other->side] = other->path;
+        join_pair(pair, other);
 }
 
 /* Pairs sorted entries that have one stem. */
@@ -90,8 +95,8 @@ bool pair_images(struct pairs *pairs, char *const roots[2], const char *excluded
                  cuimg_error *error) {
     *pairs = (struct pairs){0};
     struct buffer buffer = {0};
-    bool ok = list_side(&buffer, &pairs->paths[0], 0, roots[0], excluded, pool, error) &&
-              list_side(&buffer, &pairs->paths[1], 1, roots[1], excluded, pool, error);
+    bool ok = list_side(&buffer, pairs, 0, roots[0], excluded, pool, error) &&
+              list_side(&buffer, pairs, 1, roots[1], excluded, pool, error);
     struct entry *entries = (struct entry *)buffer.data;
     const size_t count = buffer.size / sizeof *entries;
     if (ok && !entries)
@@ -107,6 +112,19 @@ bool pair_images(struct pairs *pairs, char *const roots[2], const char *excluded
 
 void pairs_free(struct pairs *pairs) {
     free(pairs->items);
-    names_free(&pairs->paths[0]);
-    names_free(&pairs->paths[1]);
+    for (int side = 0; side < 2; side++) {
+        listing_free(pairs->listings[side]);
+        names_free(&pairs->paths[side]);
+    }
+}
+
+bool pair_readable(const struct pairs *pairs, const struct pair *pair, cuimg_error *error) {
+    for (int side = 0; side < 2; side++) {
+        if (pair->paths[side] &&
+            !listing_readable(pairs->listings[side], pair->indices[side], error)) {
+            error_prefix(error, "%s", pair->paths[side]);
+            return false;
+        }
+    }
+    return true;
 }

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "batch/names.h"
-#include "core/pool.h"
+#include "batch/walk.h"
 
 struct pair {
     const char *paths[2]; /* NULL on the side that has no counterpart */
+    int64_t indices[2];   /* in the listings */
     const char *name;     /* the end of a path that lies below its tree */
     bool ambiguous;       /* it has none because there are several to choose from */
 };
@@ -13,6 +14,7 @@ struct pair {
 struct pairs {
     struct pair *items;
     int64_t count;
+    struct listing *listings[2];
     struct names paths[2];
 };
 
@@ -22,6 +24,9 @@ struct pairs {
 bool pair_images(struct pairs *pairs, char *const roots[2], const char *excluded, struct pool *pool,
                  cuimg_error *error);
 void pairs_free(struct pairs *pairs);
+
+/* Fails, naming it, if either side is a directory that could not be read. */
+bool pair_readable(const struct pairs *pairs, const struct pair *pair, cuimg_error *error);
 
 /* The length of a path without its extension. */
 size_t stem_length(const char *path);

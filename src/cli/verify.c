@@ -25,9 +25,10 @@ static void verify_file(void *context, int64_t index, void *result) {
     struct verdict *verdict = result;
     char path[PATH_MAX];
     listing_path(reader->inputs, index, path);
-    struct input input;
+    struct input input = {0};
     cuimg_image on_gpu = {0}, on_cpu = {0};
-    if (input_fetch(reader, path, IMAGES_HELD, &input, &verdict->error) &&
+    if (listing_readable(reader->inputs, index, &verdict->error) &&
+        input_fetch(reader, path, IMAGES_HELD, &input, &verdict->error) &&
         input_decode(reader, &input, &verdict->error) &&
         run_on_gpu(reader, filter, &input.image, &on_gpu, &verdict->error) &&
         cuimg_filter_run(reader->cpu, filter, &input.image, &on_cpu, &verdict->error))

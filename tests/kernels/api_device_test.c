@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cuimg.h"
 #include "tests/kernels/fixture.h"
@@ -111,12 +112,27 @@ static void threads_and_streams_share_a_device_plan(void **state) {
     cuimg_filter_free(filter);
 }
 
+static size_t environment_size(void) {
+    size_t size = 0;
+    for (char **entry = environ; *entry; entry++)
+        size += strlen(*entry) + 1;
+    return size;
+}
+
+static size_t environment_size_at_start;
+
+static void the_environment_is_left_alone(void **state) {
+    assert_int_equal(environment_size(), environment_size_at_start);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_gpu_context_gives_the_same_results),
         cmocka_unit_test(a_gpu_that_is_not_there_is_refused),
         cmocka_unit_test(threads_and_streams_share_a_device_plan),
+        cmocka_unit_test(the_environment_is_left_alone),
     };
+    environment_size_at_start = environment_size();
     random_fill(&(uint64_t){1}, noise, sizeof noise);
     return run_kernel_tests(tests);
 }
