@@ -7,7 +7,8 @@ set(templates ${CMAKE_CURRENT_LIST_DIR}/install)
 add_library(cuimg_library SHARED "$<FILTER:$<TARGET_OBJECTS:cuimg_engine>,INCLUDE,/src/api/[^/]*$>")
 add_library(cuimg::cuimg ALIAS cuimg_library)
 target_link_libraries(cuimg_library PRIVATE cuimg_engine)
-target_link_options(cuimg_library PRIVATE LINKER:--version-script=${templates}/exports.map)
+target_link_options(cuimg_library PRIVATE LINKER:--no-undefined
+                    LINKER:--version-script=${templates}/exports.map)
 # Before 1.0, any minor version may change the interface.
 set_target_properties(cuimg_library PROPERTIES
   OUTPUT_NAME cuimg EXPORT_NAME cuimg LINKER_LANGUAGE C LINK_DEPENDS ${templates}/exports.map
