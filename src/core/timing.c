@@ -3,7 +3,8 @@
 #include <string.h>
 #include <time.h>
 
-#ifdef CUIMG_NVTX
+/* Some distributions of the CUDA toolkit, such as conda's, package NVTX apart. */
+#if defined(CUIMG_NVTX) && __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 #else
 #define nvtxRangePushA(name) ((void)0)
