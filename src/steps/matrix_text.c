@@ -49,10 +49,22 @@ static void skip_blanks(struct bytes *text) {
         take(text, 1);
 }
 
+/* What a spreadsheet writes for a formula that failed looks like a comment, and is none. */
+static bool is_error_cell(struct bytes text) {
+    static const char *const cells[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",
+                                        "#NUM!", "#NAME?",  "#NULL!"};
+    for (size_t i = 0; i < COUNT_OF(cells); i++)
+        if (starts_with(text, (struct bytes){(const uint8_t *)cells[i], strlen(cells[i])}))
+            return true;
+    return false;
+}
+
 /* Without its comment, and without the empty cells that spreadsheets leave at its end. */
 static struct bytes take_line(struct bytes *text) {
     struct bytes line = take_until(text, "#\r\n");
-    take_until(text, "\r\n");
+    const struct bytes comment = take_until(text, "\r\n");
+    if (is_error_cell(comment))
+        line.size += comment.size;
     if (!take_prefix(text, LITERAL_BYTES("\r\n")))
         take(text, 1);
     while (line.size && is_one_of(line.data[line.size - 1], " \t,;"))

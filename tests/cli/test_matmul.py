@@ -87,6 +87,7 @@ def refusal(cuimg, name):
     [
         (b"# rows\n1 2 3\n\n4 5\n", "line 4: has 2 numbers, but line 2 has 3"),
         (b"1 2\r\n3 four\r\n", "line 2: has 'four', which is not a number"),
+        (b"1,2\n#N/A,4\n", "line 2: has '#N/A', which is not a number"),
         (b"1/9 1/9\n", "line 1: has '1/9', which is not a number"),
         (b"0x10 1\n", "line 1: has '0x10', which is not a number"),
         (b"0,5 0,25\n", "line 1: seems to have a decimal comma"),
