@@ -152,8 +152,8 @@ __global__ void __launch_bounds__(THREADS, 2)
 // As many as the threads can hold, but fewer in a strong shrink, which would leave too few tiles.
 int tile_pixels_for(int64_t in_width, int64_t out_width, int channels) {
     constexpr int64_t LEAST_PIXELS = 16, MOST_INPUT_SAMPLES = 4 * CHUNK;
-    const int64_t most = clamp64(MOST_INPUT_SAMPLES * out_width / (in_width * channels),
-                                 LEAST_PIXELS, SLOTS * THREADS / channels);
+    const int64_t fitting = MOST_INPUT_SAMPLES * out_width / max64(in_width * channels, 1);
+    const int64_t most = max64(min64(fitting, SLOTS * THREADS / channels), LEAST_PIXELS);
     return int(ceil_div(out_width, ceil_div(out_width, most)));
 }
 

@@ -23,6 +23,7 @@ struct banded_tables {
 struct band_side {
     const struct band *bands;
     const double *weights, *scales;
+    bool is_scaled;
 };
 
 SHARED_FN struct band_side find_band_side(const struct banded_tables *tables,
@@ -30,7 +31,7 @@ SHARED_FN struct band_side find_band_side(const struct banded_tables *tables,
     const uint8_t *start = (const uint8_t *)tables;
     const struct band_side side = {(const struct band *)(start + arrays.bands),
                                    (const double *)(start + arrays.weights),
-                                   arrays.scales ? (const double *)(start + arrays.scales) : NULL};
+                                   (const double *)(start + arrays.scales), arrays.scales != 0};
     return side;
 }
 
@@ -39,7 +40,7 @@ SHARED_FN int64_t band_end(struct band band) {
 }
 
 SHARED_FN double band_scale(struct band_side side, int64_t output) {
-    return side.scales ? side.scales[output] : 1;
+    return side.is_scaled ? side.scales[output] : 1;
 }
 
 SHARED_FN float scaled_sum(double sum, double row_scale, double column_scale) {

@@ -71,11 +71,12 @@ SPECIALISED void add_tile(float (*restrict sums)[TILE_COLUMNS], float (*restrict
     for (int i = 0; i < rows; i++)
         for (int j = 0; j < TILE_COLUMNS; j++)
             tile[i][j] = sums[i][j];
-    for (int k = 0; k < depth; k++)
+    for (int k = 0; k < depth; k++) {
 #pragma GCC unroll 12
         for (int i = 0; i < rows; i++)
             for (int j = 0; j < TILE_COLUMNS; j++)
                 tile[i][j] = fmaf(a[i][k], b[k][j], tile[i][j]);
+    }
 #pragma GCC unroll 12
     for (int i = 0; i < rows; i++)
         for (int j = 0; j < TILE_COLUMNS; j++)

@@ -61,15 +61,14 @@ static void scale(float *sums, int count, float factor) {
 }
 
 /* `rows` are those from y - radius to y + radius. */
-static void sum_columns(const struct strip *strip, float *const *rows, int64_t y) {
+static void sum_columns(const struct strip *strip, const float *const *rows, int64_t y) {
     const struct separable_filter *filter = strip->filter;
     const int radius = filter->radius;
     const int64_t height = strip->task->in.height;
     const int first = (int)max64(radius - y, 0);
     const int end = radius + 1 + (int)min64(radius, height - 1 - y);
     const int count = (strip->pixels + 2 * radius) * filter->form.out.channels;
-    sum_taps(strip->columns, (const float *const *)rows + first, filter->weights + first,
-             end - first, count);
+    sum_taps(strip->columns, rows + first, filter->weights + first, end - first, count);
     if (end - first <= 2 * radius)
         scale(strip->columns, count, edge_scale(filter, y, height));
 }
@@ -85,7 +84,7 @@ static void filter_strip(const struct strip *strip) {
     const struct separable_filter *filter = strip->filter;
     const int radius = filter->radius, taps = 2 * radius + 1, channels = filter->form.out.channels;
     const struct view *out = &strip->task->out;
-    float *rows[2 * MAX_TAPS]; /* the ring twice over, so that any turn of it is a run */
+    const float *rows[2 * MAX_TAPS]; /* the ring twice over, so that any turn of it is a run */
     const float *neighbours[MAX_TAPS];
     for (int t = 0; t < taps; t++) {
         rows[t] = rows[taps + t] = strip->ring + t * strip->pitch;
@@ -94,7 +93,7 @@ static void filter_strip(const struct strip *strip) {
     int turn = 0;
     for (int64_t y = out->rows.first - taps + 1; y < out->rows.end; y++) {
         if (y + radius >= 0 && y + radius < out->height)
-            load_row(strip, y + radius, rows[turn]);
+            load_row(strip, y + radius, strip->ring + turn * strip->pitch);
         turn = turn + 1 < taps ? turn + 1 : 0;
         if (y < out->rows.first)
             continue;
