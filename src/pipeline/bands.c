@@ -151,6 +151,15 @@ static bool copy_from_last_window(struct bands *bands, const struct view *band,
     return true;
 }
 
+/* The last window only turns short reads into efficient bands, at the price of a copy. */
+static bool needs_last_window(const struct bands *bands, struct row_range rows) {
+    const struct plan *plan = bands->plan;
+    const int64_t enough =
+        plan->ops[plan->count - 1].efficient_rows * bands->backend->sizes.threads;
+    return row_count(rows) < min64(enough, plan->out.height) ||
+           bands->windows[plan->count].view.rows.end > rows.first;
+}
+
 static bool read_result(struct row_source *source, const struct view *band, cuimg_error *error) {
     struct bands *bands = (struct bands *)source;
     const struct plan *plan = bands->plan;
@@ -158,7 +167,7 @@ static bool read_result(struct row_source *source, const struct view *band, cuim
     bool ok;
     if (direct && plan->count == 0)
         return bands->backend->load(bands->backend, bands->input, band, error);
-    if (direct && plan->ops[plan->count - 1].efficient_rows == 0)
+    if (direct && !needs_last_window(bands, band->rows))
         ok = produce(bands, plan->count - 1, band, error);
     else
         ok = copy_from_last_window(bands, band, error);
