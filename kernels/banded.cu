@@ -153,8 +153,7 @@ __global__ void __launch_bounds__(THREADS, 2)
 int tile_pixels_for(int64_t in_width, int64_t out_width, int channels) {
     constexpr int64_t LEAST_PIXELS = 16, MOST_INPUT_SAMPLES = 4 * CHUNK;
     const int64_t fitting = MOST_INPUT_SAMPLES * out_width / max64(in_width * channels, 1);
-    const int64_t most = max64(min64(fitting, SLOTS * THREADS / channels), LEAST_PIXELS);
-    return int(ceil_div(out_width, ceil_div(out_width, most)));
+    return int(clamp64(fitting, LEAST_PIXELS, SLOTS * THREADS / channels));
 }
 
 } // namespace
