@@ -164,6 +164,10 @@ cudaError_t cudaHostAlloc(void **memory, size_t size, unsigned) {
     return call(cudaErrorMemoryAllocation, [&] { return allocate(pinned, memory, size); });
 }
 
+cudaError_t cudaMallocHost(void **memory, size_t size) {
+    return cudaHostAlloc(memory, size, cudaHostAllocDefault);
+}
+
 cudaError_t cudaFreeHost(void *memory) {
     return release(pinned, memory);
 }

@@ -37,8 +37,10 @@ static void make_input(struct file *file, struct shape shape, enum pattern patte
 static void run_on_gpu(const struct recipe *recipe, struct file *files) {
     cuimg_error error;
     struct executor *executor = gpu_executor_create(gpu, recipe, NULL, &error);
-    if (!executor)
+    if (!executor) {
         fail_msg("%s", error.message);
+        return;
+    }
     for (int i = 0; i < FILES; i++)
         while (executor->submit(executor, &files[i].job) == JOB_BUSY)
             assert_non_null(executor->collect(executor, true));

@@ -46,7 +46,7 @@ cudaError_t cudaFuncSetAttribute(void (*kernel)(Params...), cudaFuncAttribute, i
 template <typename... Params, typename... Args>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Params...),
                                const Args &...args) {
-    static_assert((sizeof(Params) + ... + 0) <= 4096, "a kernel's parameters take at most 4 KB");
+    static_assert(sizeof(std::tuple<Params...>) <= 4096, "a kernel's parameters take at most 4 KB");
     return emulator::launch(
         *config, reinterpret_cast<const void *>(kernel),
         [kernel, params = std::tuple<Params...>(args...)] { std::apply(kernel, params); });
