@@ -22,7 +22,7 @@ static void a_gpu_context_gives_the_same_results(void **state) {
     cuimg_context *gpu = cuimg_context_create(&(cuimg_context_options){.use_gpu = true}, NULL);
     cuimg_filter *filter = cuimg_filter_parse(STEPS, NULL);
     assert_true(gpu && filter);
-    cuimg_image results[2];
+    cuimg_image results[2] = {0};
     cuimg_statistics statistics[2];
     double sums[2][3 * WIDTH];
     for (int i = 0; i < 2; i++) {
@@ -83,7 +83,7 @@ static void finish_run(const struct run *run, const cuimg_image *expected) {
 static void threads_and_streams_share_a_device_plan(void **state) {
     cuimg_filter *filter = cuimg_filter_parse(STEPS, NULL);
     cuimg_device_plan *plan = cuimg_device_plan_create(filter, picture.shape, 0, NULL);
-    cuimg_image expected;
+    cuimg_image expected = {0};
     assert_true(plan && cuimg_filter_run(NULL, filter, &picture, &expected, NULL));
     void *input = device_upload(noise, sizeof noise);
     struct run runs[THREADS];
