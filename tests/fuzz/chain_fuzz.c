@@ -5,15 +5,9 @@
 #include "core/memory.h"
 #include "pipeline/cpu.h"
 #include "pipeline/planner.h"
+#include "round_trip.h"
 
 enum { SHAPE_BYTES = 3, LONGEST_TEXT = 200, LONGEST_SIDE = 24, MOST_PIXELS = 1024 };
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool condition) {
-    if (!condition)
-        abort();
-}
 
 static void run(const struct plan *plan) {
     cuimg_error error;
