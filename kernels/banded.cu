@@ -10,7 +10,7 @@ namespace {
 
 constexpr int THREADS = 256;
 constexpr int ROWS = 4;
-constexpr int SLOTS = 4; // the output samples of each row that a thread can hold
+constexpr int SLOTS = 2; // the output samples of each row that a thread can hold
 constexpr int CHUNK = THREADS * QUAD;
 
 struct alignas(16) Chunk {
@@ -32,7 +32,7 @@ struct Tile {
 template <typename Px, bool Whole>
 DEVICE_FN void sum_column(double (&sums)[QUAD], QuadColumn<Px> column, const double *weights,
                           int taps, alpha_weighting alpha) {
-#pragma unroll(Whole ? 8 : 1)
+#pragma unroll(Whole ? 4 : 1)
     for (int t = 0; t < taps; t++) {
         double samples[QUAD];
         widen_quad<Px>(samples, column.template next<Whole>(), alpha);
@@ -107,7 +107,7 @@ DEVICE_FN void store_results(const Results &results, const task &task, const Til
 }
 
 template <typename Px>
-__global__ void __launch_bounds__(THREADS, 2)
+__global__ void __launch_bounds__(THREADS, 4)
     banded_kernel(Batch batch, int tile_pixels, product_form form) {
     constexpr int CHANNELS = Px::CHANNELS;
     const task task = batch.my_task();

@@ -84,8 +84,26 @@ DEVICE_FN void vertical_pass(FloatQuad *lines, const view &in, int64_t first_sam
         store_quads(&lines[row * line_quads(blockDim.x) + threadIdx.x], sums[row]);
 }
 
+// Without a branch for each tap, successive multiply-adds can share their input, which spares the
+// register banks. Taps before the first weigh nothing.
+template <int Channels, int Window>
+DEVICE_FN void add_whole_group(float (&sums)[RUN], const float (&window)[Window], int group,
+                               const separable_filter &filter) {
+    float weights[GROUP];
+#pragma unroll
+    for (int t = 0; t < GROUP; t++)
+        weights[t] = t >= QUAD || group + t >= 0 ? filter.weights[group + t] : 0;
+#pragma unroll
+    for (int j = 0; j < Window; j++) {
+#pragma unroll
+        for (int t = 0; t < GROUP; t++)
+            if (const int i = j - t * Channels; i >= 0 && i < RUN)
+                sums[i] = fmaf(weights[t], window[j], sums[i]);
+    }
+}
+
 // `line` starts `margin` pixels before the run.
-template <int Channels>
+template <typename Px, int Channels = Px::CHANNELS>
 DEVICE_FN void sum_along_row(float (&sums)[RUN], const FloatQuad *line, int margin,
                              const separable_filter &filter) {
     constexpr int WINDOW = (RUN + (GROUP - 1) * Channels + QUAD - 1) / QUAD * QUAD;
@@ -94,6 +112,11 @@ DEVICE_FN void sum_along_row(float (&sums)[RUN], const FloatQuad *line, int marg
         float window[WINDOW];
         load_quads(window, line);
         line += GROUP * Channels / QUAD;
+        // A float may be infinite, which a weight of zero would not hide.
+        if (group + GROUP <= taps && (group >= 0 || !std::is_same_v<typename Px::Sample, float>)) {
+            add_whole_group<Channels>(sums, window, group, filter);
+            continue;
+        }
 #pragma unroll
         for (int t = 0; t < GROUP; t++) {
             if (unsigned(group + t) >= unsigned(taps))
@@ -161,8 +184,8 @@ __global__ void __launch_bounds__(MAX_THREADS, 2)
     if (start >= strip.outputs || first + start >= length || top + row >= task.out.rows.end)
         return;
     float sums[RUN] = {};
-    sum_along_row<CHANNELS>(sums, lines + row * line_quads(blockDim.x) + start / QUAD,
-                            strip.margin / CHANNELS, filter);
+    sum_along_row<Px>(sums, lines + row * line_quads(blockDim.x) + start / QUAD,
+                      strip.margin / CHANNELS, filter);
     if (at_edge) {
         float factors[RUN];
         load_quads(factors, scales + start / QUAD);
@@ -176,7 +199,9 @@ __global__ void __launch_bounds__(MAX_THREADS, 2)
 // The fewest strips that cover a row, all of one width.
 Strip strip_for(int64_t length, int channels, int radius) {
     const int margin = int(round_up(radius * channels, channels == 3 ? 3 * QUAD : QUAD));
-    const int most = (MAX_THREADS * QUAD - 2 * margin) / RUN * RUN;
+    // Small blocks wait less at their barrier, and a narrow margin costs them little.
+    const int threads = margin <= RUN ? MAX_THREADS / 2 : MAX_THREADS;
+    const int most = (threads * QUAD - 2 * margin) / RUN * RUN;
     return {int(round_up(ceil_div(length, ceil_div(length, most)), RUN)), margin};
 }
 
