@@ -13,8 +13,7 @@ struct Flatten {
 
     background under;
 
-    DEVICE_FN void operator()(const task &, const Sample (&in)[InChannels],
-                              Sample (&out)[OutChannels]) const {
+    DEVICE_FN void operator()(const Sample (&in)[InChannels], Sample (&out)[OutChannels]) const {
 #pragma unroll
         for (int c = 0; c < OutChannels; c++) {
             out[c] = in[c % colour_channels(InChannels)];

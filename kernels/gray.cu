@@ -10,7 +10,7 @@ struct Gray {
     using In = Pixel<Sample, Channels>;
     using Out = Pixel<Sample, Channels - 2>;
 
-    DEVICE_FN void operator()(const task &, const Sample (&in)[In::CHANNELS],
+    DEVICE_FN void operator()(const Sample (&in)[In::CHANNELS],
                               Sample (&out)[Out::CHANNELS]) const {
         out[0] = static_cast<Sample>(luma(in[0], in[1], in[2]));
         if constexpr (In::HAS_ALPHA)

@@ -1,7 +1,8 @@
 // The skeleton of kernels that make each pixel from the one at the same place.
 //
 // A Map names its In and Out pixels, and has
-//     DEVICE_FN void operator()(const task &, const In::Sample (&)[], Out::Sample (&)[]) const
+//     DEVICE_FN void operator()(const In::Sample (&)[], Out::Sample (&)[]) const
+// One that depends on a survey overloads for_task.
 // One that treats all channels alike can take one-channel pixels, and so serve every layout.
 #pragma once
 
@@ -10,6 +11,12 @@
 #include "kernels/layouts.cuh"
 #include "kernels/packet.cuh"
 #include "kernels/runs.cuh"
+
+// The map for one image. A thread asks once, so that no pixel waits for the survey's state.
+template <typename Map>
+DEVICE_FN Map for_task(const Map &map, const task &) {
+    return map;
+}
 
 template <typename Map>
 struct PointwiseShare {
@@ -21,9 +28,11 @@ struct PointwiseShare {
     static constexpr int ROWS = PIXELS * In::BYTES < 32 ? 2 : 1;
     using InPacket = Packet<typename In::Sample, PIXELS * In::CHANNELS>;
     using OutPacket = Packet<typename Out::Sample, PIXELS * Out::CHANNELS>;
-    using Store = RunStore<typename Out::Sample, PIXELS * Out::CHANNELS>;
+    // Dealing costs more than it saves unless most of the traffic is stores.
+    using Store =
+        RunStore<typename Out::Sample, PIXELS * Out::CHANNELS, Out::BYTES >= 2 * In::BYTES>;
 
-    static DEVICE_FN OutPacket apply(const Map &map, const task &task, const InPacket &in) {
+    static DEVICE_FN OutPacket apply(const Map &map, const InPacket &in) {
         OutPacket out;
 #pragma unroll
         for (int i = 0; i < PIXELS; i++) {
@@ -32,7 +41,7 @@ struct PointwiseShare {
 #pragma unroll
             for (int c = 0; c < In::CHANNELS; c++)
                 from[c] = in.get(i * In::CHANNELS + c);
-            map(task, from, to);
+            map(from, to);
 #pragma unroll
             for (int c = 0; c < Out::CHANNELS; c++)
                 out.set(i * Out::CHANNELS + c, to[c]);
@@ -56,10 +65,11 @@ __global__ void __launch_bounds__(RUN_THREADS)
     for (int i = 0; i < Share::ROWS; i++)
         if (y + i < task.out.rows.end)
             in[i].load(view_row(&task.in, y + i), x * IN_CHANNELS, width * IN_CHANNELS);
+    const Map own = for_task(map, task);
 #pragma unroll
     for (int i = 0; i < Share::ROWS; i++)
         if (y + i < task.out.rows.end)
-            Share::Store::store(Share::apply(map, task, in[i]), view_row(&task.out, y + i),
+            Share::Store::store(Share::apply(own, in[i]), view_row(&task.out, y + i),
                                 x * OUT_CHANNELS, width * OUT_CHANNELS);
 }
 

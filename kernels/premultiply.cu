@@ -10,8 +10,7 @@ struct Premultiply {
     using In = Pixel<uint8_t, Channels>;
     using Out = In;
 
-    DEVICE_FN void operator()(const task &, const uint8_t (&in)[Channels],
-                              uint8_t (&out)[Channels]) const {
+    DEVICE_FN void operator()(const uint8_t (&in)[Channels], uint8_t (&out)[Channels]) const {
         const uint8_t alpha = out[Channels - 1] = in[Channels - 1];
 #pragma unroll
         for (int c = 0; c < Channels - 1; c++)

@@ -22,7 +22,7 @@ struct Sized {
                                     std::conditional_t<BYTES % 2 == 0, uint16_t, uint8_t>>;
     static constexpr int UNITS = BYTES / sizeof(Unit);
     using Run = Packet<Unit, RUN_PIXELS * UNITS>;
-    using Store = RunStore<uint8_t, RUN_BYTES>;
+    using Store = RunStore<uint8_t, RUN_BYTES, (RUN_BYTES > PIECE_BYTES)>;
 };
 
 template <int Size, int... Others, typename Use>

@@ -21,12 +21,12 @@ DEVICE_FN Extent thread_place(const Batch &batch, const view &out, Extent share)
 
 // Stores packets that neighbouring threads hold of one row. Stored directly, packets of several
 // pieces would fill half of each 32-byte sector at a time, so a warp first deals its pieces out.
-template <typename Sample, int Count>
+template <typename Sample, int Count, bool Deals>
 struct RunStore {
     using Run = Packet<Sample, Count>;
     using Piece = Packet<uint32_t, 4>;
     static constexpr int PIECES = Run::BYTES / Piece::BYTES;
-    static constexpr size_t SHARED_BYTES = PIECES > 1 ? RUN_THREADS *Run::BYTES : 0;
+    static constexpr size_t SHARED_BYTES = Deals ? RUN_THREADS * Run::BYTES : 0;
 
     struct Shared {
         alignas(Piece::BYTES) uint8_t of_warp[RUN_THREADS / WARP_LANES][WARP_LANES * Run::BYTES];
@@ -37,7 +37,7 @@ struct RunStore {
         const int lane = lane_index();
         const int64_t warp_first = first - lane * Count;
         uint8_t *to = row + warp_first * static_cast<int>(sizeof(Sample));
-        if (PIECES <= 1 || blockDim.x < WARP_LANES || warp_first + WARP_LANES * Count > length ||
+        if (!Deals || blockDim.x < WARP_LANES || warp_first + WARP_LANES * Count > length ||
             !Piece::is_aligned(to))
             return run.store(row, first, length);
         uint8_t *dealt =

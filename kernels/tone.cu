@@ -14,11 +14,11 @@ struct Tone {
 
     Curve curve;
 
-    DEVICE_FN void operator()(const task &task, const typename In::Sample (&in)[In::CHANNELS],
+    DEVICE_FN void operator()(const typename In::Sample (&in)[In::CHANNELS],
                               OutSample (&out)[In::CHANNELS]) const {
 #pragma unroll
         for (int c = 0; c < colour_channels(In::CHANNELS); c++)
-            out[c] = static_cast<OutSample>(curve(task, in[c]));
+            out[c] = static_cast<OutSample>(curve(in[c]));
         if constexpr (In::HAS_ALPHA && std::is_same_v<typename In::Sample, float>)
             out[In::CHANNELS - 1] =
                 static_cast<OutSample>(float_to_sample(in[In::CHANNELS - 1], TYPE_OF<OutSample>));
@@ -27,31 +27,49 @@ struct Tone {
     }
 };
 
+using ::for_task;
+
+template <typename In, typename OutSample, typename Curve>
+DEVICE_FN Tone<In, OutSample, Curve> for_task(const Tone<In, OutSample, Curve> &tone,
+                                              const task &task) {
+    return {for_task(tone.curve, task)};
+}
+
 template <typename OutSample, typename In, typename Curve>
 launch_status launch_curve(const char *name, const launch &launch, In, Curve curve) {
     return launch_pointwise(name, launch, Tone<In, OutSample, Curve>{curve});
 }
 
+template <typename OutSample>
 struct Ramp {
+    ramp values;
     bool surveyed;
-    ramp fixed;
 
-    DEVICE_FN uint32_t operator()(const task &task, uint32_t x) const {
-        return apply_ramp(x, surveyed ? *static_cast<const ramp *>(task.state) : fixed);
+    template <typename Sample>
+    DEVICE_FN uint32_t operator()(Sample x) const {
+        return sizeof(Sample) == 1 && sizeof(OutSample) == 1 ? apply_byte_ramp(x, values)
+                                                             : apply_ramp(x, values);
     }
 };
+
+template <typename OutSample>
+DEVICE_FN Ramp<OutSample> for_task(Ramp<OutSample> curve, const task &task) {
+    if (curve.surveyed)
+        curve.values = *static_cast<const ramp *>(task.state);
+    return curve;
+}
 
 struct ToFloat {
     uint32_t white;
 
-    DEVICE_FN float operator()(const task &, uint32_t x) const {
+    DEVICE_FN float operator()(uint32_t x) const {
         return sample_to_float(x, white);
     }
 };
 
 template <typename Sample>
 struct FromFloat {
-    DEVICE_FN uint32_t operator()(const task &, float x) const {
+    DEVICE_FN uint32_t operator()(float x) const {
         return float_to_sample(x, TYPE_OF<Sample>);
     }
 };
@@ -59,21 +77,28 @@ struct FromFloat {
 struct Invert {
     uint32_t white;
 
-    DEVICE_FN uint32_t operator()(const task &, uint32_t x) const {
+    DEVICE_FN uint32_t operator()(uint32_t x) const {
         return white - x;
     }
 };
 
 struct Spectrum {
-    DEVICE_FN uint32_t operator()(const task &task, float x) const {
-        return spectrum_sample(x, static_cast<const extremes *>(task.state)->spectrum_gain);
+    float gain;
+
+    DEVICE_FN uint32_t operator()(float x) const {
+        return spectrum_sample(x, gain);
     }
 };
 
-launch_status launch_ramp_on_all_channels(const launch &launch, const Ramp &curve) {
+DEVICE_FN Spectrum for_task(Spectrum, const task &task) {
+    return {static_cast<const extremes *>(task.state)->spectrum_gain};
+}
+
+launch_status launch_ramp_on_all_channels(const launch &launch, ramp values, bool surveyed) {
     return with_integer_type(launch.in.type, [&](auto in) {
         return with_integer_type(launch.out.type, [&](auto out) {
-            return launch_curve<typename decltype(out)::Sample>("ramp", launch, in, curve);
+            using Sample = typename decltype(out)::Sample;
+            return launch_curve<Sample>("ramp", launch, in, Ramp<Sample>{values, surveyed});
         });
     });
 }
@@ -81,16 +106,15 @@ launch_status launch_ramp_on_all_channels(const launch &launch, const Ramp &curv
 } // namespace
 
 launch_status launch_fixed_ramp(const launch *launch) {
-    return launch_ramp_on_all_channels(*launch,
-                                       {false, *static_cast<const ramp *>(launch->params)});
+    return launch_ramp_on_all_channels(*launch, *static_cast<const ramp *>(launch->params), false);
 }
 
 launch_status launch_surveyed_ramp(const launch *launch) {
-    const Ramp curve = {true, {}};
     if (!has_alpha(launch->in.channels))
-        return launch_ramp_on_all_channels(*launch, curve);
+        return launch_ramp_on_all_channels(*launch, {}, true);
     return with_integer_samples(launch->in, [&](auto in) {
-        return launch_curve<typename decltype(in)::Sample>("ramp", *launch, in, curve);
+        using Sample = typename decltype(in)::Sample;
+        return launch_curve<Sample>("ramp", *launch, in, Ramp<Sample>{{}, true});
     });
 }
 

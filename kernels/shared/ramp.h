@@ -29,9 +29,21 @@ SHARED_FN struct ramp thresholding_ramp(uint32_t level) {
     return make_ramp(level, level + 1, full_white(SAMPLE_U8));
 }
 
-SHARED_FN uint32_t apply_ramp(uint32_t x, struct ramp ramp) {
+SHARED_FN uint32_t counts_above_low(uint32_t x, struct ramp ramp) {
     const uint32_t capped = x < ramp.high ? x : ramp.high;
-    const uint32_t above = (capped > ramp.low ? capped : ramp.low) - ramp.low;
+    return (capped > ramp.low ? capped : ramp.low) - ramp.low;
+}
+
+SHARED_FN uint32_t apply_ramp(uint32_t x, struct ramp ramp) {
+    const uint32_t above = counts_above_low(x, ramp);
     const uint32_t from_fraction = (uint32_t)((uint64_t)above * ramp.slope_fraction >> 32);
     return (above * ramp.slope_whole + from_fraction + 1) / 2;
+}
+
+/* The same from 8 bits to 8, where one product has room for enough of the fraction. */
+SHARED_FN uint32_t apply_byte_ramp(uint32_t x, struct ramp ramp) {
+    enum { KEPT_BITS = 23 };
+    const uint32_t slope =
+        (ramp.slope_whole << KEPT_BITS) + (ramp.slope_fraction >> (32 - KEPT_BITS)) + 1;
+    return (counts_above_low(x, ramp) * slope + (1U << KEPT_BITS)) >> (KEPT_BITS + 1);
 }

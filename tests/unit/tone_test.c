@@ -25,6 +25,8 @@ static void assert_ramp_is_exact(uint32_t range, uint32_t white) {
     for (uint32_t x = 0; x <= range; x++) {
         const uint64_t exact = (UINT64_C(2) * x * white + range) / range / 2;
         wrong += apply_ramp(x, ramp) != exact || load_sample((uint8_t *)out, x, to.type) != exact;
+        wrong +=
+            from.type == SAMPLE_U8 && to.type == SAMPLE_U8 && apply_byte_ramp(x, ramp) != exact;
     }
     assert_int_equal(wrong, 0);
 }
