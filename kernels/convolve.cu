@@ -21,23 +21,34 @@ DEVICE_FN Real weight_of(const convolution &kernel, int tap) {
 }
 
 template <int RadiusY, typename Real>
+DEVICE_FN void add_column(const Tile<RadiusY> &tile, const convolution &kernel, int first, int dx,
+                          int tap, Real (&sums)[STRIDE]) {
+    Real samples[STRIDE + 2 * RadiusY];
+#pragma unroll
+    for (int i = 0; i < STRIDE + 2 * RadiusY; i++)
+        samples[i] = tile.at(first + i, dx);
+#pragma unroll
+    for (int dy = 0; dy <= 2 * RadiusY; dy++) {
+        const Real weight = weight_of<Real>(kernel, tap + dy);
+#pragma unroll
+        for (int i = 0; i < STRIDE; i++)
+            sums[i] = fma(weight, samples[i + dy], sums[i]);
+    }
+}
+
+template <int RadiusY, typename Real>
 DEVICE_FN void add_taps(const Tile<RadiusY> &tile, const convolution &kernel, int first,
                         Real (&sums)[STRIDE]) {
     constexpr int HEIGHT = 2 * RadiusY + 1;
-#pragma unroll 1
-    for (int dx = -kernel.radius_x, tap = 0; dx <= kernel.radius_x; dx++, tap += HEIGHT) {
-        Real samples[STRIDE + HEIGHT - 1];
+    if (RadiusY == 1 && kernel.radius_x == 1) { // so few taps that a loop would show
 #pragma unroll
-        for (int i = 0; i < STRIDE + HEIGHT - 1; i++)
-            samples[i] = tile.at(first + i, dx);
-#pragma unroll
-        for (int dy = 0; dy < HEIGHT; dy++) {
-            const Real weight = weight_of<Real>(kernel, tap + dy);
-#pragma unroll
-            for (int i = 0; i < STRIDE; i++)
-                sums[i] = fma(weight, samples[i + dy], sums[i]);
-        }
+        for (int dx = -1; dx <= 1; dx++)
+            add_column(tile, kernel, first, dx, (dx + 1) * HEIGHT, sums);
+        return;
     }
+#pragma unroll 1
+    for (int dx = -kernel.radius_x, tap = 0; dx <= kernel.radius_x; dx++, tap += HEIGHT)
+        add_column(tile, kernel, first, dx, tap, sums);
 }
 
 template <int RadiusY, typename Real>
@@ -75,8 +86,12 @@ DEVICE_FN void walk_down(const Tile<RadiusY> &tile, const convolution &kernel) {
     }
 }
 
+// Small kernels wait on memory, so they trade registers for as many blocks as shared memory holds.
+constexpr int SMALL_KERNEL_BLOCKS = 7, COMPILERS_CHOICE = 0;
+
 template <typename Real, int RadiusY>
-__global__ void __launch_bounds__(TILE_COLUMNS)
+__global__ void __launch_bounds__(TILE_COLUMNS,
+                                  RadiusY <= 1 ? SMALL_KERNEL_BLOCKS : COMPILERS_CHOICE)
     convolve(Batch batch, layout pixels, const __grid_constant__ convolution kernel) {
     const Tile<RadiusY> tile(batch, {pixels, kernel.radius_x, kernel.border});
     tile.filter([&] { walk_down<Real>(tile, kernel); });
