@@ -10,7 +10,8 @@ constexpr int BLOCK_THREADS = 128;
 constexpr int BLOCK_WARPS = BLOCK_THREADS / WARP_LANES;
 constexpr int64_t SHORTEST_RUN_DOWN = 64;
 constexpr int64_t SHORTEST_RUN_ALONG = 1024;
-constexpr int64_t RADII_ALONG = 8;
+constexpr int64_t RADII_DOWN = 4, RADII_ALONG = 8;
+constexpr int LOADS_AT_ONCE = 8; // for a first sum, which would otherwise wait for each in turn
 
 // Differences wrap around, and come right again when they are added to a window's sums.
 struct Sums {
@@ -59,9 +60,16 @@ __global__ void sum_columns(Batch batch, int64_t radius, int64_t run) {
     };
     const slide slide = make_slide(task.in.height, radius);
     Sums sums = {};
-    for (int64_t term = 0; term < slide_terms(&slide); term++)
-        sums.add(Sums::of(sample(slide_term_place(&slide, first, term))),
-                 slide_term_times(&slide, term));
+    for (int64_t term = 0; term < slide_terms(&slide); term += LOADS_AT_ONCE) {
+        uint32_t samples[LOADS_AT_ONCE] = {};
+#pragma unroll
+        for (int i = 0; i < LOADS_AT_ONCE; i++)
+            if (term + i < slide_terms(&slide))
+                samples[i] = sample(slide_term_place(&slide, first, term + i));
+#pragma unroll
+        for (int i = 0; i < LOADS_AT_ONCE; i++)
+            sums.add(Sums::of(samples[i]), slide_term_times(&slide, term + i));
+    }
     for (int64_t y = first; y < end; y++) {
         if (y > first)
             sums.add(Sums::of(sample(slide_entering(&slide, y)))
@@ -107,7 +115,7 @@ __global__ void decide_rows(Batch batch, sauvola_params params, int64_t run) {
 
 launch_status launch_sauvola_columns(const launch *launch) {
     const int64_t radius = static_cast<const sauvola_params *>(launch->params)->radius;
-    const int64_t run = max64(SHORTEST_RUN_DOWN, radius);
+    const int64_t run = max64(SHORTEST_RUN_DOWN, RADII_DOWN * radius);
     return launch_tiles(
         "sauvola columns",
         launch->in.type == SAMPLE_U8 ? sum_columns<uint8_t> : sum_columns<uint16_t>, *launch,
