@@ -25,6 +25,16 @@ DEVICE_FN void lower_slot(uint16_t *slots, uint32_t index, uint32_t value) {
     }
 }
 
+// Shares a range among the block. Whole warps call body(index, is_inside), and meet after each
+// call: lanes that lower_slot() has set apart would otherwise run the rest of the loop apart.
+template <typename Body>
+DEVICE_FN void for_each_by_warps(int first, int end, Body body) {
+    for (int i = first + int(threadIdx.x); i - lane_index() < end; i += int(blockDim.x)) {
+        body(i, i < end);
+        warp_barrier();
+    }
+}
+
 DEVICE_FN const uint8_t *noted_sample(const chunk &chunk, int index) {
     static_assert(NOTED_STRIDE % WORD_BYTES == 0);
     return chunk.bytes + index * NOTED_STRIDE;
@@ -37,8 +47,10 @@ DEVICE_FN uint64_t first_word(const chunk &chunk, int sample) {
 DEVICE_FN bool has_repeats(const chunk &chunk, Survey &survey, uint16_t (&slots)[HASH_SLOTS]) {
     block_fill(slots, TWO_EMPTY_SLOTS);
     block_barrier();
-    for (int i = threadIdx.x; i < sample_count(&chunk, NOTED_STRIDE); i += blockDim.x)
-        lower_slot(slots, sample_hash(noted_sample(chunk, i)), i);
+    for_each_by_warps(0, sample_count(&chunk, NOTED_STRIDE), [&](int i, bool is_inside) {
+        if (is_inside)
+            lower_slot(slots, sample_hash(noted_sample(chunk, i)), i);
+    });
     block_barrier();
     for (int i = threadIdx.x; i < sample_count(&chunk, SOUGHT_STRIDE); i += blockDim.x)
         if (sample_repeats(&chunk, slots, i))
@@ -88,40 +100,79 @@ DEVICE_FN slopes slopes_at(const chunk &chunk, int offset) {
     return result;
 }
 
-DEVICE_FN void note_anchors(const chunk &chunk, int offset, uint64_t anchors, match_index &index) {
-    const anchor_place place = locate_anchor(offset);
-    for (; anchors; anchors &= anchors - 1) {
-        const int bit = lowest_set_bit(anchors);
-        lower_slot(index.anchors[place.quarter], anchor_hash(load_word(chunk.bytes + offset + bit)),
-                   place.offset + bit);
+// Counted from zero, in a word that has so many.
+DEVICE_FN int nth_set_bit(uint64_t word, int n) {
+    const int in_low_half = __popc(uint32_t(word));
+    int bit = n < in_low_half ? 0 : 32;
+    n -= bit ? in_low_half : 0;
+    const auto half = uint32_t(word >> bit);
+    int below = 0;
+#pragma unroll
+    for (int step = 16; step > 0; step /= 2)
+        if (__popc(half & ((1U << (below + step)) - 1)) <= n)
+            below += step;
+    return bit + below;
+}
+
+// The lanes hold consecutive words of a mask. Anchors come in clusters, so the warp deals them out
+// evenly, and calls visit(position) for each.
+template <typename Visit>
+DEVICE_FN void for_each_anchor(int word_index, uint64_t anchors, Visit visit) {
+    const int through = warp_inclusive_sum(__popcll(anchors));
+    const int before = through - __popcll(anchors);
+    const int total = warp_read(through, WARP_LANES - 1);
+    for (int n = lane_index(); n - lane_index() < total; n += WARP_LANES) {
+        int owner = 0;
+#pragma unroll
+        for (int step = WARP_LANES / 2; step > 0; step /= 2)
+            if (warp_read(before, owner + step) <= n)
+                owner += step;
+        const int bit = nth_set_bit(warp_read(anchors, owner), n - warp_read(before, owner));
+        if (n < total)
+            visit((word_index - lane_index() + owner) * WORD_BITS + bit);
+        warp_barrier();
     }
 }
 
+DEVICE_FN void note_anchor(const chunk &chunk, int position, match_index &index) {
+    const anchor_place place = locate_anchor(position);
+    lower_slot(index.anchors[place.quarter], anchor_hash(load_word(chunk.bytes + position)),
+               place.offset);
+}
+
+// Leaves all anchors in the start marks.
 template <bool Hashing>
 DEVICE_FN void mark_slopes(const chunk &chunk, match_index &index) {
-    const int first = Hashing ? -chunk.history : 0;
-    for (int offset = first + int(threadIdx.x) * WORD_BITS; offset < chunk.size;
-         offset += int(blockDim.x) * WORD_BITS) {
-        const slopes slopes = slopes_at(chunk, offset);
-        const uint64_t anchors = Hashing ? anchor_marks(&chunk, offset, slopes) : 0;
-        note_anchors(chunk, offset, anchors, index);
-        if (offset >= 0) {
-            index.marks.repeats[offset / WORD_BITS] = repeat_marks(&chunk, offset, slopes);
-            index.marks.starts[offset / WORD_BITS] = anchors;
+    const int first = Hashing ? -chunk.history / WORD_BITS : 0;
+    for_each_by_warps(first, mask_words(&chunk), [&](int i, bool is_inside) {
+        uint64_t anchors = 0;
+        if (is_inside) {
+            const slopes slopes = slopes_at(chunk, i * WORD_BITS);
+            anchors = Hashing ? anchor_marks(&chunk, i * WORD_BITS, slopes) : 0;
+            if (i >= 0) {
+                index.marks.repeats[i] = repeat_marks(&chunk, i * WORD_BITS, slopes);
+                index.marks.starts[i] = anchors;
+            }
         }
-    }
+        if (Hashing)
+            for_each_anchor(i, anchors, [&](int position) { note_anchor(chunk, position, index); });
+    });
 }
 
-DEVICE_FN uint64_t with_candidates(const chunk &chunk, int offset, uint64_t anchors,
-                                   const match_index &index) {
-    const anchor_place first = locate_anchor(offset);
-    uint64_t kept = 0;
-    for (; anchors; anchors &= anchors - 1) {
-        const int bit = lowest_set_bit(anchors);
-        if (has_candidate(&index, {first.quarter, first.offset + bit}, chunk.bytes + offset + bit))
-            kept |= uint64_t{1} << bit;
-    }
-    return kept;
+// Adds the runs, and keeps only the anchors that have a candidate.
+DEVICE_FN void mark_starts(const chunk &chunk, match_index &index) {
+    marks &marks = index.marks;
+    for_each_by_warps(0, mask_words(&chunk), [&](int i, bool is_inside) {
+        const uint64_t anchors = is_inside ? marks.starts[i] : 0;
+        if (is_inside)
+            marks.starts[i] = run_marks(marks.repeats[i], marks.repeats[i + 1]);
+        warp_barrier();
+        for_each_anchor(i, anchors, [&](unsigned position) {
+            if (has_candidate(&index, locate_anchor(int(position)), chunk.bytes + position))
+                atomicOr(reinterpret_cast<uint32_t *>(marks.starts) + position / 32,
+                         1U << position % 32);
+        });
+    });
 }
 
 DEVICE_FN void index_chunk(const chunk &chunk, Survey &survey, match_index &index) {
@@ -131,13 +182,9 @@ DEVICE_FN void index_chunk(const chunk &chunk, Survey &survey, match_index &inde
     } else {
         mark_slopes<false>(chunk, index);
     }
-    marks &marks = index.marks;
-    const int words = mask_words(&chunk);
     if (threadIdx.x == 0)
-        marks.repeats[words] = marks.starts[words] = 0;
+        index.marks.repeats[mask_words(&chunk)] = index.marks.starts[mask_words(&chunk)] = 0;
     block_barrier();
-    for (int i = threadIdx.x; i < words; i += blockDim.x)
-        marks.starts[i] = with_candidates(chunk, i * WORD_BITS, marks.starts[i], index) |
-                          run_marks(marks.repeats[i], marks.repeats[i + 1]);
+    mark_starts(chunk, index);
     block_barrier();
 }
