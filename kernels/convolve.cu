@@ -87,7 +87,7 @@ DEVICE_FN void walk_down(const Tile<RadiusY> &tile, const convolution &kernel) {
 }
 
 // Small kernels wait on memory, so they trade registers for as many blocks as shared memory holds.
-constexpr int SMALL_KERNEL_BLOCKS = 7, COMPILERS_CHOICE = 0;
+[[maybe_unused]] constexpr int SMALL_KERNEL_BLOCKS = 7, COMPILERS_CHOICE = 0;
 
 template <typename Real, int RadiusY>
 __global__ void __launch_bounds__(TILE_COLUMNS,
