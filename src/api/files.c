@@ -30,7 +30,7 @@ bool import_save_options(const cuimg_save_options *options, const char *path,
 }
 
 bool plan_without_steps(struct plan *plan, const struct plan_request *request, cuimg_error *error) {
-    static const struct cuimg_chain NO_STEPS;
+    static const struct chain NO_STEPS;
     return plan_chain(plan, &NO_STEPS, request, error);
 }
 

@@ -3,6 +3,6 @@
 #include "pipeline/plan_cache.h"
 
 struct cuimg_filter {
-    struct cuimg_chain *chain;
+    struct chain *chain;
     struct plan_cache *plans;
 };

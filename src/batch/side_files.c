@@ -9,14 +9,14 @@ struct side_file {
 };
 
 /* Number `index` of the arguments that the chain has room for, if it names a file. */
-static const char *file_argument(const struct cuimg_chain *chain, int index) {
+static const char *file_argument(const struct chain *chain, int index) {
     const struct step *step = &chain->steps[index / MAX_PARAMS];
     return step->kind->params[index % MAX_PARAMS].type == PARAM_FILE
                ? step->args[index % MAX_PARAMS].text
                : NULL;
 }
 
-struct timespec matrices_changed(const struct cuimg_chain *chain) {
+struct timespec matrices_changed(const struct chain *chain) {
     struct timespec latest = {0};
     for (int i = 0; i < chain->count * MAX_PARAMS; i++) {
         const char *path = file_argument(chain, i);

@@ -5,7 +5,7 @@
 #include "batch/clashes.h"
 
 /* When the latest of the steps' files was changed. */
-struct timespec matrices_changed(const struct cuimg_chain *chain);
+struct timespec matrices_changed(const struct chain *chain);
 
 /* Refuses a side file that an output would replace, or that would replace any other file. */
 bool check_side_files(const struct batch *batch, const struct identities *identities,

@@ -172,7 +172,7 @@ enum exit_code filter_command(const struct options *options) {
                 .lock = PTHREAD_MUTEX_INITIALIZER},
     };
     cuimg_error error;
-    struct cuimg_chain *chain = chain_parse(options->operands[0], &error);
+    struct chain *chain = chain_parse(options->operands[0], &error);
     if (!chain)
         return say_failure(NULL, &error);
     filter.recipe =

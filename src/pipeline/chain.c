@@ -64,7 +64,7 @@ static bool parse_arguments(struct step *step, struct scanner *scanner, cuimg_er
            (!step->kind->prepare || step->kind->prepare(step, error));
 }
 
-static bool parse_steps(struct cuimg_chain *chain, cuimg_error *error) {
+static bool parse_steps(struct chain *chain, cuimg_error *error) {
     struct scanner scanner = {.next = chain->words};
     do {
         if (chain->count == MAX_STEPS)
@@ -90,12 +90,12 @@ static bool parse_steps(struct cuimg_chain *chain, cuimg_error *error) {
     return true;
 }
 
-struct cuimg_chain *chain_parse(const char *text, cuimg_error *error) {
+struct chain *chain_parse(const char *text, cuimg_error *error) {
     size_t steps = 1;
     for (const char *c = text; *c && steps < MAX_STEPS; c++)
         steps += *c == ',';
     const size_t text_size = strlen(text) + 1;
-    struct cuimg_chain *chain =
+    struct chain *chain =
         allocate_zeroed(1, sizeof *chain + steps * sizeof(struct step) + 2 * text_size, error);
     if (!chain)
         return NULL;
@@ -107,7 +107,7 @@ struct cuimg_chain *chain_parse(const char *text, cuimg_error *error) {
     return NULL;
 }
 
-void chain_free(struct cuimg_chain *chain) {
+void chain_free(struct chain *chain) {
     for (int i = 0; chain && i < chain->count; i++)
         free(chain->steps[i].prepared);
     free(chain);

@@ -7,7 +7,7 @@
 
 /* What is done to every file of a run. */
 struct recipe {
-    const struct cuimg_chain *chain;
+    const struct chain *chain;
     struct read_options read;   /* but for keep_indices, which follows from the chain */
     struct write_options write; /* but for bilevel, likewise */
     bool strip, no_orient;

@@ -16,13 +16,13 @@ struct entry {
 };
 
 struct plan_cache {
-    const struct cuimg_chain *chain;
+    const struct chain *chain;
     pthread_mutex_t lock;
     struct entry *entries[CACHED_PLANS];
     int oldest;
 };
 
-struct plan_cache *plan_cache_create(const struct cuimg_chain *chain, cuimg_error *error) {
+struct plan_cache *plan_cache_create(const struct chain *chain, cuimg_error *error) {
     struct plan_cache *cache = allocate(1, sizeof *cache, error);
     if (cache)
         *cache = (struct plan_cache){.chain = chain, .lock = PTHREAD_MUTEX_INITIALIZER};

@@ -5,7 +5,7 @@
 
 struct plan_cache;
 
-struct plan_cache *plan_cache_create(const struct cuimg_chain *chain, cuimg_error *error);
+struct plan_cache *plan_cache_create(const struct chain *chain, cuimg_error *error);
 void plan_cache_destroy(struct plan_cache *cache);
 
 /* Every plan taken must be put back. */

@@ -28,8 +28,8 @@ static bool plan_step(struct plan *plan, const struct step *step, cuimg_error *e
     return ok;
 }
 
-bool plan_chain(struct plan *plan, const struct cuimg_chain *chain,
-                const struct plan_request *request, cuimg_error *error) {
+bool plan_chain(struct plan *plan, const struct chain *chain, const struct plan_request *request,
+                cuimg_error *error) {
     *plan = plan_start(request->in, request->backend, request->max_pixels);
     bool ok = plan_input(plan, request, error);
     for (int i = 0; ok && i < chain->count; i++)
@@ -39,7 +39,7 @@ bool plan_chain(struct plan *plan, const struct cuimg_chain *chain,
     return ok;
 }
 
-bool chain_only_moves_pixels(const struct cuimg_chain *chain) {
+bool chain_only_moves_pixels(const struct chain *chain) {
     for (int i = 0; i < chain->count; i++) {
         const struct step *step = &chain->steps[i];
         if (!step->kind->only_moves_pixels || !step->kind->only_moves_pixels(step))

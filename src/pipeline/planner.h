@@ -13,7 +13,7 @@ struct plan_request {
 };
 
 /* On failure there is nothing to free. */
-bool plan_chain(struct plan *plan, const struct cuimg_chain *chain,
-                const struct plan_request *request, cuimg_error *error);
+bool plan_chain(struct plan *plan, const struct chain *chain, const struct plan_request *request,
+                cuimg_error *error);
 
-bool chain_only_moves_pixels(const struct cuimg_chain *chain);
+bool chain_only_moves_pixels(const struct chain *chain);

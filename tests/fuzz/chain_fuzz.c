@@ -24,7 +24,7 @@ static void run(const struct plan *plan) {
     image_free(&in);
 }
 
-static void plan_and_run(const struct cuimg_chain *chain, struct shape in) {
+static void plan_and_run(const struct chain *chain, struct shape in) {
     cuimg_error error;
     struct plan on_cpu, on_gpu;
     struct plan_request request = {.in = in, .backend = BACKEND_CPU, .max_pixels = MOST_PIXELS};
@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
 
     cuimg_error error = {0};
-    struct cuimg_chain *chain = chain_parse(text, &error);
+    struct chain *chain = chain_parse(text, &error);
     if (!chain) {
         require(error.status != CUIMG_OK && error.message[0]);
         return 0;

@@ -65,7 +65,7 @@ static bool compare_with_cpu(struct executor *cpu, const struct file *file, int 
     return done;
 }
 
-static void matches_the_cpu(const struct cuimg_chain *chain) {
+static void matches_the_cpu(const struct chain *chain) {
     const unsigned turn = first_turn(chain);
     const struct layout layouts[LAYOUTS_EACH] = {
         make_layout(turn % 2 ? 1 : 3, SAMPLE_U8),

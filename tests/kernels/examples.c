@@ -11,7 +11,7 @@ static chain_test *chosen_test;
 static struct CMUnitTest tests[MAX_TESTS];
 static size_t test_count;
 
-unsigned first_turn(const struct cuimg_chain *chain) {
+unsigned first_turn(const struct chain *chain) {
     unsigned sum = 0;
     for (const char *letter = chain->text; *letter; letter++)
         sum += (unsigned char)*letter;
@@ -20,7 +20,7 @@ unsigned first_turn(const struct cuimg_chain *chain) {
 
 static void parse_and_test(void **text) {
     cuimg_error error;
-    struct cuimg_chain *chain = chain_parse(*text, &error);
+    struct chain *chain = chain_parse(*text, &error);
     if (!chain)
         fail_msg("%s", error.message);
     chosen_test(chain);

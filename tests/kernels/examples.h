@@ -3,13 +3,13 @@
 
 #include "tests/kernels/trial.h"
 
-typedef void chain_test(const struct cuimg_chain *chain);
+typedef void chain_test(const struct chain *chain);
 
 /* Chains in which operations feed each other. Ends with NULL. */
 extern const char *const mixed_chains[];
 
 /* Where a chain starts in whatever takes turns, so that a step's examples differ in that too. */
-unsigned first_turn(const struct cuimg_chain *chain);
+unsigned first_turn(const struct chain *chain);
 
 /* All of main(). Runs `test` on the first `examples_each` examples of every step, and on the
  * `chains`, which end with NULL. Arguments narrow that down: each is a step's name or a chain of

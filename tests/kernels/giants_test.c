@@ -12,7 +12,7 @@ static const char *const chains[] = {"gray,smooth,resize=50%", "normalize,rotate
 static struct pool *pool;
 
 /* False if the chain refuses the shape. */
-static bool try_shape(const struct cuimg_chain *chain, int64_t width, int64_t height, int channels,
+static bool try_shape(const struct chain *chain, int64_t width, int64_t height, int channels,
                       route *first, route *second) {
     struct trial trial;
     const struct shape shape = {width, height, make_layout(channels, SAMPLE_U8)};
@@ -25,7 +25,7 @@ static bool try_shape(const struct cuimg_chain *chain, int64_t width, int64_t he
     return true;
 }
 
-static void matches_the_cpu(const struct cuimg_chain *chain) {
+static void matches_the_cpu(const struct chain *chain) {
     int compared = try_shape(chain, 32, 1000000, 1, run_aligned, NULL);
     compared += try_shape(chain, 2, 2100000, 3, run_unaligned, run_in_bands);
     compared += try_shape(chain, 2100000, 2, 3, run_unaligned, run_whole);

@@ -32,14 +32,14 @@ static bool is_affordable(struct size size, unsigned turn) {
 }
 
 /* A dense matrix grows with the square of a side, so it is spared the longest ones. */
-static int64_t longest_side(const struct cuimg_chain *chain) {
+static int64_t longest_side(const struct chain *chain) {
     enum { SIDE = 600 };
     const size_t tables = chain_tables_size(chain, (struct shape){SIDE, 1, layouts[0]});
     return tables >= sizeof(float) * SIDE * SIDE ? SIDE : INT64_MAX;
 }
 
 /* Routes and patterns take turns, since all of their combinations would take too long. */
-static bool try_size(const struct cuimg_chain *chain, struct size size, struct layout layout,
+static bool try_size(const struct chain *chain, struct size size, struct layout layout,
                      unsigned turn) {
     struct trial trial;
     const struct shape shape = {size.width, size.height, layout};
@@ -51,7 +51,7 @@ static bool try_size(const struct cuimg_chain *chain, struct size size, struct l
     return true;
 }
 
-static void matches_the_cpu(const struct cuimg_chain *chain) {
+static void matches_the_cpu(const struct chain *chain) {
     const unsigned start = first_turn(chain);
     unsigned compared = 0;
     const int64_t longest = longest_side(chain);

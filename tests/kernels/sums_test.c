@@ -18,7 +18,7 @@ static const struct step_kind sums_steps[] = {
 
 static void compare_sums(struct shape shape, enum pattern pattern, route *run) {
     cuimg_error error;
-    struct cuimg_chain *chain = chain_parse("copy", &error);
+    struct chain *chain = chain_parse("copy", &error);
     assert_non_null(chain);
     for (size_t i = 0; i < COUNT_OF(sums_steps); i++) {
         chain->steps[0].kind = &sums_steps[i];

@@ -6,14 +6,14 @@
 
 #include "pipeline/cpu.h"
 
-static bool plan_for(struct plan *plan, const struct cuimg_chain *chain, struct shape in,
+static bool plan_for(struct plan *plan, const struct chain *chain, struct shape in,
                      enum backend backend, cuimg_error *error) {
     const struct plan_request request = {
         .in = in, .backend = backend, .max_pixels = DEFAULT_MAX_PIXELS};
     return plan_chain(plan, chain, &request, error);
 }
 
-size_t chain_tables_size(const struct cuimg_chain *chain, struct shape in) {
+size_t chain_tables_size(const struct chain *chain, struct shape in) {
     struct plan plan;
     if (!plan_for(&plan, chain, in, BACKEND_CPU, &(cuimg_error){0}))
         return 0;
@@ -34,7 +34,7 @@ static void run_on_cpu(struct trial *trial, const struct plan *plan, struct pool
     rows_close(result);
 }
 
-bool trial_begin(struct trial *trial, const struct cuimg_chain *chain, struct shape in,
+bool trial_begin(struct trial *trial, const struct chain *chain, struct shape in,
                  enum pattern pattern, struct pool *pool) {
     *trial = (struct trial){.chain = chain, .pattern = pattern, .in.shape = in, .route = "CPU"};
     struct plan plan;

@@ -6,7 +6,7 @@
 #include "tests/kernels/pixels.h"
 
 struct trial {
-    const struct cuimg_chain *chain;
+    const struct chain *chain;
     enum pattern pattern;
     struct image in, expected;
     struct plan plan; /* for the GPU */
@@ -14,10 +14,10 @@ struct trial {
 };
 
 /* The size of the chain's tables for such an image, or 0 if it takes none. */
-size_t chain_tables_size(const struct cuimg_chain *chain, struct shape in);
+size_t chain_tables_size(const struct chain *chain, struct shape in);
 
 /* False if the chain refuses the shape, as it then must on both back ends. */
-bool trial_begin(struct trial *trial, const struct cuimg_chain *chain, struct shape in,
+bool trial_begin(struct trial *trial, const struct chain *chain, struct shape in,
                  enum pattern pattern, struct pool *pool);
 void trial_end(struct trial *trial);
 

@@ -7,7 +7,7 @@
 
 static void arguments_and_presets_are_filled_in(void **state) {
     cuimg_error error;
-    struct cuimg_chain *chain = chain_parse("gray, resize=10x20:fit=cover ,smooth", &error);
+    struct chain *chain = chain_parse("gray, resize=10x20:fit=cover ,smooth", &error);
     assert_non_null(chain);
     assert_int_equal(chain->count, 3);
     const struct argument *args = chain->steps[1].args;

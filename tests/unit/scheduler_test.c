@@ -146,7 +146,7 @@ static void run(enum device_mode mode, struct trouble trouble, uint64_t memory_b
         {submit, collect, destroy}, trouble, .lock = PTHREAD_MUTEX_INITIALIZER};
     tally = (struct tally){.observer = {file_ended, gpu_called, gpu_failed}};
     cuimg_error error;
-    struct cuimg_chain *chain = chain_parse("smooth,smooth,smooth,smooth", &error);
+    struct chain *chain = chain_parse("smooth,smooth,smooth,smooth", &error);
     const struct recipe recipe = {.chain = chain, .read = {.max_pixels = DEFAULT_MAX_PIXELS}};
     char *inputs[] = {"in"};
     const struct batch_request request = {inputs, 1, "out", &recipe, .shard = {0, 1}};

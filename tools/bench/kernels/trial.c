@@ -229,7 +229,7 @@ static bool fits(const struct plan *plan, int images) {
 }
 
 bool run_trial(const struct trial *trial, struct figures *figures) {
-    struct cuimg_chain *chain = chain_parse(trial->steps, &error);
+    struct chain *chain = chain_parse(trial->steps, &error);
     check(chain);
     struct run run = {.trial = trial};
     struct plan_request request = {.in = trial->shape, .max_pixels = DEFAULT_MAX_PIXELS};
