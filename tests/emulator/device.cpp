@@ -6,7 +6,7 @@ using namespace emulator;
 
 namespace {
 
-constexpr cudaDeviceProp PROPERTIES = {"host emulator (not a GPU)", DEVICE_BYTES, 7, 5, 2};
+constexpr cudaDeviceProp PROPERTIES = {"host emulator (not a GPU)", DEVICE_BYTES, 7, 5};
 
 template <typename T>
 cudaError_t answer(T *place, const T &value, int device = 0) {
@@ -28,11 +28,6 @@ cudaError_t cudaDriverGetVersion(int *version) {
     return cudaSuccess;
 }
 
-cudaError_t cudaRuntimeGetVersion(int *version) {
-    *version = CUDART_VERSION;
-    return cudaSuccess;
-}
-
 cudaError_t cudaGetDeviceCount(int *count) {
     return answer(count, 1);
 }
@@ -48,18 +43,4 @@ cudaError_t cudaSetDevice(int device) {
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
     return answer(properties, PROPERTIES, device);
-}
-
-cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
-    switch (attribute) {
-    case cudaDevAttrMultiProcessorCount:
-        return answer(value, PROPERTIES.multiProcessorCount, device);
-    case cudaDevAttrComputeCapabilityMajor:
-        return answer(value, PROPERTIES.major, device);
-    case cudaDevAttrComputeCapabilityMinor:
-        return answer(value, PROPERTIES.minor, device);
-    case cudaDevAttrMaxSharedMemoryPerBlockOptin:
-        return answer(value, static_cast<int>(MAX_SHARED_BYTES), device);
-    }
-    return cudaErrorInvalidValue;
 }

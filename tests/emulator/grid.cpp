@@ -184,11 +184,6 @@ int lane() {
     return static_cast<int>(current % LANES);
 }
 
-void step_aside() {
-    ready[ready_end++ % MAX_BLOCK_THREADS] = current;
-    wait();
-}
-
 void *shared_memory() {
     return shared;
 }

@@ -62,14 +62,10 @@ cudaError_t allocate(Regions &regions, void **memory, size_t size) {
     return cudaSuccess;
 }
 
-cudaError_t forget(Regions &regions, void *memory) {
-    finish_all_streams();
-    return !memory || regions.remove(memory) ? cudaSuccess : cudaErrorInvalidValue;
-}
-
 cudaError_t release(Regions &regions, void *memory) {
     return release_call([&] {
-        if (forget(regions, memory) != cudaSuccess)
+        finish_all_streams();
+        if (memory && !regions.remove(memory))
             die("%p is freed, but is no allocation of that kind", memory);
         free(memory);
         return cudaSuccess;
@@ -151,11 +147,6 @@ cudaError_t cudaMalloc(void **memory, size_t size) {
     });
 }
 
-cudaError_t cudaMallocPitch(void **memory, size_t *pitch, size_t width, size_t height) {
-    *pitch = (width + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    return cudaMalloc(memory, *pitch * height);
-}
-
 cudaError_t cudaFree(void *memory) {
     return release(device, memory);
 }
@@ -164,23 +155,8 @@ cudaError_t cudaHostAlloc(void **memory, size_t size, unsigned) {
     return call(cudaErrorMemoryAllocation, [&] { return allocate(pinned, memory, size); });
 }
 
-cudaError_t cudaMallocHost(void **memory, size_t size) {
-    return cudaHostAlloc(memory, size, cudaHostAllocDefault);
-}
-
 cudaError_t cudaFreeHost(void *memory) {
     return release(pinned, memory);
-}
-
-cudaError_t cudaHostRegister(void *memory, size_t size, unsigned) {
-    return call(cudaErrorMemoryAllocation, [&] {
-        pinned.add(memory, size);
-        return cudaSuccess;
-    });
-}
-
-cudaError_t cudaHostUnregister(void *memory) {
-    return release_call([&] { return forget(pinned, memory); });
 }
 
 cudaError_t cudaMemcpy(void *to, const void *from, size_t size, cudaMemcpyKind kind) {

@@ -130,12 +130,6 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
                 [&] { return queue_of(stream)->poll(queue_of(stream)->end()); });
 }
 
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
-    return always(cudaErrorLaunchFailure, [&] {
-        enqueue(stream, [mark = *event] { mark.queue->run_until(mark.position); });
-    });
-}
-
 cudaError_t cudaEventCreate(cudaEvent_t *event) {
     return cudaEventCreateWithFlags(event, cudaEventDefault);
 }

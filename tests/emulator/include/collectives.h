@@ -15,7 +15,7 @@ constexpr int LANES = 32;
 constexpr size_t MAX_LANE_BYTES = 32;
 
 // Threads that meet at different kinds of collective have diverged.
-enum class Collective { SYNC, OR, AND, COUNT, SHUFFLE, UP, DOWN, XOR, BALLOT, MATCH, MULTIPLY };
+enum class Collective { SYNC, OR, SHUFFLE, UP, DOWN, XOR, BALLOT, MULTIPLY };
 
 // Waits for all living threads of the block, and returns how many of them passed true.
 int meet_block(Collective kind, bool condition);
@@ -25,9 +25,6 @@ int meet_block(Collective kind, bool condition);
 void meet_warp(Collective kind, unsigned mask);
 void *warp_mailbox();
 int lane();
-
-// Lets every other thread of the block that can run go first.
-void step_aside();
 
 void *shared_memory();
 
@@ -47,14 +44,6 @@ T shuffle(Collective kind, unsigned mask, T value, int source) {
     return gather(kind, mask, value)[source >= 0 && source < LANES ? source : lane()];
 }
 
-template <typename T>
-unsigned lanes_with(T wanted, const T *values) {
-    unsigned lanes = 0;
-    for (int i = 0; i < LANES; i++)
-        lanes |= static_cast<unsigned>(values[i] == wanted) << i;
-    return lanes;
-}
-
 } // namespace emulator
 
 inline void __syncthreads() {
@@ -65,26 +54,8 @@ inline int __syncthreads_or(int condition) {
     return emulator::meet_block(emulator::Collective::OR, condition != 0) > 0;
 }
 
-inline int __syncthreads_and(int condition) {
-    return emulator::meet_block(emulator::Collective::AND, condition == 0) == 0;
-}
-
-inline int __syncthreads_count(int condition) {
-    return emulator::meet_block(emulator::Collective::COUNT, condition != 0);
-}
-
 inline void __syncwarp(unsigned mask = ~0U) {
     emulator::meet_warp(emulator::Collective::SYNC, mask);
-}
-
-inline void __nanosleep(unsigned) {
-    emulator::step_aside();
-}
-
-inline void __threadfence() {
-}
-
-inline void __threadfence_block() {
 }
 
 template <typename T>
@@ -111,19 +82,9 @@ T __shfl_xor_sync(unsigned mask, T value, int bits) {
 }
 
 inline unsigned __ballot_sync(unsigned mask, int condition) {
-    return emulator::lanes_with(
-        true, emulator::gather(emulator::Collective::BALLOT, mask, condition != 0));
-}
-
-inline int __any_sync(unsigned mask, int condition) {
-    return __ballot_sync(mask, condition) != 0;
-}
-
-inline int __all_sync(unsigned mask, int condition) {
-    return __ballot_sync(mask, condition) == mask;
-}
-
-template <typename T>
-unsigned __match_any_sync(unsigned mask, T value) {
-    return emulator::lanes_with(value, emulator::gather(emulator::Collective::MATCH, mask, value));
+    const bool *votes = emulator::gather(emulator::Collective::BALLOT, mask, condition != 0);
+    unsigned lanes = 0;
+    for (int i = 0; i < emulator::LANES; i++)
+        lanes |= static_cast<unsigned>(votes[i]) << i;
+    return lanes;
 }

@@ -16,7 +16,6 @@
 #define __forceinline__ inline
 #define __noinline__
 #define __launch_bounds__(...)
-#define __align__(bytes) alignas(bytes)
 
 #include "collectives.h"
 #include "device_functions.h"

@@ -30,19 +30,9 @@ auto max(A a, B b) {
 
 // Memory. A thread is never interrupted, so plain operations are atomic.
 
-#define LOAD(name)                                                                                 \
-    template <typename T>                                                                          \
-    T name(const T *address) {                                                                     \
-        return *address;                                                                           \
-    }
-LOAD(__ldg)
-LOAD(__ldcg)
-LOAD(__ldcs)
-#undef LOAD
-
 template <typename T>
-void __stcs(T *address, T value) {
-    *address = value;
+T __ldg(const T *address) {
+    return *address;
 }
 
 #define ATOMIC(name, result)                                                                       \
@@ -55,10 +45,7 @@ void __stcs(T *address, T value) {
         return old;                                                                                \
     }
 ATOMIC(atomicAdd, old + value)
-ATOMIC(atomicSub, old - value)
-ATOMIC(atomicMin, min(old, value))
 ATOMIC(atomicMax, max(old, value))
-ATOMIC(atomicAnd, (old & value))
 ATOMIC(atomicOr, old | value)
 ATOMIC(atomicXor, old ^ value)
 ATOMIC(atomicExch, value)
@@ -83,10 +70,6 @@ inline int __clz(unsigned x) {
     return x ? __builtin_clz(x) : 32;
 }
 
-inline int __clzll(unsigned long long x) {
-    return x ? __builtin_clzll(x) : 64;
-}
-
 inline int __ffs(unsigned x) {
     return x ? __builtin_ctz(x) + 1 : 0;
 }
@@ -104,14 +87,6 @@ inline unsigned __brev(unsigned x) {
 
 inline unsigned __umulhi(unsigned a, unsigned b) {
     return static_cast<unsigned>(uint64_t{a} * b >> 32);
-}
-
-inline int __mulhi(int a, int b) {
-    return static_cast<int>(int64_t{a} * b >> 32);
-}
-
-inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
-    return static_cast<unsigned long long>(static_cast<unsigned __int128>(a) * b >> 64);
 }
 
 inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
@@ -144,9 +119,7 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
     inline To name(From from) {                                                                    \
         return __builtin_bit_cast(To, from);                                                       \
     }
-REINTERPRET(__float_as_int, int, float)
 REINTERPRET(__float_as_uint, unsigned, float)
-REINTERPRET(__int_as_float, float, int)
 REINTERPRET(__uint_as_float, float, unsigned)
 #undef REINTERPRET
 
@@ -160,22 +133,4 @@ REINTERPRET(__uint_as_float, float, unsigned)
     }
 FLOAT_TO_INTEGERS(rn, rint)
 FLOAT_TO_INTEGERS(rz, trunc)
-FLOAT_TO_INTEGERS(rd, floor)
-FLOAT_TO_INTEGERS(ru, ceil)
 #undef FLOAT_TO_INTEGERS
-
-inline float __int2float_rn(int x) {
-    return static_cast<float>(x);
-}
-
-inline float __uint2float_rn(unsigned x) {
-    return static_cast<float>(x);
-}
-
-inline float __saturatef(float x) {
-    return fminf(fmaxf(x, 0), 1);
-}
-
-inline float __fmaf_rn(float a, float b, float c) {
-    return fmaf(a, b, c);
-}

@@ -1,7 +1,6 @@
 // The device's built-in functions on words that hold four bytes or two halves.
 #pragma once
 
-#include <limits>
 #include <stdint.h>
 #include <type_traits>
 
@@ -20,12 +19,6 @@ unsigned combine_parts(unsigned a, unsigned b, Combine combine) {
         word |= unsigned{static_cast<std::make_unsigned_t<Part>>(part)} << i * 8 * sizeof(Part);
     }
     return word;
-}
-
-template <typename Part>
-int saturate(int value) {
-    using Limits = std::numeric_limits<Part>;
-    return value < Limits::min() ? Limits::min() : value > Limits::max() ? Limits::max() : value;
 }
 
 // The parts of `a` times the bytes of `b` from `first` on. The sum wraps.
@@ -50,10 +43,9 @@ DOT_PRODUCT(__dp2a_lo, uint16_t, int16_t, 0)
 DOT_PRODUCT(__dp2a_hi, uint16_t, int16_t, 2)
 #undef DOT_PRODUCT
 
-// `result` is an expression in the parts x and y, whose type is Part.
-#define PACKED(name, PartType, result)                                                             \
+// `result` is an expression in the parts x and y.
+#define PACKED(name, Part, result)                                                                 \
     inline unsigned name(unsigned a, unsigned b) {                                                 \
-        using Part = PartType;                                                                     \
         return emulator::combine_parts<Part>(a, b, [](int x, int y) { return (result); });         \
     }
 #define UNSIGNED(name, result) PACKED(name##2, uint16_t, result) PACKED(name##4, uint8_t, result)
@@ -62,46 +54,19 @@ DOT_PRODUCT(__dp2a_hi, uint16_t, int16_t, 2)
 
 UNSIGNED(__vadd, x + y)
 UNSIGNED(__vsub, x - y)
-UNSIGNED(__vaddus, emulator::saturate<Part>(x + y))
-UNSIGNED(__vsubus, emulator::saturate<Part>(x - y))
-SIGNED(__vaddss, emulator::saturate<Part>(x + y))
-SIGNED(__vsubss, emulator::saturate<Part>(x - y))
-UNSIGNED(__vavgu, (x + y + 1) / 2)
+UNSIGNED(__vsubus, x > y ? x - y : 0)
 UNSIGNED(__vhaddu, (x + y) / 2)
 BOTH(__vmin, x < y ? x : y)
 BOTH(__vmax, x > y ? x : y)
 BOTH(__vabsdiff, x > y ? x - y : y - x)
-UNSIGNED(__vcmpeq, -(x == y))
 UNSIGNED(__vcmpne, -(x != y))
 BOTH(__vcmplt, -(x < y))
-BOTH(__vcmple, -(x <= y))
-BOTH(__vcmpgt, -(x > y))
-BOTH(__vcmpge, -(x >= y))
-UNSIGNED(__vseteq, x == y)
-UNSIGNED(__vsetne, x != y)
-BOTH(__vsetlt, x < y)
-BOTH(__vsetle, x <= y)
-BOTH(__vsetgt, x > y)
-BOTH(__vsetge, x >= y)
 
 #undef BOTH
 #undef SIGNED
 #undef UNSIGNED
 #undef PACKED
 
-#define DERIVED(parts, Part)                                                                       \
-    inline unsigned __vabs##parts(unsigned a) {                                                    \
-        return __vabsdiffs##parts(a, 0);                                                           \
-    }                                                                                              \
-    inline unsigned __vneg##parts(unsigned a) {                                                    \
-        return __vsub##parts(0, a);                                                                \
-    }                                                                                              \
-    inline unsigned __vsadu##parts(unsigned a, unsigned b) {                                       \
-        return emulator::dot<Part, uint8_t>(__vabsdiffu##parts(a, b), 0x01010101, 0, 0);           \
-    }                                                                                              \
-    inline unsigned __vsads##parts(unsigned a, unsigned b) {                                       \
-        return emulator::dot<Part, uint8_t>(__vabsdiffs##parts(a, b), 0x01010101, 0, 0);           \
-    }
-DERIVED(2, uint16_t)
-DERIVED(4, uint8_t)
-#undef DERIVED
+inline unsigned __vsadu4(unsigned a, unsigned b) {
+    return __dp4a(__vabsdiffu4(a, b), 0x01010101U, 0U);
+}
