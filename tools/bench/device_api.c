@@ -4,7 +4,7 @@
 
 #include "core/memory.h"
 #include "core/timing.h"
-#include "tools/bench/kernels/checked.h"
+#include "tools/bench/checked.h"
 
 static const char *const CHAINS[] = {"gray", "smooth", "gray,smooth", "gray,smooth,resize=50%"};
 
@@ -13,12 +13,6 @@ static const struct scene {
     int64_t side;
     int calls;
 } SCENES[] = {{64, 200}, {16384, 20}};
-
-static cuimg_error error;
-
-static void check(bool ok) {
-    require(ok, error.message);
-}
 
 static size_t image_size(cuimg_shape shape) {
     return cuimg_row_size(shape) * (size_t)shape.height;

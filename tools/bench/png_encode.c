@@ -3,14 +3,14 @@
  *
  *     png_encode_bench PICTURE...
  */
-#include <cuda_runtime_api.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "core/input.h"
 #include "core/timing.h"
 #include "formats/png/encoder.h"
+#include "formats/png/png.h"
 #include "kernels/png/encode.h"
+#include "tools/bench/checked.h"
 
 enum { REPEATS = 5, ROW_ALIGNMENT = 16, BUFFER_ALIGNMENT = 256 };
 
@@ -21,32 +21,22 @@ struct picture {
     struct memory_sink encoded;
 };
 
-static void require(bool ok, const char *what, const char *cause) {
-    if (!ok) {
-        fprintf(stderr, "%s: %s\n", what, cause);
-        exit(EXIT_FAILURE);
-    }
-}
-
-static void require_cuda(cudaError_t error) {
-    require(error == cudaSuccess, "CUDA", cudaGetErrorString(error));
-}
-
 static void load_picture(const char *path, struct image *image) {
     const struct read_options options = {.max_pixels = DEFAULT_MAX_PIXELS};
     struct buffer file = {0};
     struct decoder decoder;
-    cuimg_error error;
-    require(read_file(path, &file, &error) &&
-                decoder_open(&decoder, buffer_bytes(&file), &options, NULL, &error) &&
-                rows_load(decoder.rows, image, &error),
-            path, error.message);
-    require(image->shape.layout.type != SAMPLE_F32, path, "PNG holds no floats");
+    const bool ok = read_file(path, &file, &error) &&
+                    decoder_open(&decoder, buffer_bytes(&file), &options, NULL, &error) &&
+                    rows_load(decoder.rows, image, &error) &&
+                    png_format.check(image->shape, &(struct write_options){0}, &error);
+    if (!ok)
+        error_prefix(&error, "%s", path);
+    check(ok);
     decoder_close(&decoder);
     buffer_free(&file);
 }
 
-static double pixel_size(const struct picture *picture) {
+static double bytes_of_pixels(const struct picture *picture) {
     return (double)(picture->image.shape.height * row_bytes(picture->image.shape));
 }
 
@@ -56,11 +46,9 @@ static double encode_on_cpu(struct picture *picture) {
     double start = 0;
     for (int run = 0; run < 2; run++) {
         struct row_source rows = resident_rows(picture->image.shape, picture->image.view);
-        cuimg_error error;
         picture->encoded.buffer.size = 0;
         start = clock_seconds();
-        require(encode_png_pixels(&rows, false, &picture->encoded.sink, NULL, &error), "encoding",
-                error.message);
+        check(encode_png_pixels(&rows, false, &picture->encoded.sink, NULL, &error));
     }
     return clock_seconds() - start;
 }
@@ -102,22 +90,22 @@ static void upload(const struct picture *pictures, int distinct,
         const struct image *image = &pictures[i % distinct].image;
         const struct view *to = &batch->images[i].pixels;
         const struct view *from = i < distinct ? &image->view : &batch->images[i % distinct].pixels;
-        require_cuda(cudaMemcpy2D(to->data, (size_t)to->pitch, from->data, (size_t)from->pitch,
-                                  (size_t)row_bytes(image->shape), (size_t)to->height,
-                                  cudaMemcpyDefault));
+        check_cuda(cudaMemcpy2D(to->data, (size_t)to->pitch, from->data, (size_t)from->pitch,
+                                (size_t)row_bytes(image->shape), (size_t)to->height,
+                                cudaMemcpyDefault));
     }
-    require_cuda(cudaMemcpy((void *)batch->device_images, batch->images,
-                            (size_t)batch->count * sizeof *batch->images, cudaMemcpyHostToDevice));
+    check_cuda(cudaMemcpy((void *)batch->device_images, batch->images,
+                          (size_t)batch->count * sizeof *batch->images, cudaMemcpyHostToDevice));
 }
 
 /* The least of the repeats, from before the first launch until the device is idle. */
 static double time_on_gpu(const struct png_encode_batch *batch) {
     double least = 0;
     for (int run = 0; run < REPEATS; run++) {
-        require_cuda(cudaDeviceSynchronize());
+        check_cuda(cudaDeviceSynchronize());
         const double start = clock_seconds();
-        require_cuda((cudaError_t)launch_png_encode(batch).error);
-        require_cuda(cudaDeviceSynchronize());
+        check_cuda((cudaError_t)launch_png_encode(batch).error);
+        check_cuda(cudaDeviceSynchronize());
         const double seconds = clock_seconds() - start;
         least = run == 0 || seconds < least ? seconds : least;
     }
@@ -125,17 +113,17 @@ static double time_on_gpu(const struct png_encode_batch *batch) {
 }
 
 /* The last copy of each picture, which is in the right place only if all before it are. */
-static void check(const struct picture *pictures, int distinct,
-                  const struct png_encode_batch *batch) {
+static void check_result(const struct picture *pictures, int distinct,
+                         const struct png_encode_batch *batch) {
     struct buffer found = {0};
     size_t offset = 0;
     for (int i = 0; i < batch->count; i++) {
         const struct bytes expected = buffer_bytes(&pictures[i % distinct].encoded.buffer);
         if (i + distinct >= batch->count) {
-            require(buffer_reserve(&found, expected.size, &(cuimg_error){0}), "check", "no memory");
-            require_cuda(cudaMemcpy(found.data, batch->output + offset, expected.size,
-                                    cudaMemcpyDeviceToHost));
-            require(memcmp(found.data, expected.data, expected.size) == 0, "check",
+            check(buffer_reserve(&found, expected.size, &error));
+            check_cuda(cudaMemcpy(found.data, batch->output + offset, expected.size,
+                                  cudaMemcpyDeviceToHost));
+            require(memcmp(found.data, expected.data, expected.size) == 0,
                     "the GPU's bytes differ from the CPU's");
         }
         offset += expected.size;
@@ -144,38 +132,38 @@ static void check(const struct picture *pictures, int distinct,
 }
 
 static void run_batch(const struct picture *pictures, int distinct, int count) {
-    struct png_encode_image *images = calloc((size_t)count, sizeof *images);
-    require(images != NULL, "batch", "no memory");
+    struct png_encode_image *images = allocate_zeroed((size_t)count, sizeof *images, &error);
+    check(images);
     struct arena measure = {0}, arena = {0};
     lay_out(pictures, distinct, count, images, &measure);
     if (cudaMalloc((void **)&arena.memory, measure.used) == cudaErrorMemoryAllocation) {
         printf("GPU, batch of %4d: does not fit\n", count);
     } else {
-        require_cuda(cudaGetLastError());
+        check_cuda(cudaGetLastError());
         const struct png_encode_batch batch = lay_out(pictures, distinct, count, images, &arena);
         upload(pictures, distinct, &batch);
         const double seconds = time_on_gpu(&batch);
-        check(pictures, distinct, &batch);
+        check_result(pictures, distinct, &batch);
         double bytes = 0;
         for (int i = 0; i < count; i++)
-            bytes += pixel_size(&pictures[i % distinct]);
+            bytes += bytes_of_pixels(&pictures[i % distinct]);
         printf("GPU, batch of %4d: %7.2f GB/s, %.3f ms\n", count, bytes / seconds / 1e9,
                seconds * 1e3);
-        require_cuda(cudaFree(arena.memory));
+        check_cuda(cudaFree(arena.memory));
     }
     free(images);
 }
 
 int main(int argc, char **argv) {
     const int count = argc - 1;
-    require(count > 0, "usage", "png_encode_bench PICTURE...");
-    struct picture *pictures = calloc((size_t)count, sizeof *pictures);
-    require(pictures != NULL, "pictures", "no memory");
+    require(count > 0, "name at least one picture");
+    struct picture *pictures = allocate_zeroed((size_t)count, sizeof *pictures, &error);
+    check(pictures);
     double bytes = 0, encoded = 0, seconds = 0;
     for (int i = 0; i < count; i++) {
         load_picture(argv[i + 1], &pictures[i].image);
         seconds += encode_on_cpu(&pictures[i]);
-        bytes += pixel_size(&pictures[i]);
+        bytes += bytes_of_pixels(&pictures[i]);
         encoded += (double)pictures[i].encoded.buffer.size;
     }
     printf("%d pictures, encoded to %.1f%%\n", count, 100 * encoded / bytes);

@@ -5,7 +5,7 @@
 #include <npp.h>
 
 #include "kernels/shared/smooth.h"
-#include "tools/bench/kernels/checked.h"
+#include "tools/bench/checked.h"
 
 enum { MAX_TAPS = 15, SMOOTH_DIVISOR = 35 };
 

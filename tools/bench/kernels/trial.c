@@ -8,7 +8,7 @@
 #include "gpu/tables.h"
 #include "pipeline/cpu.h"
 #include "pipeline/planner.h"
-#include "tools/bench/kernels/checked.h"
+#include "tools/bench/checked.h"
 #include "tools/bench/kernels/peers.h"
 
 enum {
@@ -23,16 +23,11 @@ enum {
 static const double MIN_TIMED_SECONDS = 200e-6;
 
 static const struct gpu_options DEVICE = {0};
-static cuimg_error error;
 static struct pool *pool;
 static struct queue queue;
 static cudaEvent_t started, stopped;
 static uint8_t *host_input, *host_result, *host_reference;
 static uint8_t *device_input, *device_outputs[2];
-
-static void check(bool ok) {
-    require(ok, error.message);
-}
 
 /* Floats lie between 0.5 and 2. */
 static void fill(void *as_floats, int64_t index, int slot) {

@@ -2,15 +2,24 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
-#include <stdbool.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/error.h"
+
+/* For the calls whose results go to check(). */
+static cuimg_error error;
+
 static inline void require(bool condition, const char *message) {
     if (!condition) {
-        fprintf(stderr, "kernel_bench: %s\n", message);
+        fprintf(stderr, "%s: %s\n", program_invocation_short_name, message);
         exit(EXIT_FAILURE);
     }
+}
+
+static inline void check(bool ok) {
+    require(ok, error.message);
 }
 
 static inline void check_cuda(cudaError_t result) {
