@@ -37,7 +37,7 @@ cuimg_context *cuimg_context_create(const cuimg_context_options *options, cuimg_
 }
 
 void cuimg_context_free(cuimg_context *context) {
-    if (context_gpu(context))
+    if (context && context->gpu)
         gpu_close(context->gpu);
     pool_destroy(context_pool(context));
     free(context);
@@ -47,12 +47,8 @@ struct pool *context_pool(const cuimg_context *context) {
     return context ? context->pool : NULL;
 }
 
-struct gpu *context_gpu(const cuimg_context *context) {
-    return context ? context->gpu : NULL;
-}
-
 enum backend context_backend(const cuimg_context *context) {
-    return context_gpu(context) ? BACKEND_GPU : BACKEND_CPU;
+    return context && context->gpu ? BACKEND_GPU : BACKEND_CPU;
 }
 
 uint64_t context_max_pixels(const cuimg_context *context) {
@@ -61,6 +57,14 @@ uint64_t context_max_pixels(const cuimg_context *context) {
 
 struct row_source *context_rows(const cuimg_context *context, const struct plan *plan,
                                 struct row_source *input, cuimg_error *error) {
-    return plan->backend == BACKEND_GPU ? gpu_rows(context_gpu(context), plan, input, NULL, error)
+    return plan->backend == BACKEND_GPU ? gpu_rows(context->gpu, plan, input, NULL, error)
                                         : cpu_rows(plan, input, context_pool(context), NULL, error);
+}
+
+bool run_plan(const cuimg_context *context, const struct plan *plan, struct row_source *input,
+              const struct view *result, cuimg_error *error) {
+    struct row_source *rows = context_rows(context, plan, input, error);
+    const bool ok = rows && rows->read(rows, result, error);
+    rows_close(rows);
+    return ok;
 }

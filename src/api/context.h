@@ -8,10 +8,13 @@
 
 /* Each takes a NULL context too. */
 struct pool *context_pool(const cuimg_context *context);
-struct gpu *context_gpu(const cuimg_context *context);
 enum backend context_backend(const cuimg_context *context);
 uint64_t context_max_pixels(const cuimg_context *context);
 
 /* The rows that `plan` makes of `input`, on the back end that it was made for. */
 struct row_source *context_rows(const cuimg_context *context, const struct plan *plan,
                                 struct row_source *input, cuimg_error *error);
+
+/* Puts all of those rows into `result`. */
+bool run_plan(const cuimg_context *context, const struct plan *plan, struct row_source *input,
+              const struct view *result, cuimg_error *error);

@@ -33,14 +33,6 @@ void cuimg_image_free(cuimg_image *image) {
     *image = (cuimg_image){0};
 }
 
-bool run_plan(const cuimg_context *context, const struct plan *plan, struct row_source *input,
-              const struct view *result, cuimg_error *error) {
-    struct row_source *rows = context_rows(context, plan, input, error);
-    const bool ok = rows && rows->read(rows, result, error);
-    rows_close(rows);
-    return ok;
-}
-
 static struct edit edit_after(struct edit before, const struct plan *plan) {
     return (struct edit){
         .oriented = before.oriented,

@@ -20,7 +20,3 @@ bool create_owned_image(struct shape shape, cuimg_image *image, cuimg_error *err
 /* Runs `plan` on `input`, whose metadata is that of `source`, into a new image. */
 bool derive_image(const cuimg_context *context, const struct plan *plan, struct row_source *input,
                   const struct cuimg_owner *source, cuimg_image *result, cuimg_error *error);
-
-/* Runs `plan` on `input` into `result`. */
-bool run_plan(const cuimg_context *context, const struct plan *plan, struct row_source *input,
-              const struct view *result, cuimg_error *error);

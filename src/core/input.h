@@ -6,7 +6,8 @@
 #include "core/memory.h"
 
 /* All replace what `contents` held, and reuse its memory. */
-bool read_examined(int descriptor, const struct stat *status, struct buffer *contents,
-                   cuimg_error *error);
 bool read_descriptor(int descriptor, struct buffer *contents, cuimg_error *error);
 bool read_file(const char *path, struct buffer *contents, cuimg_error *error);
+/* For a caller who has called fstat() already. */
+bool read_examined(int descriptor, const struct stat *status, struct buffer *contents,
+                   cuimg_error *error);
