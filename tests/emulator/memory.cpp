@@ -147,12 +147,21 @@ cudaError_t cudaMalloc(void **memory, size_t size) {
     });
 }
 
+cudaError_t cudaMallocPitch(void **memory, size_t *pitch, size_t width, size_t height) {
+    *pitch = (width + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return cudaMalloc(memory, *pitch * height);
+}
+
 cudaError_t cudaFree(void *memory) {
     return release(device, memory);
 }
 
 cudaError_t cudaHostAlloc(void **memory, size_t size, unsigned) {
     return call(cudaErrorMemoryAllocation, [&] { return allocate(pinned, memory, size); });
+}
+
+cudaError_t cudaMallocHost(void **memory, size_t size) {
+    return cudaHostAlloc(memory, size, cudaHostAllocDefault);
 }
 
 cudaError_t cudaFreeHost(void *memory) {
