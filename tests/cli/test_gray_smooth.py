@@ -9,7 +9,8 @@ from scipy import ndimage
 
 KERNEL = np.array([[3 - max(abs(x), abs(y)) for x in range(-2, 3)] for y in range(-2, 3)])
 MODES = {"skip": "constant", "mirror": "mirror", "replicate": "nearest"}
-SIZES = [(1, 1), (2, 7), (5, 2), (37, 23), (1100, 6)]
+# The last two end just past a strip of the CPU's loop, in every layout.
+SIZES = [(1, 1), (2, 7), (5, 2), (37, 23), (1537, 6), (1538, 3)]
 
 
 def weighted_mean(values, weights, border):
