@@ -6,6 +6,7 @@
 #include "kernels/flatten.h"
 #include "kernels/shared/composite.h"
 #include "steps/pointwise.h"
+#include "steps/shuffle.h"
 #include "steps/step.h"
 
 SPECIALISED void flatten_pixels(enum sample_type type, int in, int out, struct background under,
@@ -21,13 +22,31 @@ SPECIALISED void flatten_pixels(enum sample_type type, int in, int out, struct b
     }
 }
 
+SPECIALISED void repeat_gray(enum sample_type type, struct background under, uint8_t *restrict to,
+                             const uint8_t *restrict from, int64_t count) {
+    const int size = sample_bytes(type);
+    for (; count >= VECTOR_BYTES / size; count -= VECTOR_BYTES / size, from += VECTOR_BYTES) {
+        const vector gray = load_vector(from);
+#pragma GCC unroll RGB_CHANNELS
+        for (int part = 0; part < RGB_CHANNELS; part++, to += VECTOR_BYTES) {
+            vector order = {0};
+#pragma GCC unroll VECTOR_BYTES
+            for (int i = 0; i < VECTOR_BYTES; i++)
+                order[i] =
+                    (uint8_t)((part * VECTOR_BYTES + i) / (RGB_CHANNELS * size) * size + i % size);
+            store_vector(to, shuffle(gray, gray, order));
+        }
+    }
+    flatten_pixels(type, 1, RGB_CHANNELS, under, to, from, count);
+}
+
 SPECIALISED void flatten_samples(enum sample_type type, const struct op *op, uint8_t *restrict to,
                                  const uint8_t *restrict from, int64_t count) {
     const struct background under = *(const struct background *)op->params;
     if (op->out.layout.channels == 1)
         flatten_pixels(type, 2, 1, under, to, from, count);
     else if (op->in.layout.channels == 1)
-        flatten_pixels(type, 1, RGB_CHANNELS, under, to, from, count);
+        repeat_gray(type, under, to, from, count);
     else if (op->in.layout.channels == 2)
         flatten_pixels(type, 2, RGB_CHANNELS, under, to, from, count);
     else
