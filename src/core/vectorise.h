@@ -11,3 +11,13 @@
 
 /* A loop written once and specialised by the constant arguments of each call. */
 #define SPECIALISED static inline __attribute__((always_inline))
+
+/* For a vectorised function whose sums are a small array that is to stay in registers. GCC would
+ * put it in memory, by fusing two turns of the loop around it, and by copying it with memcpy. */
+#ifdef __clang__
+#define REGISTER_TILED VECTORISED
+#else
+#define REGISTER_TILED                                                                             \
+    VECTORISED                                                                                     \
+    __attribute__((optimize("no-loop-unroll-and-jam", "no-tree-loop-distribute-patterns")))
+#endif

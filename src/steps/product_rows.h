@@ -7,16 +7,6 @@
 #include "kernels/shared/product_form.h"
 #include "kernels/shared/task.h"
 
-/* For a vectorised function whose sums are a small array that is to stay in registers. GCC would
- * put it in memory, by fusing two turns of the loop around it, and by copying it with memcpy. */
-#ifdef __clang__
-#define REGISTER_TILED VECTORISED
-#else
-#define REGISTER_TILED                                                                             \
-    VECTORISED                                                                                     \
-    __attribute__((optimize("no-loop-unroll-and-jam", "no-tree-loop-distribute-patterns")))
-#endif
-
 /* As one short vector. Across pixels, compilers spend more on shuffling than on multiplying. */
 SPECIALISED void scale_colour(float *pixel, int channels, float factor) {
     typedef float vector __attribute__((vector_size(MAX_CHANNELS * sizeof(float))));

@@ -10,6 +10,8 @@ enum {
     INTERLEAVED_ROWS = 16,
     /* Samples whose sums stay in registers through all taps. */
     RUN_SAMPLES = 64,
+    WORD_BYTES = sizeof(uint32_t),
+    RUN_WORDS = RUN_SAMPLES / WORD_BYTES,
     /* The pixels of a row that are interleaved at a time, besides one band's taps. */
     SEGMENT_PIXELS = 512,
 };
@@ -19,8 +21,46 @@ static const int32_t *weights_of(const struct op *op, int64_t outputs) {
     return (const int32_t *)((const struct band *)op->tables + outputs);
 }
 
-SPECIALISED void sum_taps(const uint8_t *restrict in, int64_t stride, const int32_t *weights,
-                          int taps, uint8_t *restrict out, int samples) {
+/* resampled(sum) << 8 * byte, in a form that the compiler does not narrow and widen again. */
+SPECIALISED uint32_t resampled_in_word(int32_t sum, int byte) {
+    const int32_t white = UINT8_MAX << RESAMPLE_BITS, positive = sum > 0 ? sum : 0;
+    return (uint32_t)(positive < white ? positive : white) >> RESAMPLE_BITS << 8 * byte;
+}
+
+/* Widening bytes would cost more than multiplying them, so they stay four to a word. The word
+ * shifted down to one byte also holds those above it, whose share is taken off at the end. */
+SPECIALISED void sum_words(const uint8_t *restrict in, int64_t stride, const int32_t *weights,
+                           int taps, uint8_t *restrict out, int words) {
+    uint32_t sums[WORD_BYTES][RUN_WORDS];
+#pragma GCC unroll WORD_BYTES
+    for (int byte = 0; byte < WORD_BYTES; byte++)
+        for (int i = 0; i < words; i++)
+            sums[byte][i] = 0;
+    for (int tap = 0; tap < taps; tap++, in += stride) {
+        const uint32_t weight = (uint32_t)weights[tap];
+#pragma GCC unroll 2
+        for (ptrdiff_t i = 0; i < words; i++) {
+            uint32_t word;
+            memcpy(&word, in + i * WORD_BYTES, WORD_BYTES);
+#pragma GCC unroll WORD_BYTES
+            for (int byte = 0; byte < WORD_BYTES; byte++)
+                sums[byte][i] += weight * (word >> 8 * byte);
+        }
+    }
+#pragma GCC unroll 2
+    for (ptrdiff_t i = 0; i < words; i++) {
+        uint32_t word = 0;
+#pragma GCC unroll WORD_BYTES
+        for (int byte = 0; byte < WORD_BYTES; byte++) {
+            const uint32_t above = byte + 1 < WORD_BYTES ? sums[byte + 1][i] << 8 : 0;
+            word |= resampled_in_word((int32_t)(RESAMPLE_HALF + sums[byte][i] - above), byte);
+        }
+        memcpy(out + i * WORD_BYTES, &word, WORD_BYTES);
+    }
+}
+
+SPECIALISED void sum_bytes(const uint8_t *restrict in, int64_t stride, const int32_t *weights,
+                           int taps, uint8_t *restrict out, int samples) {
     int32_t sums[RUN_SAMPLES];
     for (int i = 0; i < samples; i++)
         sums[i] = RESAMPLE_HALF;
@@ -39,8 +79,8 @@ static struct row_range vertical_input_rows(const struct op *op, struct row_rang
     return make_rows(bands[out.first].first, (int64_t)last->first + last->count);
 }
 
-VECTORISED static void resample_vertically(const struct op *op, const struct task *task,
-                                           void *scratch) {
+REGISTER_TILED static void resample_vertically(const struct op *op, const struct task *task,
+                                               void *scratch) {
     const int64_t samples = row_bytes(op->out);
     for (int64_t y = task->out.rows.first; y < task->out.rows.end; y++) {
         const struct band band = ((const struct band *)op->tables)[y];
@@ -48,12 +88,12 @@ VECTORISED static void resample_vertically(const struct op *op, const struct tas
         const uint8_t *in = view_row(&task->in, band.first);
         uint8_t *out = view_row(&task->out, y);
         if (samples < RUN_SAMPLES) {
-            sum_taps(in, task->in.pitch, weights, band.count, out, (int)samples);
+            sum_bytes(in, task->in.pitch, weights, band.count, out, (int)samples);
             continue;
         }
         for (int64_t next = 0; next < samples; next += RUN_SAMPLES) {
             const int64_t x = min64(next, samples - RUN_SAMPLES); /* the last run overlaps */
-            sum_taps(in + x, task->in.pitch, weights, band.count, out + x, RUN_SAMPLES);
+            sum_words(in + x, task->in.pitch, weights, band.count, out + x, RUN_WORDS);
         }
     }
 }
@@ -74,7 +114,9 @@ SPECIALISED void deinterleave(const uint8_t *restrict interleaved, int64_t sampl
     uint8_t *to[INTERLEAVED_ROWS];
     for (int r = 0; r < INTERLEAVED_ROWS; r++)
         to[r] = rows[r] + first;
+#ifndef __clang__
 #pragma GCC ivdep /* rows that repeat get the same samples */
+#endif
     for (int64_t i = 0; i < samples; i++)
 #pragma GCC unroll 16
         for (int r = 0; r < INTERLEAVED_ROWS; r++)
@@ -98,15 +140,15 @@ SPECIALISED int64_t resample_segment(const struct op *op, uint8_t *const in[INTE
     interleave(in, origin * channels,
                (bands[end - 1].first - origin + bands[end - 1].count) * channels, pixels);
     for (int64_t i = x; i < end; i++)
-        sum_taps(pixels + (bands[i].first - origin) * pixel_size, pixel_size,
-                 weights + bands[i].offset, bands[i].count, results + (i - x) * pixel_size,
-                 pixel_size);
+        sum_words(pixels + (bands[i].first - origin) * pixel_size, pixel_size,
+                  weights + bands[i].offset, bands[i].count, results + (i - x) * pixel_size,
+                  pixel_size / WORD_BYTES);
     deinterleave(results, (end - x) * channels, out, x * channels);
     return end;
 }
 
-VECTORISED static void resample_horizontally(const struct op *op, const struct task *task,
-                                             void *scratch) {
+REGISTER_TILED static void resample_horizontally(const struct op *op, const struct task *task,
+                                                 void *scratch) {
     const int channels = op->in.layout.channels;
     for (int64_t y = task->out.rows.first; y < task->out.rows.end; y += INTERLEAVED_ROWS) {
         uint8_t *in[INTERLEAVED_ROWS], *out[INTERLEAVED_ROWS];
