@@ -49,14 +49,6 @@ if(CUIMG_HAS_CUDA)
   target_link_libraries(cuimg_engine PUBLIC CUDA::cudart_static)
 endif()
 
-# The table's weak references do not draw the steps out of the archive.
-cuimg_sources(step_sources steps)
-foreach(source IN LISTS step_sources)
-  file(STRINGS ${source} kinds REGEX "^const struct step_kind [a-z_]+ =")
-  list(TRANSFORM kinds REPLACE "^const struct step_kind ([a-z_]+) =.*" "-Wl,-u,\\1")
-  target_link_options(cuimg_engine INTERFACE ${kinds})
-endforeach()
-
 cuimg_sources(command_sources cli)
 if(command_sources)
   add_executable(cuimg_command ${command_sources})

@@ -50,12 +50,6 @@ DEVICE_FN T warp_read_lower(T value, unsigned distance = 1) {
     return __shfl_up_sync(ALL_LANES, value, distance);
 }
 
-// The value of the lane `distance` higher, or the caller's own where there is none.
-template <typename T>
-DEVICE_FN T warp_read_higher(T value, unsigned distance = 1) {
-    return __shfl_down_sync(ALL_LANES, value, distance);
-}
-
 // Gives every lane the combination of all lanes' values.
 template <typename T, typename Combine>
 DEVICE_FN T warp_reduce(T value, Combine combine) {

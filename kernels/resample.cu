@@ -166,7 +166,7 @@ DEVICE_FN WarpProduct multiply_rows(const task &task, int64_t row_samples, bool 
     return product;
 }
 
-__global__ void __launch_bounds__(THREADS, 2)
+__global__ void __launch_bounds__(THREADS)
     resample_kernel(const Batch batch, const int channels, const int tile_rows,
                     const bool aligned) {
     Tile &tile = block_shared<Tile>();

@@ -11,6 +11,8 @@ constexpr int ROWS = 8;
 constexpr int RUN = 32;  // samples
 constexpr int GROUP = 8; // taps that are unrolled together
 constexpr int MAX_THREADS = 256;
+// Room for two blocks of this size caps the registers so that five of the small blocks fit.
+constexpr int BOUND_THREADS = MAX_THREADS / 4 * 5;
 static_assert(GROUP % ROWS == 0, "a group turns the window of rows full circle");
 static_assert(RUN == ROWS * QUAD, "both passes give a thread as many sums");
 
@@ -84,24 +86,6 @@ DEVICE_FN void vertical_pass(FloatQuad *lines, const view &in, int64_t first_sam
         store_quads(&lines[row * line_quads(blockDim.x) + threadIdx.x], sums[row]);
 }
 
-// Without a branch for each tap, successive multiply-adds can share their input, which spares the
-// register banks. Taps before the first weigh nothing.
-template <int Channels, int Window>
-DEVICE_FN void add_whole_group(float (&sums)[RUN], const float (&window)[Window], int group,
-                               const separable_filter &filter) {
-    float weights[GROUP];
-#pragma unroll
-    for (int t = 0; t < GROUP; t++)
-        weights[t] = t >= QUAD || group + t >= 0 ? filter.weights[group + t] : 0;
-#pragma unroll
-    for (int j = 0; j < Window; j++) {
-#pragma unroll
-        for (int t = 0; t < GROUP; t++)
-            if (const int i = j - t * Channels; i >= 0 && i < RUN)
-                sums[i] = fmaf(weights[t], window[j], sums[i]);
-    }
-}
-
 // `line` starts `margin` pixels before the run.
 template <typename Px, int Channels = Px::CHANNELS>
 DEVICE_FN void sum_along_row(float (&sums)[RUN], const FloatQuad *line, int margin,
@@ -112,11 +96,6 @@ DEVICE_FN void sum_along_row(float (&sums)[RUN], const FloatQuad *line, int marg
         float window[WINDOW];
         load_quads(window, line);
         line += GROUP * Channels / QUAD;
-        // A float may be infinite, which a weight of zero would not hide.
-        if (group + GROUP <= taps && (group >= 0 || !std::is_same_v<typename Px::Sample, float>)) {
-            add_whole_group<Channels>(sums, window, group, filter);
-            continue;
-        }
 #pragma unroll
         for (int t = 0; t < GROUP; t++) {
             if (unsigned(group + t) >= unsigned(taps))
@@ -159,7 +138,7 @@ DEVICE_FN void store_run(float (&sums)[RUN], const task &task, int64_t first, in
 }
 
 template <typename Px>
-__global__ void __launch_bounds__(MAX_THREADS, 2)
+__global__ void __launch_bounds__(BOUND_THREADS, 2)
     separable_kernel(Batch batch, Strip strip, const __grid_constant__ separable_filter filter) {
     constexpr int CHANNELS = Px::CHANNELS;
     const task task = batch.my_task();

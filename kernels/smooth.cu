@@ -10,10 +10,11 @@ namespace {
 __constant__ smooth_weights WEIGHTS = SMOOTH_WEIGHTS;
 
 constexpr int THREADS = 128;
-constexpr int ROWS_IN_FLIGHT = 2;
+// Every strip has more steps than this.
+constexpr int ROWS_IN_FLIGHT = 2 * SMOOTH_RADIUS;
 // Taller strips reread fewer rows; shorter ones give a small image more threads.
 constexpr int MAX_STRIP_ROWS = 32, MIN_STRIP_ROWS = 2;
-constexpr int64_t THREADS_TO_FILL_A_GPU = 1 << 17;
+constexpr int64_t THREADS_TO_FILL_A_GPU = 1 << 16;
 
 // Reads and writes one piece of each row.
 template <typename In, typename Out, bool Aligned>
@@ -185,8 +186,8 @@ template <typename In, typename Out>
 launch_status launch_for(const launch &launch) {
     const Extent extent = batch_extent(launch);
     const int64_t pieces = ceil_div(extent.x * Out::CHANNELS, SmoothWindow<In, Out>::OUTPUTS);
-    const auto strip_rows = static_cast<int>(clamp64(
-        pieces * extent.y * launch.count / THREADS_TO_FILL_A_GPU, MIN_STRIP_ROWS, MAX_STRIP_ROWS));
+    const int64_t rows_each = ceil_div(pieces * extent.y * launch.count, THREADS_TO_FILL_A_GPU);
+    const auto strip_rows = static_cast<int>(clamp64(rows_each, MIN_STRIP_ROWS, MAX_STRIP_ROWS));
     const dim3 block = block_for_width(pieces, THREADS);
     return launch_tiles(
         "smooth",

@@ -9,10 +9,10 @@
 
 struct png_decode_image {
     const uint8_t *stream; /* aligned to 16 bytes, as `filtered` is */
-    uint32_t stream_size;
-    uint8_t *filtered; /* scratch: png_filtered_size() bytes */
+    uint8_t *filtered;     /* png_decode_scratch_size() bytes, which start with the inflated rows */
     struct view pixels;
     struct layout layout;
+    uint32_t stream_size;
 };
 
 struct png_decode_batch {
@@ -25,6 +25,18 @@ struct png_decode_batch {
 /* Each row is preceded by its filter's number. */
 SHARED_FN int64_t png_filtered_size(struct shape shape) {
     return (row_bytes(shape) + 1) * shape.height;
+}
+
+/* After the rows, inflate has a 16-bit mark for each byte of this much output at a time. */
+enum { INFLATE_TILE_BYTES = 96 << 10, INFLATE_MARKS_ALIGNMENT = 64 };
+
+SHARED_FN int64_t inflate_marks_offset(int64_t filtered_size) {
+    return round_up(filtered_size, INFLATE_MARKS_ALIGNMENT);
+}
+
+SHARED_FN int64_t png_decode_scratch_size(struct shape shape) {
+    const int64_t size = png_filtered_size(shape);
+    return inflate_marks_offset(size) + min64(size, INFLATE_TILE_BYTES) * (int64_t)sizeof(uint16_t);
 }
 
 /* One block decodes a whole file, and must finish long before a desktop's watchdog stops it. These

@@ -10,7 +10,7 @@ namespace inflate {
 namespace {
 
 // Shorter spans would seldom fall into step.
-constexpr int MIN_SPAN_BITS = 4 * 32;
+constexpr int MIN_SPAN_BITS = 7 * 32;
 
 // An ordinary stream takes a pass for every few thousand bytes. One that takes far more would hold
 // up its batch, and is left to the CPU.
@@ -18,7 +18,7 @@ constexpr int FREE_PASSES = 1 << 15, BYTES_PER_PASS = 2048;
 
 struct Shared {
     StagedInput staged;
-    Tile tile;
+    Strip strip;
     BlockCodes codes;
     union {
         HeaderScratch header;
@@ -43,7 +43,7 @@ class Inflater {
     DEVICE_FN bool run() {
         if (!read_zlib_header())
             return false;
-        shared.tile.clear();
+        output.clear_marks();
         for (bool last = false; !last;)
             if (!inflate_block(last) || stream.bits_left() < 0 || --passes_left < 0)
                 return false;
@@ -95,27 +95,28 @@ class Inflater {
         return true;
     }
 
-    // Spans past the end of a block are decoded for nothing, so a round covers a little more than
-    // the last block did, or than this one has so far.
-    DEVICE_FN int choose_span_bits(int bits_so_far) const {
-        const int expected = max(expected_block_bits, bits_so_far);
-        const int round_bits = min(expected + expected / 8, stream.bits_left());
-        return min(max((round_bits / (THREADS * 32) + 1) * 32, MIN_SPAN_BITS), MAX_SPAN_BITS);
+    // Spans past the end of a block are decoded for nothing, so the rounds aim at a little more
+    // than the last block's length, and then at half as much again as this one has so far.
+    DEVICE_FN Cut choose_cut(int bits_so_far) const {
+        const int expected = expected_block_bits + expected_block_bits / 16 - bits_so_far;
+        const int bits = min(expected > 0 ? expected : bits_so_far / 2, stream.bits_left());
+        const int span_bits =
+            min(max((bits / (THREADS * 32) + 1) * 32, MIN_SPAN_BITS), MAX_SPAN_BITS);
+        return {min(bits / span_bits + 1, THREADS), span_bits};
     }
 
     DEVICE_FN bool decode_symbols() {
         const int block_start = stream.position;
         Ending ending = Ending::GOES_ON;
         while (ending == Ending::GOES_ON && stream.bits_left() > 0 && passes_left > 0)
-            ending = decode_round(choose_span_bits(stream.position - block_start));
+            ending = decode_round(choose_cut(stream.position - block_start));
         expected_block_bits = stream.position - block_start;
         return ending == Ending::END_OF_BLOCK;
     }
 
-    DEVICE_FN Ending decode_round(int span_bits) {
-        const int first = stream.stage(shared.staged, THREADS * span_bits);
-        const Round round =
-            settle_spans(shared.codes, shared.staged, shared.spans, first, span_bits);
+    DEVICE_FN Ending decode_round(Cut cut) {
+        const int first = stream.stage(shared.staged, cut.spans * cut.span_bits);
+        const Round round = settle_spans(shared.codes, shared.staged, shared.spans, first, cut);
         passes_left -= round.passes;
         stream.position += round.last.end - first;
 
@@ -124,7 +125,7 @@ class Inflater {
             block_exclusive_sum(static_cast<uint32_t>(round.own.bytes), shared.warp_totals, total);
         if (static_cast<int>(total) > output.size - output.position)
             return Ending::INVALID;
-        write_spans(shared.codes, shared.staged, shared.tile, round.own, static_cast<int>(before),
+        write_spans(shared.codes, shared.staged, shared.strip, round.own, static_cast<int>(before),
                     static_cast<int>(total), output);
         return round.last.ending;
     }

@@ -9,7 +9,7 @@ namespace inflate {
 constexpr int WARPS = 16, THREADS = WARPS * WARP_LANES;
 
 // The most that one thread decodes in a round. A round then covers a typical block of zlib's.
-constexpr int MAX_SPAN_BITS = 11 * 32;
+constexpr int MAX_SPAN_BITS = 17 * 32;
 // A symbol of up to 48 bits may start on the last bit of a stretch, and a reader is two words
 // ahead.
 constexpr int OVERRUN_BITS = 48 + 64;

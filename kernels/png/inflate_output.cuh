@@ -1,28 +1,26 @@
 // Inflate, stage 5: turns settled spans into bytes.
 //
-// Threads decode their spans into a tile of cells, one for each output byte. A match marks only its
-// first cell, and each later one that starts a warp's row of 32. The block then takes a strip of
-// cells at a time: it spreads the marks, reads what lies before the strip from the output, and
-// follows references within the strip by pointer jumping.
+// Threads decode their spans into marks, of which there is room for one for each output byte. A
+// match marks only its first byte, and each later one that starts a warp's row of 32. The marks lie
+// in global memory, so that a whole round's fit and all threads work at once. The block then takes
+// a strip of them at a time: it spreads the marks, reads what lies before the strip from the
+// output, and follows references within the strip by pointer jumping in shared memory.
 #pragma once
 
+#include "kernels/png/decode.h"
 #include "kernels/png/inflate_spans.cuh"
 
 namespace inflate {
 
 constexpr int CELLS_PER_THREAD = 8, STRIP_CELLS = THREADS * CELLS_PER_THREAD;
-constexpr int TILE_CELLS = 3 * STRIP_CELLS;
+static_assert(INFLATE_TILE_BYTES % WARP_LANES == 0, "a tile starts with a mark");
 
-// A cell is a byte, or EMPTY, or REFERENCE plus first a distance less one and then a cell's index.
+// A mark is a byte, or EMPTY, or REFERENCE plus a distance less one. A cell is a byte, or REFERENCE
+// plus the index of another cell.
 constexpr unsigned EMPTY = 0x100, REFERENCE = 0x8000;
 
-struct Tile {
-    uint16_t cells[TILE_CELLS]; // all EMPTY between uses
-
-    DEVICE_FN void clear() {
-        for (int i = thread_index(); i < TILE_CELLS; i += THREADS)
-            cells[i] = EMPTY;
-    }
+struct Strip {
+    uint16_t cells[STRIP_CELLS];
 };
 
 // Each thread keeps the share of the Adler-32 for the bytes that it wrote.
@@ -33,6 +31,16 @@ struct Output {
     uint32_t sum = 0;
     uint64_t weighted_sum = 0;
     bool reached_before_start = false;
+
+    // Those of the tile that starts at `position`. All are EMPTY between tiles.
+    DEVICE_FN uint16_t *marks() const {
+        return reinterpret_cast<uint16_t *>(bytes + inflate_marks_offset(size));
+    }
+
+    DEVICE_FN void clear_marks() const {
+        for (int i = thread_index(); i < min(size, int{INFLATE_TILE_BYTES}); i += THREADS)
+            marks()[i] = EMPTY;
+    }
 
     DEVICE_FN void put(int at, uint32_t byte) {
         bytes[at] = static_cast<uint8_t>(byte);
@@ -56,15 +64,20 @@ class SpanWriter {
         : reader(staged, span.start), at(first), end(first + span.bytes) {
     }
 
-    DEVICE_FN void mark_cells(const BlockCodes &codes, Tile &tile, int tile_start) {
-        const int pause = min(end, tile_start + TILE_CELLS);
+    DEVICE_FN void mark_tile(const BlockCodes &codes, int tile_start, Output &output) {
+        const int pause = min(end, tile_start + INFLATE_TILE_BYTES);
+        uint16_t *marks = output.marks();
         while (at < pause) {
             if (remaining == 0) {
                 const Symbol symbol = codes.read(reader);
-                cell = symbol.distance ? REFERENCE + symbol.distance - 1 : symbol.meaning.base();
+                mark = symbol.distance ? REFERENCE + symbol.distance - 1 : symbol.meaning.base();
                 remaining = symbol.length;
+                if (symbol.distance > output.position + (at - tile_start)) {
+                    output.reached_before_start = true;
+                    mark = 0;
+                }
             }
-            tile.cells[at - tile_start] = static_cast<uint16_t>(cell);
+            marks[at - tile_start] = static_cast<uint16_t>(mark);
             const int step = min(remaining, WARP_LANES - (at & (WARP_LANES - 1)));
             at += step;
             remaining -= step;
@@ -75,71 +88,78 @@ class SpanWriter {
     BitReader reader;
     int at, end;
     int remaining = 0; // of the last symbol's bytes
-    unsigned cell = EMPTY;
+    unsigned mark = EMPTY;
 };
 
-// Cell i of the strip as a byte, or as a reference to an earlier cell of the strip.
-DEVICE_FN unsigned spread_and_fetch(const uint16_t *strip, int i, int count, Output &output) {
-    const unsigned mark = i < count ? strip[i] : 0;
-    const unsigned marks_so_far = warp_ballot(mark != EMPTY) & (ALL_LANES >> (31 - lane_index()));
-    const unsigned cell = warp_read(mark, 31 - __clz(static_cast<int>(marks_so_far)));
-    const int source = i + static_cast<int>(REFERENCE - 1 - cell);
-    const bool before_start = output.position + source < 0;
-    output.reached_before_start |= cell >= REFERENCE && before_start;
-    if (cell >= REFERENCE && source < 0 && !before_start)
-        return output.bytes[output.position + source];
-    return cell < REFERENCE ? cell : before_start ? 0 : REFERENCE + source;
+// Cell i of the strip that starts at the output's position.
+DEVICE_FN unsigned spread_and_fetch(unsigned own_mark, int i, const Output &output) {
+    const unsigned marked_so_far =
+        warp_ballot(own_mark != EMPTY) & (ALL_LANES >> (31 - lane_index()));
+    const unsigned mark = warp_read(own_mark, 31 - __clz(static_cast<int>(marked_so_far)));
+    const int source = i + static_cast<int>(REFERENCE - 1 - mark);
+    const unsigned within = mark >= REFERENCE ? REFERENCE + source : mark;
+    return mark >= REFERENCE && source < 0 ? output.bytes[output.position + source] : within;
 }
 
-// Writes the strip's first `count` cells to the output.
-DEVICE_FN void resolve_strip(uint16_t *strip, int count, Output &output) {
+// Turns `count` marks into output.
+DEVICE_FN void resolve_strip(Strip &strip, uint16_t *marks, int count, Output &output) {
     unsigned cells[CELLS_PER_THREAD];
     const auto index = [](int k) { return k * THREADS + thread_index(); };
+    bool pending = true;
     const auto publish = [&] {
-        unsigned any = 0;
+        if (pending) {
+            unsigned any = 0;
 #pragma unroll
-        for (int k = 0; k < CELLS_PER_THREAD; k++) {
-            strip[index(k)] = static_cast<uint16_t>(cells[k]);
-            any |= cells[k];
+            for (int k = 0; k < CELLS_PER_THREAD; k++) {
+                strip.cells[index(k)] = static_cast<uint16_t>(cells[k]);
+                any |= cells[k];
+            }
+            pending = any >= REFERENCE;
         }
-        return block_any(any >= REFERENCE);
+        return block_any(pending);
     };
 #pragma unroll
     for (int k = 0; k < CELLS_PER_THREAD; k++)
-        cells[k] = spread_and_fetch(strip, index(k), count, output);
+        cells[k] = index(k) < count ? marks[index(k)] : 0;
+#pragma unroll
+    for (int k = 0; k < CELLS_PER_THREAD; k++)
+        cells[k] = spread_and_fetch(cells[k], index(k), output);
 
     // References only point backwards, and each turn makes them reach HOPS + 1 times as far.
     constexpr int HOPS = 3;
     while (publish()) {
+        if (pending) {
 #pragma unroll
-        for (int hop = 0; hop < HOPS; hop++)
+            for (int hop = 0; hop < HOPS; hop++)
 #pragma unroll
-            for (unsigned &cell : cells)
-                if (cell >= REFERENCE)
-                    cell = strip[cell - REFERENCE];
+                for (unsigned &cell : cells)
+                    if (cell >= REFERENCE)
+                        cell = strip.cells[cell - REFERENCE];
+        }
         block_barrier();
     }
 
 #pragma unroll
     for (int k = 0; k < CELLS_PER_THREAD; k++) {
-        strip[index(k)] = EMPTY;
-        if (index(k) < count)
+        if (index(k) < count) {
+            marks[index(k)] = EMPTY;
             output.put(output.position + index(k), cells[k]);
+        }
     }
     output.position += count;
     block_barrier();
 }
 
 // The round makes `total` bytes, for which the output has room, and this span's start at `first`.
-DEVICE_FN void write_spans(const BlockCodes &codes, const StagedInput &staged, Tile &tile,
+DEVICE_FN void write_spans(const BlockCodes &codes, const StagedInput &staged, Strip &strip,
                            const Span &span, int first, int total, Output &output) {
     SpanWriter writer(staged, span, first);
-    for (int tile_start = 0; tile_start < total; tile_start += TILE_CELLS) {
-        writer.mark_cells(codes, tile, tile_start);
+    for (int tile_start = 0; tile_start < total; tile_start += INFLATE_TILE_BYTES) {
+        writer.mark_tile(codes, tile_start, output);
         block_barrier();
-        const int count = min(total - tile_start, TILE_CELLS);
-        for (int strip = 0; strip < count; strip += STRIP_CELLS)
-            resolve_strip(&tile.cells[strip], min(count - strip, STRIP_CELLS), output);
+        const int count = min(total - tile_start, int{INFLATE_TILE_BYTES});
+        for (int done = 0; done < count; done += STRIP_CELLS)
+            resolve_strip(strip, output.marks() + done, min(count - done, STRIP_CELLS), output);
     }
 }
 

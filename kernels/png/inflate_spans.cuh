@@ -30,7 +30,7 @@ struct SpanScratch {
 };
 
 struct Round {
-    Span own;  // of no bytes if it is past the last
+    Span own;  // all zero if it is past the last
     Span last; // that is settled
     int passes;
 };
@@ -64,29 +64,34 @@ DEVICE_FN int first_doubtful(SpanScratch &scratch, bool doubtful) {
     return warp * WARP_LANES + __ffs(static_cast<int>(scratch.doubtful_lanes[warp])) - 1;
 }
 
+// How a round's bits are shared out among the first threads of the block.
+struct Cut {
+    int spans, span_bits;
+};
+
 // A symbol starts at staged bit `first`.
 DEVICE_FN Round settle_spans(const BlockCodes &codes, const StagedInput &staged,
-                             SpanScratch &scratch, int first, int span_bits) {
+                             SpanScratch &scratch, int first, Cut cut) {
     const int thread = thread_index();
-    const int limit = first + (thread + 1) * span_bits;
+    const int limit = first + (thread + 1) * cut.span_bits;
     Span span = {-1, 0, 0, Ending::GOES_ON};
-    int start = limit - span_bits, settled, passes = 0;
+    int start = limit - cut.span_bits, settled, passes = 0;
     for (bool done = false; !done;) {
-        if (start != span.start && start != SpanScratch::STOPPED)
+        if (thread < cut.spans && start != span.start && start != SpanScratch::STOPPED)
             span = measure_span(codes, staged, start, limit);
         scratch.ends[thread] = span.ending == Ending::GOES_ON ? span.end : SpanScratch::STOPPED;
         block_barrier();
         start = thread == 0 ? first : scratch.ends[thread - 1];
-        settled = first_doubtful(scratch, start != span.start);
+        settled = first_doubtful(scratch, thread >= cut.spans || start != span.start);
         passes++;
         done = block_any(thread == settled - 1 && (span.ending != Ending::GOES_ON ||
-                                                   settled == THREADS || passes == MAX_PASSES));
+                                                   settled == cut.spans || passes == MAX_PASSES));
     }
     if (thread == settled - 1)
         scratch.last = span;
     block_barrier();
     if (thread >= settled)
-        span.bytes = 0;
+        span = {};
     return {span, scratch.last, passes};
 }
 

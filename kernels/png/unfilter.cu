@@ -4,7 +4,7 @@
 
 #include "kernels/launch.cuh"
 #include "kernels/packet.cuh"
-#include "kernels/shared/png_filter.h"
+#include "kernels/png/packed_filter.cuh"
 
 namespace {
 
@@ -57,6 +57,24 @@ DEVICE_FN Piece in_other_order(Piece piece, sample_type type) {
     return piece;
 }
 
+// Up to four bytes from byte i on, of a piece or, for a negative i, of the last pixel before it.
+// Any further bytes of the word are of no use.
+DEVICE_FN uint32_t bytes_at(const LastPixel &before, const Piece &piece, int i) {
+    const auto word = [&](int n) {
+        return n < 0 ? before.words[LastPixel::WORDS + n] : piece.words[n < Piece::WORDS ? n : 0];
+    };
+    return __funnelshift_r(word(i >> 2), word((i >> 2) + 1), 8 * (i & 3));
+}
+
+// Writes the word's first `count` bytes from byte i on, and spoils none before them.
+DEVICE_FN void append_bytes(Piece &piece, int i, int count, uint32_t bytes) {
+    const int kept = i % 4;
+    constexpr unsigned AFTER_KEPT[] = {0x7654, 0x6540, 0x5410, 0x4210};
+    piece.words[i / 4] = __byte_perm(piece.words[i / 4], bytes, AFTER_KEPT[kept]);
+    if (kept + count > 4)
+        piece.words[i / 4 + 1] = bytes >> (32 - 8 * kept);
+}
+
 struct Row {
     int filter;
     LastPixel left = {}, corner = {};
@@ -65,21 +83,22 @@ struct Row {
     // with the neighbours that they ignore set to zero.
     template <int PixelBytes>
     DEVICE_FN Piece unfilter(const Piece &filtered, const Piece &above) const {
-        const int left_mask = filter == FILTER_SUB || filter >= FILTER_AVERAGE ? 0xff : 0;
-        const int above_mask = filter >= FILTER_UP ? 0xff : 0;
-        const int corner_mask = filter == FILTER_PAETH ? 0xff : 0;
-        int bytes[PIECE_BYTES];
-        Piece piece;
+        constexpr int STEP = PixelBytes > 4 ? PixelBytes / 2 : PixelBytes, LAG = PixelBytes / STEP;
+        const uint32_t left_mask = filter == FILTER_SUB || filter >= FILTER_AVERAGE ? ~0U : 0;
+        const uint32_t above_mask = filter >= FILTER_UP ? ~0U : 0;
+        const uint32_t corner_mask = filter == FILTER_PAETH ? ~0U : 0;
+        uint32_t done[PIECE_BYTES / STEP];
+        Piece piece = {};
 #pragma unroll
-        for (int i = 0; i < PIECE_BYTES; i++) {
-            const int back = i - PixelBytes;
-            const int a = (back < 0 ? left.get(MAX_PIXEL_BYTES + back) : bytes[back]) & left_mask;
-            const int b = above.get(i) & above_mask;
-            const int c =
-                (back < 0 ? corner.get(MAX_PIXEL_BYTES + back) : above.get(back)) & corner_mask;
-            const int nearest = paeth(a, b, c), mean = png_prediction(FILTER_AVERAGE, a, b, c);
-            bytes[i] = filtered.get(i) + (filter == FILTER_AVERAGE ? mean : nearest);
-            piece.set(i, static_cast<uint8_t>(bytes[i]));
+        for (int n = 0; n < PIECE_BYTES / STEP; n++) {
+            const int i = n * STEP, back = i - PixelBytes;
+            const uint32_t a = (n < LAG ? bytes_at(left, {}, back) : done[n - LAG]) & left_mask;
+            const uint32_t b = bytes_at(corner, above, i) & above_mask;
+            const uint32_t c = bytes_at(corner, above, back) & corner_mask;
+            const uint32_t nearest = packed_prediction(FILTER_PAETH, a, b, c);
+            const uint32_t mean = packed_prediction(FILTER_AVERAGE, a, b, c);
+            done[n] = __vadd4(bytes_at({}, filtered, i), filter == FILTER_AVERAGE ? mean : nearest);
+            append_bytes(piece, i, STEP, done[n]);
         }
         return piece;
     }

@@ -10,7 +10,7 @@
 #include "core/draft.h"
 
 /* Each of CUDA's work queues adds to its start, and too few would serialise the streams. */
-static const char CUDA_QUEUES[] = "4";
+static const char CUDA_QUEUES[] = "2";
 
 /* By default glibc hands a file's buffers back to the kernel, only to fault them in again for the
  * next file, with every thread contending for the address space. */

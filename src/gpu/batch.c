@@ -18,7 +18,7 @@ static size_t tables_size(const struct plan *plan) {
     return size;
 }
 
-static size_t new_tables_size(const struct batch *batch, const struct plan *plan) {
+static size_t new_tables_size(const struct gpu_batch *batch, const struct plan *plan) {
     const size_t size = tables_size(plan);
     for (int i = 0; size > 0 && i < batch->count; i++)
         if (batch->entries[i].conversion.plan == plan)
@@ -39,23 +39,23 @@ static size_t footprint(const struct entry *entry, const struct gpu_options *dev
     return size + (entry->device_encodes ? png_encode_output_bound(plan->out) : 0);
 }
 
-static bool fits_arena(const struct batch *batch, const struct entry *entry, size_t besides) {
+static bool fits_arena(const struct gpu_batch *batch, const struct entry *entry, size_t besides) {
     return footprint(entry, batch->device) + besides + SHARED_ARRAYS_SLACK <= batch->arena.capacity;
 }
 
-bool batch_could_take(const struct batch *batch, const struct entry *entry) {
+bool batch_could_take(const struct gpu_batch *batch, const struct entry *entry) {
     return entry_part_size(entry, batch->device) > 0 &&
            fits_arena(batch, entry, tables_size(entry->conversion.plan));
 }
 
-bool batch_has_room(const struct batch *batch, const struct entry *entry) {
+bool batch_has_room(const struct gpu_batch *batch, const struct entry *entry) {
     const size_t new_tables = new_tables_size(batch, entry->conversion.plan);
     return batch->count < MAX_BATCH_ENTRIES &&
            (new_tables == 0 || batch->tables_size < MAX_TABLES_BYTES) &&
            fits_arena(batch, entry, batch->promised + new_tables);
 }
 
-struct entry *batch_add(struct batch *batch, const struct entry *entry, cuimg_error *error) {
+struct entry *batch_add(struct gpu_batch *batch, const struct entry *entry, cuimg_error *error) {
     if (!batch->entries)
         batch->entries = allocate(MAX_BATCH_ENTRIES, sizeof *entry, error);
     if (!batch->entries ||
@@ -73,7 +73,7 @@ struct entry *batch_add(struct batch *batch, const struct entry *entry, cuimg_er
     return added;
 }
 
-bool batch_finish(struct batch *batch, cuimg_error *error) {
+bool batch_finish(struct gpu_batch *batch, cuimg_error *error) {
     size_t decoded = 0, encoded = 0;
     for (int i = 0; i < batch->count; i++) {
         decoded += batch->entries[i].stream_size > 0;
@@ -102,13 +102,13 @@ bool batch_finish(struct batch *batch, cuimg_error *error) {
     return true;
 }
 
-void batch_empty(struct batch *batch) {
+void batch_empty(struct gpu_batch *batch) {
     arena_take_back(&batch->arena);
     batch->count = 0;
     batch->promised = batch->tables_size = 0;
 }
 
-void batch_destroy(struct batch *batch) {
+void batch_destroy(struct gpu_batch *batch) {
     arena_release(&batch->arena);
     queue_destroy(&batch->queue);
     free(batch->entries);

@@ -6,7 +6,7 @@
 
 enum { MAX_BATCH_ENTRIES = 512 };
 
-struct batch {
+struct gpu_batch {
     const struct gpu_options *device;
     struct uploader *uploader;
     struct arena arena;
@@ -24,19 +24,19 @@ struct batch {
 };
 
 /* Whether an empty batch would take the entry. */
-bool batch_could_take(const struct batch *batch, const struct entry *entry);
-bool batch_has_room(const struct batch *batch, const struct entry *entry);
+bool batch_could_take(const struct gpu_batch *batch, const struct entry *entry);
+bool batch_has_room(const struct gpu_batch *batch, const struct entry *entry);
 
 /* Moves an entry into a batch that has room, and gives it the place for its upload. */
-struct entry *batch_add(struct batch *batch, const struct entry *entry, cuimg_error *error);
+struct entry *batch_add(struct gpu_batch *batch, const struct entry *entry, cuimg_error *error);
 
 /* Queues every stage, once all uploads have ended. Drops the entries without a job, and reorders
  * the rest. */
-bool batch_launch(struct batch *batch, cuimg_error *error);
+bool batch_launch(struct gpu_batch *batch, cuimg_error *error);
 
 /* Waits for the stages, and fills in the entries' results. */
-bool batch_finish(struct batch *batch, cuimg_error *error);
+bool batch_finish(struct gpu_batch *batch, cuimg_error *error);
 
 /* For the next files, after every entry has been closed. */
-void batch_empty(struct batch *batch);
-void batch_destroy(struct batch *batch);
+void batch_empty(struct gpu_batch *batch);
+void batch_destroy(struct gpu_batch *batch);

@@ -15,7 +15,7 @@ struct descriptions {
 };
 
 struct staging {
-    struct batch *batch;
+    struct gpu_batch *batch;
     struct descriptions host, device;
     size_t decode_count, encode_count, task_count;
     size_t output_bound;
@@ -69,7 +69,7 @@ static int compare_entries(const void *first, const void *second) {
                  : compare_numbers((uintptr_t)a->conversion.plan, (uintptr_t)b->conversion.plan);
 }
 
-static void sort_entries(struct batch *batch) {
+static void sort_entries(struct gpu_batch *batch) {
     int kept = 0;
     for (int i = 0; i < batch->count; i++)
         if (batch->entries[i].job)
@@ -80,7 +80,7 @@ static void sort_entries(struct batch *batch) {
 }
 
 /* Moves on from one group, or from all zeros, to the next. False after the last. */
-static bool next_group(const struct batch *batch, struct group *group) {
+static bool next_group(const struct gpu_batch *batch, struct group *group) {
     struct entry *first = group->count ? group->entries + group->count : batch->entries;
     if (group->count)
         group->first_task += (size_t)group->count * (size_t)group->entries->conversion.plan->count;
@@ -92,7 +92,7 @@ static bool next_group(const struct batch *batch, struct group *group) {
     return group->count > 0;
 }
 
-static void *send(struct batch *batch, const void *data, size_t size, cuimg_error *error) {
+static void *send(struct gpu_batch *batch, const void *data, size_t size, cuimg_error *error) {
     void *address = arena_take(&batch->arena, size, error);
     return address && upload_bytes(batch->uploader, &batch->queue, address,
                                    (struct bytes){data, size}, error)
@@ -101,7 +101,7 @@ static void *send(struct batch *batch, const void *data, size_t size, cuimg_erro
 }
 
 /* `regions` starts as two NULLs for each entry. */
-static uint8_t *place_buffer(struct batch *batch, const struct entry *entry, int buffer,
+static uint8_t *place_buffer(struct gpu_batch *batch, const struct entry *entry, int buffer,
                              uint8_t *regions[2], cuimg_error *error) {
     if (batch->arena.tight)
         return arena_take(&batch->arena, entry_buffer_size(entry, batch->device, buffer), error);
@@ -112,14 +112,14 @@ static uint8_t *place_buffer(struct batch *batch, const struct entry *entry, int
     return *region;
 }
 
-static struct view device_view(const struct batch *batch, struct shape shape, uint8_t *data) {
+static struct view device_view(const struct gpu_batch *batch, struct shape shape, uint8_t *data) {
     return whole_view(shape, data, device_pitch(batch->device, shape));
 }
 
 /* This and the next two each carry entry->result on to the latest image. */
 static bool place_input(struct staging *staging, struct entry *entry, uint8_t *regions[2],
                         cuimg_error *error) {
-    struct batch *batch = staging->batch;
+    struct gpu_batch *batch = staging->batch;
     const struct shape shape = entry->conversion.plan->in;
     entry->result = device_view(batch, shape, entry->input);
     if (!entry->stream_size)
@@ -128,13 +128,13 @@ static bool place_input(struct staging *staging, struct entry *entry, uint8_t *r
     entry->result.data =
         filtered ? place_buffer(batch, entry, PIXELS_BUFFER, regions, error) : NULL;
     staging->host.decodes[staging->decode_count++] = (struct png_decode_image){
-        entry->input, (uint32_t)entry->stream_size, filtered, entry->result, shape.layout};
+        entry->input, filtered, entry->result, shape.layout, (uint32_t)entry->stream_size};
     return entry->result.data != NULL;
 }
 
 static bool place_ops(struct staging *staging, const struct group *group, int member,
                       uint8_t *regions[2], cuimg_error *error) {
-    struct batch *batch = staging->batch;
+    struct gpu_batch *batch = staging->batch;
     struct entry *entry = &group->entries[member];
     const struct plan *plan = entry->conversion.plan;
     const bool plan_is_there = member > 0 && entry[-1].conversion.plan == plan;
@@ -185,7 +185,7 @@ static bool place_entries(struct staging *staging, cuimg_error *error) {
 }
 
 static bool describe(struct staging *staging, cuimg_error *error) {
-    struct batch *batch = staging->batch;
+    struct gpu_batch *batch = staging->batch;
     struct descriptions *host = &staging->host, *device = &staging->device;
     for (int i = 0; i < batch->count; i++)
         staging->task_count += (size_t)batch->entries[i].conversion.plan->count;
@@ -234,7 +234,7 @@ static bool queue_ops(const struct staging *staging, cuimg_error *error) {
 }
 
 static bool queue_encoding(const struct staging *staging, cuimg_error *error) {
-    struct batch *batch = staging->batch;
+    struct gpu_batch *batch = staging->batch;
     const struct png_encode_batch images = {.stream = batch->queue.stream,
                                             .count = (int)staging->encode_count,
                                             .images = staging->host.encodes,
@@ -246,7 +246,7 @@ static bool queue_encoding(const struct staging *staging, cuimg_error *error) {
             launch_ok(launch_png_encode(&images), error) && queue_end_stage(&batch->queue, error));
 }
 
-bool batch_launch(struct batch *batch, cuimg_error *error) {
+bool batch_launch(struct gpu_batch *batch, cuimg_error *error) {
     sort_entries(batch);
     struct staging staging = {.batch = batch};
     const bool described = describe(&staging, error);

@@ -1,11 +1,14 @@
 #include "gpu/device.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
 
 #include "kernels/probe.h"
 
 enum {
     SECTOR_BYTES = 32,
+    HUGE_PAGE_BYTES = 2 << 20,
     NO_DEVICE_TO_RESTORE = -1,
     /* The rest is left for the kernels' code and for other programs. */
     FREE_MEMORY_PERCENT = 80,
@@ -56,9 +59,26 @@ void *device_allocate(size_t size, cuimg_error *error) {
 
 void *pinned_allocate(size_t size, cuimg_error *error) {
     void *memory;
-    return cuda_ok(cudaHostAlloc(&memory, size, cudaHostAllocDefault), "pinning host memory", error)
-               ? memory
-               : NULL;
+    /* Pinning, and unpinning at exit, cost by the page. */
+    size = (size_t)round_up((int64_t)size, HUGE_PAGE_BYTES);
+    if (posix_memalign(&memory, HUGE_PAGE_BYTES, size) != 0) {
+        error_set(error, CUIMG_ERROR_MEMORY, "out of memory for transfers to and from the GPU");
+        return NULL;
+    }
+    madvise(memory, size, MADV_HUGEPAGE);
+    /* Otherwise the driver faults the pages in, while every other thread waits for it. */
+    memset(memory, 0, size);
+    if (cuda_ok(cudaHostRegister(memory, size, cudaHostRegisterDefault), "pinning host memory",
+                error))
+        return memory;
+    free(memory);
+    return NULL;
+}
+
+void pinned_free(void *memory) {
+    if (memory)
+        (void)cudaHostUnregister(memory);
+    free(memory);
 }
 
 int64_t device_pitch_alignment(const struct gpu_options *device) {

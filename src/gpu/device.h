@@ -22,6 +22,8 @@ enum { DEVICE_ALIGNMENT = 256 };
 
 void *device_allocate(size_t size, cuimg_error *error);
 void *pinned_allocate(size_t size, cuimg_error *error);
+/* Takes NULL too. */
+void pinned_free(void *memory);
 
 /* Rows start on a 32-byte sector of memory, unless buffers are to be tight. */
 int64_t device_pitch_alignment(const struct gpu_options *device);

@@ -2,8 +2,7 @@
 
 void downloader_destroy(struct downloader *downloader) {
     queue_destroy(&downloader->queue);
-    if (downloader->pinned)
-        (void)cudaFreeHost(downloader->pinned);
+    pinned_free(downloader->pinned);
 }
 
 void downloader_forget(struct downloader *downloader) {

@@ -3,7 +3,7 @@
 
 #include "gpu/queue.h"
 
-enum { DOWNLOAD_BYTES = 1 << 20 };
+enum { DOWNLOAD_BYTES = 2 << 20 };
 
 /* All zero but for the timing is ready for use. */
 struct downloader {

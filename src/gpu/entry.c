@@ -33,7 +33,7 @@ size_t entry_buffer_size(const struct entry *entry, const struct gpu_options *de
         return device_image_size(device, plan->ops[op].out);
     if (!entry->stream_size)
         return 0;
-    return buffer == FILTERED_BUFFER ? (size_t)png_filtered_size(plan->in)
+    return buffer == FILTERED_BUFFER ? (size_t)png_decode_scratch_size(plan->in)
                                      : device_image_size(device, plan->in);
 }
 

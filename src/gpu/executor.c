@@ -5,16 +5,17 @@
 #include "gpu/batch.h"
 
 enum {
-    MIN_SLOTS = 3,
-    MAX_SLOTS = 8,
-    /* About 60 full-HD photographs. Smaller batches would leave the first results no sooner, since
-     * a file takes its block several milliseconds anyway. */
-    SLOT_MEBIBYTES = 1024,
+    /* One fills while another runs and a third drains. */
+    SLOTS = 3,
+    /* Holds about as many full-HD photographs as a large GPU decodes at once. */
+    MAX_SLOT_GIBIBYTES = 4,
     MAX_OUTLETS = 32,
 };
 
 /* How often the device is asked whether a batch is done. */
 static const double POLL_SECONDS = 200e-6;
+/* A batch waits this long for more files, even if the device has nothing to do. */
+static const double GATHERING_SECONDS = 2e-3;
 
 enum slot_state {
     SLOT_IDLE,
@@ -26,8 +27,9 @@ enum slot_state {
 };
 
 struct slot {
-    struct batch batch;
+    struct gpu_batch batch;
     enum slot_state state;
+    double opened;      /* when it took its first entry */
     int writers;        /* threads that are uploading an entry */
     int claimed, ended; /* entries, while draining */
     cuimg_error failure;
@@ -53,8 +55,7 @@ struct gpu_executor {
     pthread_mutex_t admission;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    struct slot slots[MAX_SLOTS];
-    int slot_count;
+    struct slot slots[SLOTS];
     struct outlet outlets[MAX_OUTLETS];
     double last_poll;
     cuimg_error failure; /* of the device, after which nothing is queued */
@@ -63,14 +64,14 @@ struct gpu_executor {
 /* Functions from here to submit() are called with the lock held. */
 
 static struct slot *slot_in_state(struct gpu_executor *executor, enum slot_state state) {
-    for (int i = 0; i < executor->slot_count; i++)
+    for (int i = 0; i < SLOTS; i++)
         if (executor->slots[i].state == state)
             return &executor->slots[i];
     return NULL;
 }
 
 static bool all_idle(const struct gpu_executor *executor) {
-    for (int i = 0; i < executor->slot_count; i++)
+    for (int i = 0; i < SLOTS; i++)
         if (executor->slots[i].state != SLOT_IDLE)
             return false;
     return true;
@@ -90,13 +91,13 @@ static void empty_if_drained(struct slot *slot) {
 
 /* Takes the slot one step on, and lets the other threads work meanwhile. */
 static void advance(struct gpu_executor *executor, struct slot *slot,
-                    bool (*step)(struct batch *, cuimg_error *), enum slot_state next) {
+                    bool (*step)(struct gpu_batch *, cuimg_error *), enum slot_state next) {
     slot->state = SLOT_CHANGING;
     pthread_mutex_unlock(&executor->lock);
     cuimg_error error;
     const bool ok = step(&slot->batch, &error);
     if (!ok) /* nothing may still be using the arena when it is handed out again */
-        (void)cudaStreamSynchronize(slot->batch.queue.stream);
+        (void)queue_wait(&slot->batch.queue, &(cuimg_error){0});
     pthread_mutex_lock(&executor->lock);
     slot->state = ok ? next : SLOT_DRAINING;
     if (!ok) {
@@ -109,8 +110,7 @@ static void advance(struct gpu_executor *executor, struct slot *slot,
 }
 
 static bool launch_one_due(struct gpu_executor *executor) {
-    for (struct slot *slot = executor->slots; slot < executor->slots + executor->slot_count;
-         slot++) {
+    for (struct slot *slot = executor->slots; slot < executor->slots + SLOTS; slot++) {
         if (slot->state == SLOT_CLOSED && slot->writers == 0) {
             advance(executor, slot, batch_launch, SLOT_RUNNING);
             return true;
@@ -123,8 +123,7 @@ static bool finish_one_done(struct gpu_executor *executor) {
     const double now = clock_seconds();
     if (now - executor->last_poll < POLL_SECONDS)
         return false;
-    for (struct slot *slot = executor->slots; slot < executor->slots + executor->slot_count;
-         slot++) {
+    for (struct slot *slot = executor->slots; slot < executor->slots + SLOTS; slot++) {
         if (slot->state == SLOT_RUNNING &&
             cudaStreamQuery(slot->batch.queue.stream) != cudaErrorNotReady) {
             advance(executor, slot, batch_finish, SLOT_DRAINING);
@@ -139,6 +138,18 @@ static void close_filling(struct gpu_executor *executor) {
     struct slot *slot = slot_in_state(executor, SLOT_FILLING);
     if (slot)
         slot->state = SLOT_CLOSED;
+}
+
+/* A photograph takes its thread block some tens of milliseconds, however few others are with it.
+ * So a batch goes on filling for as long as the device is busy with the one before. */
+static void close_if_due(struct gpu_executor *executor, bool no_more_files) {
+    const struct slot *filling = slot_in_state(executor, SLOT_FILLING);
+    const bool device_is_busy = slot_in_state(executor, SLOT_CLOSED) ||
+                                slot_in_state(executor, SLOT_CHANGING) ||
+                                slot_in_state(executor, SLOT_RUNNING);
+    if (filling && !device_is_busy &&
+        (no_more_files || clock_seconds() - filling->opened >= GATHERING_SECONDS))
+        close_filling(executor);
 }
 
 static struct slot *slot_with_room(struct gpu_executor *executor, const struct entry *entry) {
@@ -174,8 +185,7 @@ static struct outlet *outlet_with_entry(struct gpu_executor *executor) {
         if (!outlet->in_use && !empty)
             empty = outlet;
     }
-    for (struct slot *slot = executor->slots; slot < executor->slots + executor->slot_count;
-         slot++) {
+    for (struct slot *slot = executor->slots; slot < executor->slots + SLOTS; slot++) {
         if (empty && slot->state == SLOT_DRAINING && slot->claimed < slot->batch.count) {
             claim_entries(empty, slot);
             return empty;
@@ -222,7 +232,7 @@ static enum job_state run_alone(struct gpu_executor *executor, struct entry *ent
     close_filling(executor);
     if (!all_idle(executor))
         return JOB_BUSY;
-    for (int i = 0; i < executor->slot_count; i++)
+    for (int i = 0; i < SLOTS; i++)
         arena_release(&executor->slots[i].batch.arena);
     pthread_mutex_unlock(&executor->lock);
     const struct conversion *conversion = &entry->conversion;
@@ -252,6 +262,8 @@ static enum job_state admit(struct gpu_executor *executor, struct entry **entry,
     if (!added)
         return JOB_FAILED;
     *entry = added;
+    if ((*slot)->state == SLOT_IDLE)
+        (*slot)->opened = clock_seconds();
     (*slot)->state = SLOT_FILLING;
     (*slot)->writers++;
     return JOB_QUEUED;
@@ -265,6 +277,7 @@ static enum job_state submit(struct executor *base, struct job *job) {
         !entry_open(entry, &executor->converter, job))
         return job->state = JOB_FAILED;
 
+    uploader_prepare(executor->uploader, entry_part_size(entry, device));
     struct slot *slot = NULL;
     struct upload first_part;
     pthread_mutex_lock(&executor->admission);
@@ -305,15 +318,14 @@ static struct job *collect(struct executor *base, bool wait) {
     struct job *job = NULL;
     pthread_mutex_lock(&executor->lock);
     for (;;) {
+        close_if_due(executor, wait);
+        if (launch_one_due(executor) || finish_one_done(executor))
+            continue;
         struct outlet *outlet = outlet_with_entry(executor);
         if (outlet) {
             job = end_entry(executor, outlet);
             break;
         }
-        if (wait)
-            close_filling(executor);
-        if (launch_one_due(executor) || finish_one_done(executor))
-            continue;
         if (!wait || all_idle(executor))
             break;
         wait_a_moment(executor);
@@ -326,7 +338,7 @@ static void destroy(struct executor *base) {
     struct gpu_executor *executor = (struct gpu_executor *)base;
     for (int i = 0; i < MAX_OUTLETS; i++)
         downloader_destroy(&executor->outlets[i].downloader);
-    for (int i = 0; i < executor->slot_count; i++)
+    for (int i = 0; i < SLOTS; i++)
         batch_destroy(&executor->slots[i].batch);
     uploader_destroy(executor->uploader);
     plan_cache_destroy(executor->converter.plans);
@@ -339,7 +351,7 @@ struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recip
     if (!executor)
         return NULL;
     const int64_t budget = (int64_t)gpu->options.memory_budget;
-    const int64_t slot_size = (int64_t)SLOT_MEBIBYTES << 20;
+    const int64_t slot_size = (int64_t)MAX_SLOT_GIBIBYTES << 30;
     *executor = (struct gpu_executor){
         .executor = {submit, collect, destroy},
         .gpu = gpu,
@@ -348,15 +360,13 @@ struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recip
         .admission = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
-        .slot_count = (int)clamp64(budget / slot_size, MIN_SLOTS, MAX_SLOTS),
     };
-    for (int i = 0; i < executor->slot_count; i++)
-        executor->slots[i].batch =
-            (struct batch){.device = &gpu->options,
-                           .uploader = executor->uploader,
-                           .arena = {(size_t)min64(budget / executor->slot_count, slot_size),
-                                     gpu->options.tight_buffers},
-                           .queue = {.timing = timing}};
+    for (int i = 0; i < SLOTS; i++)
+        executor->slots[i].batch = (struct gpu_batch){
+            .device = &gpu->options,
+            .uploader = executor->uploader,
+            .arena = {(size_t)min64(budget / SLOTS, slot_size), gpu->options.tight_buffers},
+            .queue = {.timing = timing}};
     for (int i = 0; i < MAX_OUTLETS; i++)
         executor->outlets[i].downloader.timing = timing;
     if (executor->converter.plans && executor->uploader)

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* With this many, a thread waits for one that is on its way before it pins another. */
-enum { ENOUGH_SEGMENTS = 12 };
+/* With this many on their way, a thread waits for the oldest rather than pin another. */
+enum { ENOUGH_SENT = 4 };
 
 struct segment {
     uint8_t *pinned;
@@ -18,7 +18,7 @@ struct segment {
 struct uploader {
     pthread_mutex_t lock;
     bool merges; /* a copy may run on from one share of an arena into the next */
-    int segments;
+    int sent_count;
     struct segment *open; /* to further uploads */
     struct segment *oldest_sent, **after_newest_sent;
     cuimg_error failure;
@@ -36,14 +36,14 @@ struct uploader *uploader_create(const struct gpu_options *device, cuimg_error *
 static void destroy_segment(struct segment *segment) {
     if (segment->sent)
         (void)cudaEventDestroy(segment->sent);
-    if (segment->pinned)
-        (void)cudaFreeHost(segment->pinned);
+    pinned_free(segment->pinned);
     free(segment);
 }
 
 static struct segment *take_oldest_sent(struct uploader *uploader) {
     struct segment *segment = uploader->oldest_sent;
     uploader->oldest_sent = segment->next_sent;
+    uploader->sent_count--;
     if (!uploader->oldest_sent)
         uploader->after_newest_sent = &uploader->oldest_sent;
     return segment;
@@ -67,16 +67,40 @@ static struct segment *create_segment(cuimg_error *error) {
     return NULL;
 }
 
+static bool can_reuse_oldest(const struct uploader *uploader) {
+    return uploader->sent_count >= ENOUGH_SENT ||
+           (uploader->oldest_sent &&
+            cudaEventQuery(uploader->oldest_sent->sent) != cudaErrorNotReady);
+}
+
 static struct segment *take_free_segment(struct uploader *uploader, cuimg_error *error) {
-    const struct segment *oldest = uploader->oldest_sent;
-    if (oldest && (uploader->segments >= ENOUGH_SEGMENTS ||
-                   cudaEventQuery(oldest->sent) != cudaErrorNotReady))
-        return cuda_ok(cudaEventSynchronize(oldest->sent), "upload", error)
-                   ? take_oldest_sent(uploader)
-                   : NULL;
-    struct segment *segment = create_segment(error);
-    uploader->segments += segment != NULL;
-    return segment;
+    if (!can_reuse_oldest(uploader))
+        return create_segment(error);
+    return cuda_ok(cudaEventSynchronize(uploader->oldest_sent->sent), "upload", error)
+               ? take_oldest_sent(uploader)
+               : NULL;
+}
+
+static void add_to_sent(struct uploader *uploader, struct segment *segment) {
+    segment->next_sent = NULL;
+    uploader->sent_count++;
+    *uploader->after_newest_sent = segment;
+    uploader->after_newest_sent = &segment->next_sent;
+}
+
+void uploader_prepare(struct uploader *uploader, size_t size) {
+    pthread_mutex_lock(&uploader->lock);
+    const struct segment *open = uploader->open;
+    const bool has_room =
+        (open && open->size + size <= UPLOAD_SEGMENT_BYTES) || can_reuse_oldest(uploader);
+    pthread_mutex_unlock(&uploader->lock);
+    /* If this fails, upload_begin() tries again, and reports. */
+    struct segment *segment = has_room ? NULL : create_segment(&(cuimg_error){0});
+    if (!segment)
+        return;
+    pthread_mutex_lock(&uploader->lock);
+    add_to_sent(uploader, segment);
+    pthread_mutex_unlock(&uploader->lock);
 }
 
 /* The segment may hold others' bytes too, so a failure is kept for every later flush. */
@@ -88,9 +112,7 @@ static void send_if_complete(struct uploader *uploader, struct segment *segment)
                    cudaMemcpyHostToDevice, &uploader->failure))
         cuda_ok(cudaEventRecord(segment->sent, segment->queue->stream), "upload",
                 &uploader->failure);
-    segment->next_sent = NULL;
-    *uploader->after_newest_sent = segment;
-    uploader->after_newest_sent = &segment->next_sent;
+    add_to_sent(uploader, segment);
 }
 
 static void close_open_segment(struct uploader *uploader) {

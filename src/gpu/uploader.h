@@ -12,6 +12,10 @@ struct uploader;
 struct uploader *uploader_create(const struct gpu_options *device, cuimg_error *error);
 void uploader_destroy(struct uploader *uploader);
 
+/* Optional, before an upload of this size: pins the segment that it would lack. That takes a
+ * millisecond or two, for which upload_begin() would hold up every other thread. */
+void uploader_prepare(struct uploader *uploader, size_t size);
+
 /* Room in the ring, for the caller to fill. */
 struct upload {
     uint8_t *bytes;

@@ -97,24 +97,30 @@ static bool suits_fixed_point(struct shape in, struct size out) {
            in.height <= MAX_FIXED_POINT_SHRINK * out.height;
 }
 
-static bool plan_filtered(struct plan *plan, struct size out, enum resize_filter filter,
-                          cuimg_error *error) {
+/* Makes only the middle `kept_width` columns, where that takes no extra pass. */
+static bool plan_filtered(struct plan *plan, struct size out, int64_t kept_width,
+                          enum resize_filter filter, cuimg_error *error) {
     const struct shape in = plan->out;
-    struct band_matrix rows = {0}, columns = {0};
-    struct band_matrix *left = out.height != in.height ? &rows : NULL;
-    struct band_matrix *right = out.width != in.width ? &columns : NULL;
-    const bool ok = (!left || resize_matrix(left, filter, in.height, out.height, error)) &&
-                    (!right || resize_matrix(right, filter, in.width, out.width, error)) &&
-                    (suits_fixed_point(in, out)
-                         ? plan_resample(plan, left, right, error)
-                         : plan_banded_product(plan, left, right, average_form(in.layout), error));
+    struct band_matrix rows = {0}, columns = {0}, kept_columns;
+    const struct band_matrix *left = out.height != in.height ? &rows : NULL, *right = NULL;
+    bool ok = !left || resize_matrix(&rows, filter, in.height, out.height, error);
+    if (ok && out.width != in.width) {
+        ok = resize_matrix(&columns, filter, in.width, out.width, error);
+        kept_columns = columns;
+        kept_columns.outputs = kept_width;
+        kept_columns.bands = ok ? columns.bands + (out.width - kept_width) / 2 : NULL;
+        right = &kept_columns;
+    }
+    ok = ok && (suits_fixed_point(in, out)
+                    ? plan_resample(plan, left, right, error)
+                    : plan_banded_product(plan, left, right, average_form(in.layout), error));
     band_matrix_free(&rows);
     band_matrix_free(&columns);
     return ok;
 }
 
-static bool plan_scaling(struct plan *plan, struct size out, enum resize_filter filter,
-                         cuimg_error *error) {
+static bool plan_scaling(struct plan *plan, struct size out, int64_t kept_width,
+                         enum resize_filter filter, cuimg_error *error) {
     const struct shape in = plan->out;
     if (out.width == in.width && out.height == in.height)
         return true;
@@ -122,18 +128,18 @@ static bool plan_scaling(struct plan *plan, struct size out, enum resize_filter 
     plan->scale_y *= (double)out.height / (double)in.height;
     return check_dimensions(out.width, out.height, plan->max_pixels, error) &&
            (filter == RESIZE_NEAREST ? plan_nearest(plan, out, error)
-                                     : plan_filtered(plan, out, filter, error));
+                                     : plan_filtered(plan, out, kept_width, filter, error));
 }
 
 static bool plan_resize(const struct step *step, struct plan *plan, cuimg_error *error) {
     const struct target *target = step->prepared;
-    const struct size box = target->size;
     const enum fit fit = (enum fit)step->args[FIT].choice;
-    if (!plan_scaling(plan, resized_size(plan->out, target, fit),
-                      (enum resize_filter)step->args[FILTER].choice, error))
-        return false;
-    return fit != FIT_COVER || !box.width || !box.height ||
-           plan_crop(plan, centred_rectangle(plan->out, box.width, box.height), error);
+    const struct size resized = resized_size(plan->out, target, fit);
+    const bool crops = fit == FIT_COVER && target->size.width && target->size.height;
+    const struct size kept = crops ? target->size : resized;
+    return plan_scaling(plan, resized, kept.width, (enum resize_filter)step->args[FILTER].choice,
+                        error) &&
+           plan_crop(plan, centred_rectangle(plan->out, kept.width, kept.height), error);
 }
 
 static bool is_nearest(const struct step *step) {

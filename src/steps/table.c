@@ -9,18 +9,11 @@
     X(crop) X(rotate) X(flip) X(rgb) X(flatten) X(depth)
 /* clang-format on */
 
-#define DECLARE(name) extern const struct step_kind name##_step __attribute__((weak));
+#define DECLARE(name) extern const struct step_kind name##_step;
 FOR_EACH_STEP(DECLARE)
 
-const struct step_kind *step_kinds_present[32];
-__attribute__((constructor)) static void collect(void) {
-    int n = 0;
-#define LIST(name)                                                                                 \
-    if (&name##_step)                                                                              \
-        step_kinds_present[n++] = &name##_step;
-    FOR_EACH_STEP(LIST)
-}
-extern const struct step_kind *const step_kinds[32] __attribute__((alias("step_kinds_present")));
+#define LIST(name) &name##_step,
+const struct step_kind *const step_kinds[] = {FOR_EACH_STEP(LIST) NULL};
 
 const char *const border_names[] = {"skip", "mirror", "replicate", NULL};
 

@@ -23,11 +23,13 @@ static void *on_device(const void *data, size_t size) {
 
 static bool kernel_inflates(struct bytes stream, uint8_t *output, size_t size) {
     /* One gray row, whose filter byte is the first of the output. */
-    const struct png_decode_image image = {on_device(stream.data, stream.size),
-                                           (uint32_t)stream.size,
-                                           on_device(NULL, size),
-                                           {.width = (int64_t)size - 1, .height = 1},
-                                           make_layout(1, SAMPLE_U8)};
+    const struct shape shape = {(int64_t)size - 1, 1, make_layout(1, SAMPLE_U8)};
+    const struct png_decode_image image = {
+        .stream = on_device(stream.data, stream.size),
+        .filtered = on_device(NULL, (size_t)png_decode_scratch_size(shape)),
+        .pixels = {.width = shape.width, .height = shape.height},
+        .layout = shape.layout,
+        .stream_size = (uint32_t)stream.size};
     const struct png_decode_batch batch = {NULL, 1, on_device(&image, sizeof image),
                                            on_device(NULL, 1)};
     uint8_t accepted;

@@ -144,7 +144,7 @@ static void one_run_over_many_tiles(void **state) {
     begin_dynamic((struct code){286, {[7] = 2, [END] = 2, [LENGTH_258] = 1}},
                   (struct code){1, {1}});
     put_literal(7);
-    for (int i = 0; i < 300; i++) {
+    for (int i = 0; i < 800; i++) {
         put_literal(LENGTH_258);
         put_symbol(&out.distances, 0);
     }

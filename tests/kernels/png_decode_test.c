@@ -70,9 +70,10 @@ static struct png_decode_image upload(const struct sample *sample, int index, ui
     const int64_t pitch =
         index % 3 ? round_up(row_bytes(sample->shape), 32) : row_bytes(sample->shape);
     const struct png_decode_image image = {
-        device_upload(stream, stream_size), (uint32_t)stream_size, device_memory(size),
+        device_upload(stream, stream_size),
+        device_memory((size_t)png_decode_scratch_size(sample->shape)),
         whole_view(sample->shape, device_memory((size_t)(pitch * sample->shape.height)), pitch),
-        sample->shape.layout};
+        sample->shape.layout, (uint32_t)stream_size};
     assert_cuda(cudaMemset(image.pixels.data, PADDING, (size_t)(pitch * sample->shape.height)));
     test_free(filtered);
     test_free(stream);
