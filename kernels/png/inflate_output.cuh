@@ -101,49 +101,55 @@ DEVICE_FN unsigned spread_and_fetch(unsigned own_mark, int i, const Output &outp
     return mark >= REFERENCE && source < 0 ? output.bytes[output.position + source] : within;
 }
 
-// Turns `count` marks into output.
-DEVICE_FN void resolve_strip(Strip &strip, uint16_t *marks, int count, Output &output) {
-    unsigned cells[CELLS_PER_THREAD];
-    const auto index = [](int k) { return k * THREADS + thread_index(); };
-    bool pending = true;
-    const auto publish = [&] {
-        if (pending) {
-            unsigned any = 0;
-#pragma unroll
-            for (int k = 0; k < CELLS_PER_THREAD; k++) {
-                strip.cells[index(k)] = static_cast<uint16_t>(cells[k]);
-                any |= cells[k];
-            }
-            pending = any >= REFERENCE;
-        }
-        return block_any(pending);
-    };
-#pragma unroll
-    for (int k = 0; k < CELLS_PER_THREAD; k++)
-        cells[k] = index(k) < count ? marks[index(k)] : 0;
-#pragma unroll
-    for (int k = 0; k < CELLS_PER_THREAD; k++)
-        cells[k] = spread_and_fetch(cells[k], index(k), output);
+// A thread's cells lie THREADS apart.
+using Cells = unsigned[CELLS_PER_THREAD];
 
-    // References only point backwards, and each turn makes them reach HOPS + 1 times as far.
-    constexpr int HOPS = 3;
-    while (publish()) {
-        if (pending) {
-#pragma unroll
-            for (int hop = 0; hop < HOPS; hop++)
-#pragma unroll
-                for (unsigned &cell : cells)
-                    if (cell >= REFERENCE)
-                        cell = strip.cells[cell - REFERENCE];
-        }
-        block_barrier();
-    }
+DEVICE_FN int cell_index(int k) {
+    return k * THREADS + thread_index();
+}
 
+// Shows the cells to the block, and tells whether any is still a reference.
+DEVICE_FN bool publish(Strip &strip, const Cells &cells) {
+    unsigned any = 0;
 #pragma unroll
     for (int k = 0; k < CELLS_PER_THREAD; k++) {
-        if (index(k) < count) {
-            marks[index(k)] = EMPTY;
-            output.put(output.position + index(k), cells[k]);
+        strip.cells[cell_index(k)] = static_cast<uint16_t>(cells[k]);
+        any |= cells[k];
+    }
+    return any >= REFERENCE;
+}
+
+// References only point backwards, and each turn makes them reach HOPS + 1 times as far.
+DEVICE_FN void follow_references(Strip &strip, Cells &cells) {
+    constexpr int HOPS = 3;
+    bool pending = publish(strip, cells);
+    while (block_any(pending)) {
+        if (pending) {
+#pragma unroll
+            for (int i = 0; i < HOPS * CELLS_PER_THREAD; i++)
+                if (unsigned &cell = cells[i % CELLS_PER_THREAD]; cell >= REFERENCE)
+                    cell = strip.cells[cell - REFERENCE];
+        }
+        block_barrier();
+        pending = pending && publish(strip, cells);
+    }
+}
+
+// Turns `count` marks into output.
+DEVICE_FN void resolve_strip(Strip &strip, uint16_t *marks, int count, Output &output) {
+    Cells cells;
+#pragma unroll
+    for (int k = 0; k < CELLS_PER_THREAD; k++)
+        cells[k] = cell_index(k) < count ? marks[cell_index(k)] : 0;
+#pragma unroll
+    for (int k = 0; k < CELLS_PER_THREAD; k++)
+        cells[k] = spread_and_fetch(cells[k], cell_index(k), output);
+    follow_references(strip, cells);
+#pragma unroll
+    for (int k = 0; k < CELLS_PER_THREAD; k++) {
+        if (cell_index(k) < count) {
+            marks[cell_index(k)] = EMPTY;
+            output.put(output.position + cell_index(k), cells[k]);
         }
     }
     output.position += count;

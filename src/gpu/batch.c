@@ -79,7 +79,7 @@ bool batch_finish(struct gpu_batch *batch, cuimg_error *error) {
         decoded += batch->entries[i].stream_size > 0;
         encoded += batch->entries[i].device_encodes;
     }
-    uint8_t accepted[MAX_BATCH_ENTRIES];
+    uint8_t accepted[MAX_BATCH_ENTRIES] = {0};
     uint64_t starts[MAX_BATCH_ENTRIES + 1] = {0};
     struct queue *queue = &batch->queue;
     /* A copy to pageable memory is complete when the call returns. */

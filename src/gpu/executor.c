@@ -362,11 +362,12 @@ struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recip
         .changed = PTHREAD_COND_INITIALIZER,
     };
     for (int i = 0; i < SLOTS; i++)
-        executor->slots[i].batch = (struct gpu_batch){
-            .device = &gpu->options,
-            .uploader = executor->uploader,
-            .arena = {(size_t)min64(budget / SLOTS, slot_size), gpu->options.tight_buffers},
-            .queue = {.timing = timing}};
+        executor->slots[i].batch =
+            (struct gpu_batch){.device = &gpu->options,
+                               .uploader = executor->uploader,
+                               .arena = {.capacity = (size_t)min64(budget / SLOTS, slot_size),
+                                         .tight = gpu->options.tight_buffers},
+                               .queue = {.timing = timing}};
     for (int i = 0; i < MAX_OUTLETS; i++)
         executor->outlets[i].downloader.timing = timing;
     if (executor->converter.plans && executor->uploader)

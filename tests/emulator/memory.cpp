@@ -156,16 +156,26 @@ cudaError_t cudaFree(void *memory) {
     return release(device, memory);
 }
 
-cudaError_t cudaHostAlloc(void **memory, size_t size, unsigned) {
-    return call(cudaErrorMemoryAllocation, [&] { return allocate(pinned, memory, size); });
-}
-
 cudaError_t cudaMallocHost(void **memory, size_t size) {
-    return cudaHostAlloc(memory, size, cudaHostAllocDefault);
+    return call(cudaErrorMemoryAllocation, [&] { return allocate(pinned, memory, size); });
 }
 
 cudaError_t cudaFreeHost(void *memory) {
     return release(pinned, memory);
+}
+
+cudaError_t cudaHostRegister(void *memory, size_t size, unsigned) {
+    return call(cudaErrorMemoryAllocation, [&] {
+        pinned.add(memory, size);
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaHostUnregister(void *memory) {
+    return release_call([&] {
+        finish_all_streams();
+        return pinned.remove(memory) ? cudaSuccess : cudaErrorInvalidValue;
+    });
 }
 
 cudaError_t cudaMemcpy(void *to, const void *from, size_t size, cudaMemcpyKind kind) {

@@ -77,13 +77,14 @@ enum cudaMemcpyKind {
     cudaMemcpyDefault
 };
 
-enum { cudaHostAllocDefault = 0 };
+enum { cudaHostRegisterDefault = 0 };
 
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes);
 cudaError_t cudaMalloc(void **memory, size_t size);
 cudaError_t cudaMallocPitch(void **memory, size_t *pitch, size_t width, size_t height);
 cudaError_t cudaFree(void *memory);
-cudaError_t cudaHostAlloc(void **memory, size_t size, unsigned flags);
+cudaError_t cudaHostRegister(void *memory, size_t size, unsigned flags);
+cudaError_t cudaHostUnregister(void *memory);
 cudaError_t cudaMallocHost(void **memory, size_t size);
 cudaError_t cudaFreeHost(void *memory);
 
