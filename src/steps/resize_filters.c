@@ -1,6 +1,7 @@
 #include "steps/resize_filters.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/memory.h"
 
@@ -71,6 +72,22 @@ static void weigh(const struct sampling *sampling, int64_t output, struct band b
         weights[tap] /= total;
 }
 
+static int64_t greatest_common_divisor(int64_t a, int64_t b) {
+    while (b != 0) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* Whether weigh() would give two outputs the very same weights. Both differences are exact. */
+static bool in_phase(const struct sampling *sampling, const struct band *bands, int64_t a,
+                     int64_t b) {
+    return bands[a].count == bands[b].count &&
+           centre_of(sampling, a) - bands[a].first == centre_of(sampling, b) - bands[b].first;
+}
+
 bool resize_matrix(struct band_matrix *matrix, enum resize_filter filter, int64_t inputs,
                    int64_t outputs, cuimg_error *error) {
     const double step = (double)inputs / (double)outputs;
@@ -80,12 +97,18 @@ bool resize_matrix(struct band_matrix *matrix, enum resize_filter filter, int64_
         weight_count += taps_of(&sampling, i).count;
     if (!band_matrix_create(matrix, outputs, weight_count, error))
         return false;
+    /* On a thin image, weighing takes longer than resizing, and simple ratios repeat themselves. */
+    const int64_t period = outputs / greatest_common_divisor(inputs, outputs);
     uint32_t offset = 0;
     for (int64_t i = 0; i < outputs; i++) {
         struct band *band = &matrix->bands[i];
         *band = taps_of(&sampling, i);
         band->offset = offset;
-        weigh(&sampling, i, *band, matrix->weights + offset);
+        if (i >= period && in_phase(&sampling, matrix->bands, i, i - period))
+            memcpy(matrix->weights + offset, matrix->weights + matrix->bands[i - period].offset,
+                   (size_t)band->count * sizeof *matrix->weights);
+        else
+            weigh(&sampling, i, *band, matrix->weights + offset);
         offset += (uint32_t)band->count;
     }
     return true;
