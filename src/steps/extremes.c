@@ -47,14 +47,15 @@ SPECIALISED void scan_row(int channels, enum sample_type type, const void *row, 
 
 VECTORISED static void scan_band(const struct op *op, const struct task *task) {
     const struct layout layout = op->in.layout;
-    for (int64_t y = task->in.rows.first; y < task->in.rows.end; y++) {
-        const uint8_t *row = view_row(&task->in, y);
+    const struct view in = surveyed_rows(op, task);
+    for (int64_t y = in.rows.first; y < in.rows.end; y++) {
+        const uint8_t *row = view_row(&in, y);
         if (!has_alpha(layout.channels))
-            scan_row(1, layout.type, row, op->in.width * layout.channels, task->state);
+            scan_row(1, layout.type, row, in.width * layout.channels, task->state);
         else if (layout.channels == 2)
-            scan_row(2, layout.type, row, op->in.width, task->state);
+            scan_row(2, layout.type, row, in.width, task->state);
         else
-            scan_row(4, layout.type, row, op->in.width, task->state);
+            scan_row(4, layout.type, row, in.width, task->state);
     }
 }
 

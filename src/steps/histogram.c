@@ -63,13 +63,14 @@ static void add_bins(uint64_t *restrict bins, const uint64_t *restrict other, ui
 
 static void count_band(const struct op *op, const struct task *task) {
     const int channels = op->in.layout.channels;
+    const struct view in = surveyed_rows(op, task);
     uint64_t *bins = histogram_bins(task->state);
     if (op->in.layout.type == SAMPLE_U16) {
-        count_rows(SAMPLE_U16, channels, &task->in, bins);
+        count_rows(SAMPLE_U16, channels, &in, bins);
         return;
     }
     uint64_t copies[COPIES * BYTE_BINS] = {0};
-    count_rows(SAMPLE_U8, channels, &task->in, copies);
+    count_rows(SAMPLE_U8, channels, &in, copies);
     for (int i = 0; i < COPIES; i++)
         add_bins(bins, copy_of(copies, i, SAMPLE_U8), BYTE_BINS);
 }
