@@ -16,20 +16,28 @@ REGISTER_TILED void sum_taps(float *restrict sums, const float *const *taps, con
     for (int start = 0; start < count; start += SUM_RUN) {
         float run[SUM_RUN]; /* stays in registers */
         for (int i = 0; i < SUM_RUN; i++)
-            run[i] = weights[0] * taps[0][start + i];
-        for (int t = 1; t < tap_count; t++) {
+            run[i] = -0.0F; /* which changes no product, not even a zero */
+        int t = 0;
+        do {
             const float *tap = taps[t] + start;
             for (int i = 0; i < SUM_RUN; i++)
                 run[i] = fmaf(weights[t], tap[i], run[i]);
-        }
+        } while (++t < tap_count);
         for (int i = 0; i < SUM_RUN; i++)
             sums[start + i] = run[i];
     }
 }
 
-SPECIALISED void divide_by_alpha(float *sums, int count, int channels) {
-    for (int i = 0; i < count; i += channels)
-        scale_colour(sums + i, channels, alpha_reciprocal(sums[i + channels - 1]));
+/* Takes the reciprocals in a loop of their own, where they are vectorised. */
+SPECIALISED void divide_by_alpha(float *sums, int pixels, int channels) {
+    float factors[SUM_RUN];
+    for (; pixels > 0; pixels -= SUM_RUN, sums += (ptrdiff_t)SUM_RUN * channels) {
+        const ptrdiff_t count = min64(pixels, SUM_RUN);
+        for (ptrdiff_t x = 0; x < count; x++)
+            factors[x] = alpha_reciprocal(sums[(x + 1) * channels - 1]);
+        for (ptrdiff_t x = 0; x < count; x++)
+            scale_colour(sums + x * channels, channels, factors[x]);
+    }
 }
 
 SPECIALISED void sharpen_sums(const struct product_form *form, const uint8_t *restrict in,
@@ -64,8 +72,8 @@ VECTORISED void store_sums(const struct product_form *form, const struct task *t
     if (form->sharpening != 0)
         sharpen_sums(form, view_row(&task->in, y) + offset, sums, count);
     else if ((form->alpha & ALPHA_DIVIDES) && channels == 2)
-        divide_by_alpha(sums, count, 2);
+        divide_by_alpha(sums, pixels, 2);
     else if (form->alpha & ALPHA_DIVIDES)
-        divide_by_alpha(sums, count, 4);
+        divide_by_alpha(sums, pixels, 4);
     narrow(view_row(&task->out, y) + offset, sums, count, form->out);
 }
