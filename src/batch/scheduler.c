@@ -1,12 +1,14 @@
 #include "batch/scheduler.h"
 
 #include <sched.h>
+#include <time.h>
 
 #include "batch/file_job.h"
 #include "pipeline/bands.h"
 
 /* A file of this size may outlast the batch, so threads that run out of files may join it. */
 enum { HUGE_FILE_BYTES = 32 << 20 };
+enum { PAUSE_NANOSECONDS = 1000000 };
 
 struct scheduler {
     const struct batch *batch;
@@ -219,12 +221,26 @@ static struct file_job *take_new_file(struct scheduler *scheduler) {
     return NULL;
 }
 
+static void give_way_to_gpu_start(const struct scheduler *scheduler, int64_t thread,
+                                  double *noticed) {
+    const struct gpu_start *gpu = scheduler->setup->gpu;
+    while (gpu->begun && !gpu->finished && scheduler->rounds.left_in_round > 0) {
+        const double now = clock_seconds();
+        *noticed = *noticed > 0 ? *noticed : now;
+        if (!should_give_way(thread, scheduler->rounds.width, now - *noticed))
+            return;
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+    }
+}
+
 /* A thread leaves only after finding both the retries and the GPU empty, so whatever it has put
  * into either is seen to. It then returns to the pool, and helps with the files still running. */
 static void work(void *context, int64_t index, int slot) {
     struct scheduler *scheduler = context;
     struct buffer input = {0};
+    double noticed_gpu_start = 0;
     for (;;) {
+        give_way_to_gpu_start(scheduler, index, &noticed_gpu_start);
         if (collect_one(scheduler, false))
             continue;
         struct file_job *file = take_retry(scheduler);

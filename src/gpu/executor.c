@@ -284,7 +284,7 @@ static enum job_state submit(struct executor *base, struct job *job) {
     pthread_mutex_lock(&executor->lock);
     enum job_state state = admit(executor, &entry, &slot);
     pthread_mutex_unlock(&executor->lock);
-    const bool writing = state == JOB_QUEUED;
+    const bool writing = slot && state == JOB_QUEUED;
     const bool begun =
         writing && upload_begin(executor->uploader, &slot->batch.queue, entry->input,
                                 entry_part_size(entry, device), &first_part, &job->error);
