@@ -1,5 +1,7 @@
 #include "steps/resample.h"
 
+#include <string.h>
+
 #include "core/vectorise.h"
 #include "kernels/resample.h"
 #include "kernels/shared/resample.h"
@@ -11,13 +13,40 @@ int32_t fixed_point_weight(double weight) {
     return (int32_t)(weight * (1 << RESAMPLE_BITS) + (weight < 0 ? -0.5 : 0.5));
 }
 
+/* As one little-endian word, since shifts vectorise better than shuffles do. */
+SPECIALISED uint32_t load_pixel(const uint8_t *from, int channels) {
+    uint16_t pair;
+    uint32_t word;
+    if (channels == 2) {
+        memcpy(&pair, from, sizeof pair);
+        return pair;
+    }
+    memcpy(&word, from, sizeof word);
+    return word;
+}
+
+SPECIALISED void store_pixel(uint8_t *to, int channels, uint32_t word) {
+    const uint16_t pair = (uint16_t)word;
+    if (channels == 2)
+        memcpy(to, &pair, sizeof pair);
+    else
+        memcpy(to, &word, sizeof word);
+}
+
 SPECIALISED void convert_row(const uint8_t *restrict in, uint8_t *restrict out, int64_t width,
                              int channels, bool undo) {
     for (int64_t at = 0; at < width * channels; at += channels) {
-        const uint8_t alpha = out[at + channels - 1] = in[at + channels - 1];
-        for (int c = 0; c < channels - 1; c++)
-            out[at + c] =
-                undo ? unpremultiplied(in[at + c], alpha) : premultiplied(in[at + c], alpha);
+        const uint32_t pixel = load_pixel(in + at, channels);
+        const uint32_t alpha = pixel >> 8 * (channels - 1);
+        uint32_t result = alpha << 8 * (channels - 1);
+#pragma GCC unroll MAX_CHANNELS
+        for (int c = 0; c < channels - 1; c++) {
+            const uint32_t colour = pixel >> 8 * c & UINT8_MAX;
+            result |= (uint32_t)(undo ? unpremultiplied((int32_t)colour, (int32_t)alpha)
+                                      : premultiplied(colour, alpha))
+                      << 8 * c;
+        }
+        store_pixel(out + at, channels, result);
     }
 }
 
