@@ -16,7 +16,9 @@ SPECIALISED uint64_t *copy_of(uint64_t *bins, int64_t neighbour, enum sample_typ
 
 SPECIALISED bool is_flat(const uint8_t *block, enum sample_type type) {
     const size_t size = (size_t)sample_bytes(type);
-    return memcmp(block, block + size, (BLOCK_SAMPLES - 1) * size) == 0;
+    /* The first word settles most blocks, without a call. */
+    return memcmp(block, block + size, sizeof(uint64_t)) == 0 &&
+           memcmp(block, block + size, (BLOCK_SAMPLES - 1) * size) == 0;
 }
 
 SPECIALISED void count_opaque(enum sample_type type, const uint8_t *restrict row, int64_t count,
