@@ -3,6 +3,10 @@
 #include "kernels/shared/resample.h"
 #include "steps/resample.h"
 
+/* A block walks through all the input rows of its tile. Past this shrink too few blocks would share
+ * the horizontal pass, so that gets a launch of its own. */
+enum { MAX_FUSED_SHRINK = 32 };
+
 /* One side's matrix, with a row for each sample rather than each pixel. */
 struct side {
     const struct band_matrix *matrix; /* NULL is the identity */
@@ -68,8 +72,8 @@ static struct row_range input_rows(const struct op *op, struct row_range out) {
 static const struct op_kind resample_op = {
     .name = "resize", .input_rows = input_rows, .gpu = ON_GPU(launch_resample)};
 
-bool plan_resample_on_gpu(struct plan *plan, const struct band_matrix *left,
-                          const struct band_matrix *right, cuimg_error *error) {
+static bool add_product(struct plan *plan, const struct band_matrix *left,
+                        const struct band_matrix *right, cuimg_error *error) {
     struct shape out = plan->out;
     out.height = left ? left->outputs : out.height;
     out.width = right ? right->outputs : out.width;
@@ -86,4 +90,11 @@ bool plan_resample_on_gpu(struct plan *plan, const struct band_matrix *left,
     const int64_t offset = lay_out(&rows, bands, op->tables, bands_size);
     lay_out(&columns, bands + out.height, op->tables, offset);
     return true;
+}
+
+bool plan_resample_on_gpu(struct plan *plan, const struct band_matrix *left,
+                          const struct band_matrix *right, cuimg_error *error) {
+    if (left && right && plan->out.height > MAX_FUSED_SHRINK * left->outputs)
+        return add_product(plan, NULL, right, error) && add_product(plan, left, NULL, error);
+    return add_product(plan, left, right, error);
 }

@@ -30,7 +30,8 @@ static const struct named_layout {
 /* Timed in every scene. */
 static const char *const MAIN_JOBS[] = {"gray", "smooth", "gray,smooth", "resize=27.5%"};
 /* These have no NPP routine to name them, and no first example either. */
-static const char *const MORE_CHAINS[] = {"resize=27.5%:filter=bicubic", "dct=8"};
+static const char *const MORE_CHAINS[] = {"resize=27.5%:filter=bicubic", "dct=8",
+                                          "crop=16000x16000+3+3"};
 
 static double copy_rate;
 

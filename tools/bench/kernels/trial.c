@@ -191,6 +191,13 @@ static void check_result(struct run *run) {
     require(!atomic_load(&run->differs), "the GPU's result differs from the CPU's");
 }
 
+/* A crop reads only what it keeps. */
+static int64_t bytes_moved(const struct plan *plan) {
+    const int64_t out = row_bytes(plan->out) * plan->out.height;
+    const bool crops = plan->count == 1 && strcmp(plan->ops[0].step, "crop") == 0;
+    return out + (crops ? out : row_bytes(plan->in) * plan->in.height);
+}
+
 static void measure(struct run *run, struct figures *figures) {
     void **tables = upload_tables(&run->gpu, &error);
     check(tables);
@@ -198,9 +205,7 @@ static void measure(struct run *run, struct figures *figures) {
     describe_tasks(run, tables);
     check_result(run);
     *figures = (struct figures){.seconds = median_seconds(run_kernels, run),
-                                .bytes_moved = run->trial->images *
-                                               (row_bytes(run->gpu.in) * run->gpu.in.height +
-                                                row_bytes(run->gpu.out) * run->gpu.out.height)};
+                                .bytes_moved = run->trial->images * bytes_moved(&run->gpu)};
     for (run->peer = peers; run->peer->steps; run->peer++) {
         if (strcmp(run->peer->steps, run->trial->steps) != 0 || !call_peer(run, 0))
             continue;
