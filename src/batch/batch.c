@@ -100,13 +100,15 @@ static bool any_input_exists(const struct batch *batch) {
     return false;
 }
 
-bool batch_begin(const struct batch *batch, cuimg_error *error) {
+bool batch_begin(struct batch *batch, cuimg_error *error) {
     if (!batch->to_directory || !any_input_exists(batch))
         return true;
     if (!create_directories(batch->request->output, error)) {
         error_prefix(error, "%s", batch->request->output);
         return false;
     }
+    if (!record_claim(&batch->record, batch->request->output, error))
+        return false;
     if (batch->outputs_may_exist && (batch->request->resume || batch->request->overwrite))
         remove_leftovers(batch);
     return record_write(&batch->record, batch->outputs_may_exist, error);

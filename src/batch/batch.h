@@ -43,9 +43,9 @@ bool batch_plan(struct batch *batch, const struct batch_request *request,
                 struct walk_watcher *watcher, struct pool *pool, cuimg_error *error);
 void batch_free(struct batch *batch);
 
-/* Readies the output directory: creates it, records the recipe, and clears up after a killed run.
- */
-bool batch_begin(const struct batch *batch, cuimg_error *error);
+/* Readies the output directory: creates and claims it, records the recipe, and clears up after a
+ * killed run. */
+bool batch_begin(struct batch *batch, cuimg_error *error);
 
 struct file_paths {
     char input[PATH_MAX];

@@ -5,10 +5,7 @@
 #include <unistd.h>
 
 #include "batch/walk.h"
-
-static bool starts_with(const struct buffer *text, const char *mark) {
-    return text->size >= strlen(mark) && memcmp(text->data, mark, strlen(mark)) == 0;
-}
+#include "formats/bytes.h"
 
 /* Windows PowerShell redirects into UTF-16. */
 static bool convert_from_utf16(struct buffer *text, cuimg_error *error) {
@@ -56,8 +53,8 @@ static bool add_line(struct names *names, const char *line, cuimg_error *error) 
 }
 
 static bool add_lines(struct names *names, struct buffer *text, cuimg_error *error) {
-    static const char UTF8_MARK[] = "\xef\xbb\xbf";
-    if ((starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff")) &&
+    if ((starts_with(buffer_bytes(text), LITERAL_BYTES("\xff\xfe")) ||
+         starts_with(buffer_bytes(text), LITERAL_BYTES("\xfe\xff"))) &&
         !convert_from_utf16(text, error))
         return false;
     if (memchr(text->data, '\0', text->size))
@@ -66,7 +63,9 @@ static bool add_lines(struct names *names, struct buffer *text, cuimg_error *err
                     "it as UTF-8");
     if (!buffer_append(text, "", 1, error))
         return false;
-    char *rest = (char *)text->data + (starts_with(text, UTF8_MARK) ? strlen(UTF8_MARK) : 0);
+    struct bytes lines = buffer_bytes(text);
+    take_prefix(&lines, LITERAL_BYTES("\uFEFF"));
+    char *rest = (char *)lines.data;
     bool ok = true;
     while (ok && rest)
         ok = add_line(names, strsep(&rest, "\r\n"), error);

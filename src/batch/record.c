@@ -1,12 +1,14 @@
 #include "batch/record.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/draft.h"
 #include "core/input.h"
+#include "formats/bytes.h"
 
 /* The number is the version of this format. */
 #define RECORD_TITLE "cuimg batch record 1\n"
@@ -32,10 +34,6 @@ static bool compose(struct record *record, const struct recipe *recipe, const st
     return fail_errno(error, "cannot plan");
 }
 
-static bool starts_with(const struct buffer *contents, const char *text) {
-    return contents->size >= strlen(text) && memcmp(contents->data, text, strlen(text)) == 0;
-}
-
 /* Whatever else lies in the record's place, such as a record of another version, counts as none.
  */
 static enum record_state read_state(const struct record *record) {
@@ -44,8 +42,10 @@ static enum record_state read_state(const struct record *record) {
     cuimg_error ignored;
     enum record_state state = RECORD_ABSENT;
     if (stat(record->path, &status) == 0 && S_ISREG(status.st_mode) &&
-        read_file(record->path, &contents, &ignored) && starts_with(&contents, RECORD_TITLE))
-        state = contents.size == strlen(record->text) && starts_with(&contents, record->text)
+        read_file(record->path, &contents, &ignored) &&
+        starts_with(buffer_bytes(&contents), LITERAL_BYTES(RECORD_TITLE)))
+        state = contents.size == strlen(record->text) &&
+                        memcmp(contents.data, record->text, contents.size) == 0
                     ? RECORD_MATCHES
                     : RECORD_DIFFERS;
     buffer_free(&contents);
@@ -73,6 +73,31 @@ bool record_look(struct record *record, const char *directory, const struct reci
 
 void record_free(struct record *record) {
     free(record->text);
+    if (record->claimed)
+        close(record->claim);
+}
+
+/* A length of 0 has no end. */
+static bool others_lock(int descriptor, off_t start, off_t length) {
+    struct flock range = {.l_type = F_WRLCK, .l_start = start, .l_len = length};
+    return fcntl(descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
+/* Each run takes a shared lock on the one byte of the directory that its recipe hashes to. So
+ * shards get along, nobody waits, and a run that is killed leaves nothing behind. */
+bool record_claim(struct record *record, const char *directory, cuimg_error *error) {
+    const off_t place = 1 + (off_t)(hash_path(record->text) >> 2);
+    const struct flock own = {.l_type = F_RDLCK, .l_start = place, .l_len = 1};
+    record->claim = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    record->claimed = record->claim >= 0;
+    /* A file system without locks is still one to write to. */
+    if (!record->claimed || fcntl(record->claim, F_OFD_SETLK, &own) != 0)
+        return true;
+    return !(others_lock(record->claim, 0, place) || others_lock(record->claim, place + 1, 0)) ||
+           fail(error, CUIMG_ERROR_USAGE,
+                "%.700s: another run is writing here with other steps or options; wait for it, or "
+                "choose another OUTPUT",
+                directory);
 }
 
 /* File times move in ticks, of two seconds on FAT. Waits for the next, so that every output that

@@ -14,12 +14,18 @@ struct record {
     char *text; /* for this run */
     enum record_state state;
     struct timespec changed; /* if it matches */
+    bool claimed;
+    int claim; /* the descriptor that holds it */
 };
 
 /* Fails, unless `overwrite`, if some other file is in the record's place. */
 bool record_look(struct record *record, const char *directory, const struct recipe *recipe,
                  const struct format *format, bool overwrite, cuimg_error *error);
 void record_free(struct record *record);
+
+/* Fails with CUIMG_ERROR_USAGE if a run with another recipe is at work in the directory, since the
+ * record would vouch for that run's outputs too. The claim lasts until the record is freed. */
+bool record_claim(struct record *record, const char *directory, cuimg_error *error);
 
 /* Leaves a record that matches alone. Several processes may write the same one at once. */
 bool record_write(const struct record *record, bool outputs_may_exist, cuimg_error *error);
