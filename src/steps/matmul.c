@@ -1,4 +1,6 @@
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 
 #include "steps/dense.h"
 #include "steps/matrix_file.h"
@@ -41,6 +43,33 @@ static struct factors *gather(struct matrix *const matrices[SIDES], cuimg_error 
     return factors;
 }
 
+/* The most that a side can multiply a sample by, or 1 if that is more. */
+static double gain_of(const struct matrix *matrix, enum dense_side side) {
+    if (!matrix)
+        return 1;
+    const bool by_rows = side == DENSE_LEFT;
+    const int64_t lines = by_rows ? matrix->rows : matrix->columns;
+    const int64_t terms = by_rows ? matrix->columns : matrix->rows;
+    double most = 1;
+    for (int64_t line = 0; line < lines; line++) {
+        double sum = 0;
+        for (int64_t k = 0; k < terms; k++)
+            sum += fabs(matrix->values[by_rows ? line * terms + k : k * lines + line]);
+        most = fmax(most, sum);
+    }
+    return most;
+}
+
+/* Later steps would turn an overflow into a picture that looks plausible. */
+static bool check_gain(struct matrix *const matrices[SIDES], cuimg_error *error) {
+    const double gain =
+        gain_of(matrices[DENSE_LEFT], DENSE_LEFT) * gain_of(matrices[DENSE_RIGHT], DENSE_RIGHT);
+    return gain <= FLT_MAX ||
+           fail(error, CUIMG_ERROR_USAGE,
+                "the product can reach %.3g, which overflows float32; scale the matrices down",
+                gain);
+}
+
 static bool prepare_matmul(struct step *step, cuimg_error *error) {
     if (!step->args[DENSE_LEFT].given && !step->args[DENSE_RIGHT].given)
         return fail(error, CUIMG_ERROR_USAGE,
@@ -53,7 +82,7 @@ static bool prepare_matmul(struct step *step, cuimg_error *error) {
             ok = matrices[side] != NULL;
         }
     }
-    if (ok)
+    if (ok && check_gain(matrices, error))
         step->prepared = gather(matrices, error);
     for (int side = 0; side < SIDES; side++)
         free(matrices[side]);

@@ -131,3 +131,19 @@ def test_a_missing_or_truncated_file(cuimg, tmp_path):
     np.save(tmp_path / "m.npy", MATRIX)
     (tmp_path / "m.npy").write_bytes((tmp_path / "m.npy").read_bytes()[:-1])
     assert "truncated" in refusal(cuimg, "m.npy")
+
+
+def test_matrices_that_can_overflow_are_refused(cuimg, tmp_path):
+    (tmp_path / "m.txt").write_text("1e19 -1e19\n1e19 1e19\n")
+    white = np.full((2, 2), 255, np.uint8)
+    assert np.allclose(cuimg.apply("matmul:left=m.txt", white), [[0, 0], [2e19, 2e19]])
+    steps = "matmul:left=m.txt:right=m.txt,spectrum"
+    assert "4e+38" in cuimg.error(steps, "apply-in.npy", "out.png", status=2)
+
+
+@pytest.mark.parametrize("steps", ["matmul:left=m.txt", "dct", "idct=2"])
+def test_a_result_that_overflows_is_not_written(cuimg, tmp_path, steps):
+    (tmp_path / "m.txt").write_text("1 1\n")
+    np.save(tmp_path / "in.npy", np.full((2, 2), 3e38, np.float32))
+    assert "in.npy: the result overflows" in cuimg.error(steps, "in.npy", "out.npy", status=3)
+    assert not (tmp_path / "out.npy").exists()

@@ -152,11 +152,21 @@ static bool check_npy(struct shape shape, const struct write_options *options, c
     return true;
 }
 
+/* A file with such samples could not be read again. */
+static bool pack_finite(uint8_t *to, const uint8_t *from, struct shape shape, cuimg_error *error) {
+    memcpy(to, from, (size_t)row_bytes(shape));
+    return all_finite((const float *)from, shape.width * shape.layout.channels) ||
+           fail(
+               error, CUIMG_ERROR_UNSUPPORTED,
+               "the result overflows the range of float32; scale the samples or the matrices down");
+}
+
 static bool write_npy(struct row_source *rows, const struct metadata *metadata,
                       const struct write_options *options, struct sink *sink, struct pool *pool,
                       cuimg_error *error) {
+    row_packer *pack = rows->shape.layout.type == SAMPLE_F32 ? pack_finite : NULL;
     return write_npy_header(sink, rows->shape, error) &&
-           write_raster(rows, NULL, row_bytes(rows->shape), sink, pool, error);
+           write_raster(rows, pack, row_bytes(rows->shape), sink, pool, error);
 }
 
 const struct format npy_format = {.name = "npy",
