@@ -65,6 +65,12 @@ length, empty cells, words, decimal commas and values that are not finite are re
 line and the cause. There are examples in [samples/kernels](../samples/kernels) and
 [samples/matrices](../samples/matrices).
 
+A line such as `1,5` is two numbers. Only a file whose every line is like `0,5` is taken for one
+column with decimal commas, and refused.
+
+`matmul` refuses matrices whose product with samples up to white could overflow float32. A float
+result that overflows for another reason is an error too, and is not written.
+
 ## Gallery
 
 The tests compare the command's results with these pictures. `tools/make_samples.py` draws the

@@ -25,6 +25,7 @@ struct reader {
     struct buffer matrix; /* a struct matrix, whose sides are set last */
     int64_t rows, columns;
     int64_t line, first_row_line;
+    int64_t fraction_rows; /* that are like 0,5 */
 };
 
 static bool is_one_of(uint8_t c, const char *set) {
@@ -134,6 +135,13 @@ static bool starts_with_padding_zero(struct bytes text) {
     return text.size >= 2 && text.data[0] == '0' && isdigit(text.data[1]);
 }
 
+/* Two numbers, or one with a decimal comma: only the other rows can tell. */
+static bool is_like_fraction(struct bytes line) {
+    take_prefix(&line, LITERAL_BYTES("-"));
+    return take_prefix(&line, LITERAL_BYTES("0,")) && take_until(&line, " \t,;.-+\"").size > 0 &&
+           line.size == 0;
+}
+
 static bool read_cells(struct reader *reader, struct bytes line, int64_t *count,
                        cuimg_error *error) {
     unsigned separators = 0, previous = 0;
@@ -159,6 +167,7 @@ static bool read_row(struct reader *reader, struct bytes line, cuimg_error *erro
         return fail(error, CUIMG_ERROR_USAGE, "is over the limit of %d rows", MAX_MATRIX_SIDE);
     if (!read_cells(reader, line, &count, error))
         return false;
+    reader->fraction_rows += is_like_fraction(line);
     if (reader->rows++ == 0) {
         reader->columns = count;
         reader->first_row_line = reader->line;
@@ -181,7 +190,13 @@ static bool read_rows(struct reader *reader, struct bytes text, cuimg_error *err
             return false;
         }
     }
-    return reader->rows > 0 || fail(error, CUIMG_ERROR_USAGE, "has no numbers");
+    if (reader->rows == 0)
+        return fail(error, CUIMG_ERROR_USAGE, "has no numbers");
+    return reader->fraction_rows < reader->rows ||
+           fail(error, CUIMG_ERROR_USAGE,
+                "line %" PRId64 ": seems to have a decimal comma; write 0.5 for one number, or "
+                "0, 5 for two",
+                reader->first_row_line);
 }
 
 struct matrix *matrix_parse_text(struct bytes text, cuimg_error *error) {

@@ -60,6 +60,12 @@ def test_text_as_people_save_it(cuimg, tmp_path, text):
     assert (read_back(cuimg, "m.txt", 3) == MATRIX).all()
 
 
+@pytest.mark.parametrize("text", ["0,1\n1,0\n", "0, 5\n0, 25\n", "0,0.5\n0,2\n"])
+def test_two_columns_that_are_no_decimal_commas(cuimg, tmp_path, text):
+    (tmp_path / "m.csv").write_text(text)
+    assert (read_back(cuimg, "m.csv", 2) == np.loadtxt(tmp_path / "m.csv", delimiter=",")).all()
+
+
 def test_columns_padded_to_one_width(cuimg, tmp_path):
     matrix = np.outer([1, 4, 6, 4, 1], [1, 4, 6, 4, 1])
     np.savetxt(tmp_path / "m.csv", matrix, fmt="%2d", delimiter=",")
@@ -95,6 +101,8 @@ def refusal(cuimg, name):
         (b"0,5, 0,25\n", "line 1: seems to have a decimal comma"),
         (b'"0,5","1"\n', "line 1: seems to have a decimal comma"),
         (b"0,05\n0,95\n", "line 1: seems to have a decimal comma"),
+        (b"0,5\n", "line 1: seems to have a decimal comma"),
+        (b"#\r\n0,25\r\n-0,5\r\n", "line 2: seems to have a decimal comma"),
         (b"1 2; 3 4\n", "line 1: mixes semicolons"),
         (b"1,,3\n", "line 1: has an empty cell"),
         (b"1 2\n3 nan\n", "line 2: has 'nan', which is not a finite number"),
