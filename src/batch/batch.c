@@ -72,9 +72,9 @@ bool batch_plan(struct batch *batch, const struct batch_request *request,
     *batch = (struct batch){.request = request};
     if (!choose_destination(batch, error))
         return false;
-    batch->listing =
-        list_images_watched(request->inputs, request->input_count,
-                            batch->to_directory ? request->output : NULL, watcher, pool, error);
+    batch->listing = list_images_watched(
+        request->inputs, request->input_count, request->input_count - request->listed_count,
+        batch->to_directory ? request->output : NULL, watcher, pool, error);
     if (!batch->listing)
         return false;
     batch->count = listing_count(batch->listing);

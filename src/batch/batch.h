@@ -9,6 +9,7 @@
 struct batch_request {
     char *const *inputs;
     int input_count;
+    int listed_count; /* of the last inputs, which `list` named */
     const char *output;
     const struct recipe *recipe;
     const struct format *format; /* or NULL */

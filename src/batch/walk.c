@@ -13,6 +13,7 @@
 struct group {
     char *prefix;       /* a directory and its slash; NULL for named files */
     size_t root_length; /* how much of the prefix is the input that led here */
+    bool listed;        /* of named files: they come from a list */
     struct names names;
     cuimg_error *failure; /* set if the one name is that of a directory that could not be read */
     int64_t first;        /* index in the listing */
@@ -36,6 +37,7 @@ struct walk {
     struct walk_watcher *watcher;
     struct pool *pool;
     const char *excluded;
+    bool in_list; /* the input being walked comes from a list */
     atomic_bool failed;
     cuimg_error *error; /* the first failure */
 };
@@ -64,6 +66,15 @@ static char *join_prefix(const char *start, const char *name, cuimg_error *error
     if (prefix)
         snprintf(prefix, size, "%s%s%s", start, name, *last_component(name) ? "/" : "");
     return prefix;
+}
+
+/* The longest end of a path that stays inside whatever directory it is joined to. */
+static const char *plain_end(const char *path) {
+    const char *end = path;
+    for (const char *slash; (slash = strchr(path, '/')); path = slash + 1)
+        if (strncmp(path, "..", (size_t)(slash - path)) == 0)
+            end = slash + 1;
+    return end;
 }
 
 /* The subdirectories of one directory, which are walked in parallel. */
@@ -131,7 +142,9 @@ static bool walk_directory(struct walk *walk, struct group_list *list, const str
     group->prefix = join_prefix(parent ? parent->prefix : "", name, error);
     if (!group->prefix)
         return false;
-    group->root_length = parent ? parent->root_length : strlen(group->prefix);
+    group->listed = walk->in_list;
+    const char *below = group->listed ? plain_end(group->prefix) : last_component(group->prefix);
+    group->root_length = parent ? parent->root_length : (size_t)(below - group->prefix);
     if (parent && is_excluded(walk, group->prefix))
         return true;
     struct folder folder;
@@ -157,14 +170,19 @@ static void examine_named(void *context, int64_t index) {
     inputs->is_directory[index] = !is_standard_stream(path) && is_directory(path);
 }
 
-static bool list_named_file(struct group_list *list, const char *path, cuimg_error *error) {
+static bool list_named_file(struct group_list *list, const char *path, bool listed,
+                            cuimg_error *error) {
     struct group *group = list->last;
-    if (!group || group->prefix || group->failure)
+    if (!group || group->prefix || group->failure || group->listed != listed)
         group = add_group(list, error);
-    return group && names_add(&group->names, path, error);
+    if (!group)
+        return false;
+    group->listed = listed;
+    return names_add(&group->names, path, error);
 }
 
-static bool walk_inputs(struct walk *walk, char *const *paths, int count, cuimg_error *error) {
+static bool walk_inputs(struct walk *walk, char *const *paths, int count, int first_listed,
+                        cuimg_error *error) {
     struct named_inputs inputs = {paths, allocate((size_t)count, sizeof(bool), error)};
     if (!inputs.is_directory)
         return false;
@@ -173,9 +191,11 @@ static bool walk_inputs(struct walk *walk, char *const *paths, int count, cuimg_
     for_each_in_blocks(walk->pool, count, examine_named, &inputs);
     struct group_list *list = &walk->listing->list;
     bool ok = true;
-    for (int i = 0; ok && i < count; i++)
+    for (int i = 0; ok && i < count; i++) {
+        walk->in_list = i >= first_listed;
         ok = inputs.is_directory[i] ? walk_directory(walk, list, NULL, paths[i], error)
-                                    : list_named_file(list, paths[i], error);
+                                    : list_named_file(list, paths[i], walk->in_list, error);
+    }
     free(inputs.is_directory);
     return ok;
 }
@@ -202,15 +222,15 @@ static bool number_files(struct listing *listing, cuimg_error *error) {
     return true;
 }
 
-struct listing *list_images_watched(char *const *inputs, int count, const char *excluded,
-                                    struct walk_watcher *watcher, struct pool *pool,
-                                    cuimg_error *error) {
+struct listing *list_images_watched(char *const *inputs, int count, int first_listed,
+                                    const char *excluded, struct walk_watcher *watcher,
+                                    struct pool *pool, cuimg_error *error) {
     struct listing *listing = allocate_zeroed(1, sizeof *listing, error);
     if (!listing)
         return NULL;
     struct walk walk = {listing, watcher, pool, excluded, .error = error};
     cuimg_error cause;
-    if (!walk_inputs(&walk, inputs, count, &cause) || !number_files(listing, &cause))
+    if (!walk_inputs(&walk, inputs, count, first_listed, &cause) || !number_files(listing, &cause))
         note_failure(&walk, &cause);
     if (!walk.failed)
         return listing;
@@ -220,7 +240,7 @@ struct listing *list_images_watched(char *const *inputs, int count, const char *
 
 struct listing *list_images(char *const *inputs, int count, const char *excluded, struct pool *pool,
                             cuimg_error *error) {
-    return list_images_watched(inputs, count, excluded, NULL, pool, error);
+    return list_images_watched(inputs, count, count, excluded, NULL, pool, error);
 }
 
 void listing_free(struct listing *listing) {
@@ -262,7 +282,9 @@ const char *listing_path(const struct listing *listing, int64_t index, char path
     const struct group *group = group_of(listing, index);
     stpcpy(stpcpy(path, group->prefix ? group->prefix : ""),
            name_at(&group->names, index - group->first));
-    return group->prefix ? path + group->root_length : last_component(path);
+    if (group->prefix)
+        return path + group->root_length;
+    return group->listed ? plain_end(path) : last_component(path);
 }
 
 bool listing_readable(const struct listing *listing, int64_t index, cuimg_error *error) {

@@ -20,9 +20,10 @@ struct walk_watcher {
     void (*notice)(struct walk_watcher *watcher, int64_t count);
 };
 
-struct listing *list_images_watched(char *const *inputs, int count, const char *excluded,
-                                    struct walk_watcher *watcher, struct pool *pool,
-                                    cuimg_error *error);
+/* The inputs from `first_listed` on come from a list of paths, and keep their directories. */
+struct listing *list_images_watched(char *const *inputs, int count, int first_listed,
+                                    const char *excluded, struct walk_watcher *watcher,
+                                    struct pool *pool, cuimg_error *error);
 
 void listing_free(struct listing *listing);
 
@@ -31,7 +32,8 @@ int64_t listing_count(const struct listing *listing);
 int64_t listing_passed_over(const struct listing *listing);
 
 /* Writes a file's path. Returns the end of it that lies below the input directory, or the last
- * component of a file that was named itself. */
+ * component of a file that was named itself. For an input from a list, that end starts after the
+ * last "." or ".." of its path, and never with a slash. */
 const char *listing_path(const struct listing *listing, int64_t index, char path[PATH_MAX]);
 
 /* Fails, with the cause, if the entry is a directory that could not be read. */

@@ -70,6 +70,7 @@ static bool plan(struct filter *filter, cuimg_error *error) {
                             options->nul_separated, error))
             return false;
         request->inputs = filter->listed.paths;
+        request->listed_count = filter->listed.count - request->input_count;
         request->input_count = filter->listed.count;
     }
     filter->pool = pool_create(options->threads, error);

@@ -170,7 +170,7 @@ const struct option_kind option_kinds[] = {
     {"dry-run", 0, FILTER, NULL, "list what would be made, and write nothing", FLAG(dry_run)},
     {"shard", 0, FILTER, "I/N", "take share I, from 0, of N shares of the files",
      VALUE(shard, parse_shard)},
-    {"files-from", 0, FILTER, "FILE", "read more inputs from FILE, one a line",
+    {"files-from", 0, FILTER, "FILE", "read inputs from FILE, one a line; they keep their paths",
      VALUE(files_from, parse_path)},
     {"null", '0', FILTER, NULL, "in that list, NUL ends each path", FLAG(nul_separated)},
     {"report", 0, FILTER, "FILE", "write each file's outcome to FILE, as JSON Lines",

@@ -133,7 +133,27 @@ LISTED = "in/a b.png\nin/é.png\n"
 def test_a_list_is_read_as_people_save_it(cuimg, tmp_path, saved):
     make_tree(tmp_path / "in", ["a b.png", "é.png", "unlisted.png"])
     cuimg("gray", "--files-from", "-", "out", input=saved)
-    assert names_in(tmp_path / "out") == ["a b.png", "é.png"]
+    assert names_in(tmp_path / "out") == ["in/a b.png", "in/é.png"]
+
+
+@pytest.mark.parametrize(
+    ("line", "outputs"),
+    [
+        ("in/x/a.png\nin/y/a.png", ["in/x/a.png", "in/y/a.png"]),
+        ("./in/x/a.png", ["in/x/a.png"]),
+        ("in/./x/a.png", ["x/a.png"]),
+        ("../{name}/in/x/../y/a.png", ["y/a.png"]),
+        ("{root}/in/x/a.png", ["{root}/in/x/a.png"]),
+        ("in/x\nin/y/", ["in/x/a.png", "in/y/a.png"]),
+        ("in/.", ["x/a.png", "y/a.png"]),
+    ],
+)
+def test_listed_files_keep_their_paths_inside_the_output(cuimg, tmp_path, line, outputs):
+    make_tree(tmp_path, ["in/x/a.png", "in/y/a.png", "named/z.png"])
+    listed = line.format(root=tmp_path, name=tmp_path.name).encode()
+    cuimg("gray", "named/z.png", "--files-from", "-", "out", input=listed)
+    expected = [name.format(root=tmp_path).lstrip("/") for name in outputs]
+    assert names_in(tmp_path / "out") == sorted([*expected, "z.png"])
 
 
 def test_a_listed_name_that_exists_is_not_tidied(cuimg, tmp_path):

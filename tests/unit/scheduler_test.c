@@ -149,7 +149,8 @@ static void run(enum device_mode mode, struct trouble trouble, uint64_t memory_b
     struct chain *chain = chain_parse("smooth,smooth,smooth,smooth", &error);
     const struct recipe recipe = {.chain = chain, .read = {.max_pixels = DEFAULT_MAX_PIXELS}};
     char *inputs[] = {"in"};
-    const struct batch_request request = {inputs, 1, "out", &recipe, .shard = {0, 1}};
+    const struct batch_request request = {
+        .inputs = inputs, .input_count = 1, .output = "out", .recipe = &recipe, .shard = {0, 1}};
     struct gpu_start start = {
         .open = open_pretended, .recipe = &recipe, .lock = PTHREAD_MUTEX_INITIALIZER};
     /* A policy that believes every file to take ages. */
