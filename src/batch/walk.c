@@ -134,6 +134,16 @@ static bool list_unreadable(struct group *group, const struct group *parent, con
     return names_add(&group->names, name, error);
 }
 
+/* Leaves room for the slash after a directory. */
+static bool check_lengths(const char *prefix, const struct names *names, cuimg_error *error) {
+    const size_t prefix_length = strlen(prefix);
+    for (int64_t i = 0; i < names_count(names); i++)
+        if (prefix_length + strlen(name_at(names, i)) + sizeof "/" > PATH_MAX)
+            return fail(error, CUIMG_ERROR_IO,
+                        "cannot read: the paths in this directory are too long for the system");
+    return true;
+}
+
 static bool walk_directory(struct walk *walk, struct group_list *list, const struct group *parent,
                            const char *name, cuimg_error *error) {
     struct group *group = add_group(list, error);
@@ -148,7 +158,9 @@ static bool walk_directory(struct walk *walk, struct group_list *list, const str
     if (parent && is_excluded(walk, group->prefix))
         return true;
     struct folder folder;
-    bool ok = read_folder(&folder, group->prefix, walk->watcher, walk->pool, error);
+    bool ok = read_folder(&folder, group->prefix, walk->watcher, walk->pool, error) &&
+              check_lengths(group->prefix, &folder.images, error) &&
+              check_lengths(group->prefix, &folder.directories, error);
     group->names = folder.images;
     walk->listing->passed_over += folder.passed_over;
     if (ok)
@@ -172,6 +184,9 @@ static void examine_named(void *context, int64_t index) {
 
 static bool list_named_file(struct group_list *list, const char *path, bool listed,
                             cuimg_error *error) {
+    if (strlen(path) >= PATH_MAX)
+        return fail(error, CUIMG_ERROR_USAGE, "%.200s...: a path has over %d bytes", path,
+                    PATH_MAX - 1);
     struct group *group = list->last;
     if (!group || group->prefix || group->failure || group->listed != listed)
         group = add_group(list, error);
@@ -200,23 +215,12 @@ static bool walk_inputs(struct walk *walk, char *const *paths, int count, int fi
     return ok;
 }
 
-static bool check_lengths(const struct group *group, cuimg_error *error) {
-    const char *prefix = group->prefix ? group->prefix : "";
-    const size_t prefix_length = strlen(prefix);
-    for (int64_t i = 0; i < names_count(&group->names); i++)
-        if (prefix_length + strlen(name_at(&group->names, i)) >= PATH_MAX)
-            return fail(error, CUIMG_ERROR_LIMIT, "%.200s%.200s...: a path has over %d bytes",
-                        prefix, name_at(&group->names, i), PATH_MAX - 1);
-    return true;
-}
-
 static bool number_files(struct listing *listing, cuimg_error *error) {
     for (struct group *group = listing->list.first; group; group = group->next) {
         group->first = listing->count;
         listing->count += names_count(&group->names);
-        if (!check_lengths(group, error) ||
-            (listing->count > group->first &&
-             !buffer_append(&listing->filled, (void *)&group, sizeof(struct group *), error)))
+        if (listing->count > group->first &&
+            !buffer_append(&listing->filled, (void *)&group, sizeof(struct group *), error))
             return false;
     }
     return true;

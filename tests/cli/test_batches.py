@@ -95,6 +95,16 @@ def test_a_closed_directory_is_a_failure(cuimg, tmp_path):
     assert names_in(tmp_path / "out") == ["a.png"]
 
 
+def test_a_directory_too_deep_for_a_path_fails_alone(cuimg, tmp_path, monkeypatch):
+    picture(tmp_path / "in" / "a.png")
+    monkeypatch.chdir(tmp_path / "in")
+    for _ in range(17):
+        os.mkdir("d" * 255)
+        os.chdir("d" * 255)
+    assert "too long" in cuimg.error("gray", "in", "out", status=3)
+    assert names_in(tmp_path / "out") == ["a.png"]
+
+
 @pytest.mark.parametrize(("source", "cause"), [("in", "no image found"), ("ni", "No such file")])
 def test_no_image_is_a_failure_that_creates_nothing(cuimg, tmp_path, source, cause):
     (tmp_path / "in").mkdir()
