@@ -85,7 +85,7 @@ static bool run(struct band_backend *backend, int index, const struct view *in,
     const struct op *op = &cpu->plan->ops[index];
     struct shares shares = {.cpu = cpu, .op = op, .task = {*in, *out, op->tables, NULL}};
     struct span span;
-    span_begin(&span, cpu->timing, op->kind->name);
+    span_begin(&span, cpu->timing, op->step);
     if (op->kind->survey && !cpu->states[index])
         cpu->states[index] = run_survey(shares, error);
     const bool ok = !op->kind->survey || cpu->states[index];

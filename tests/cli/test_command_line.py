@@ -127,10 +127,12 @@ def test_a_small_job_leaves_the_gpu_alone(cuimg, tmp_path):
 
 def test_timing_names_the_device_and_the_stages_in_order(cuimg, tmp_path):
     picture(tmp_path / "in.png")
-    lines = cuimg("gray", "in.png", "out.png", "--timing").stderr.decode().splitlines()
+    steps = ["gray", "blur=2", "sharpen", "rotate=90", "dct", "spectrum"]
+    lines = cuimg(",".join(steps), "in.png", "out.png", "--timing").stderr.decode().splitlines()
     assert lines[0].split()[:2] == ["device", "cpu,"]
     stages = [re.fullmatch(r"(.+?) +\d+\.\d+ ms", line)[1] for line in lines[1:]]
-    assert stages == ["start-up", "read", "decode", "gray", "encode", "write", "wall clock"]
+    names = [step.split("=")[0] for step in steps]
+    assert stages == ["start-up", "read", "decode", *names, "encode", "write", "wall clock"]
 
 
 def test_threads_follow_the_affinity(cuimg, tmp_path):
