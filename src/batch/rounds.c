@@ -1,5 +1,7 @@
 #include "batch/rounds.h"
 
+#include <sys/resource.h>
+
 #include "core/resources.h"
 
 /* Leaves room, within 2 GiB, for the names, the GPU's staging memory and the CUDA runtime. */
@@ -12,11 +14,21 @@ uint64_t default_memory_budget(int threads) {
                            (int64_t)(memory_limit() / 2));
 }
 
+/* A file in progress has its input or its output open, never both. */
+static int files_that_may_be_open(int threads) {
+    enum { OTHER_DESCRIPTORS = 8 }; /* the standard streams, the report, the output directory */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
+        limit.rlim_cur >= (rlim_t)threads + OTHER_DESCRIPTORS)
+        return threads;
+    return (int)max64((int64_t)limit.rlim_cur - OTHER_DESCRIPTORS, 1);
+}
+
 bool rounds_create(struct rounds *rounds, const struct batch *batch, int threads, uint64_t budget,
                    cuimg_error *error) {
     *rounds = (struct rounds){.batch = batch,
                               .budget = budget,
-                              .threads = threads,
+                              .threads = files_that_may_be_open(threads),
                               .round_of = allocate_zeroed((size_t)batch->count, 1, error),
                               .current = -1,
                               .left_in_batch = batch->pending};

@@ -24,6 +24,12 @@ struct scheduler {
     cuimg_error gpu_error;
 };
 
+/* What ran out of memory beside other files may have enough once it is alone. */
+static bool put_off_until_alone(struct scheduler *scheduler, struct file_job *file) {
+    return file->job.error.status == CUIMG_ERROR_MEMORY &&
+           file_job_put_off(file, &scheduler->rounds, UINT64_MAX);
+}
+
 static void end_file(const struct scheduler *scheduler, struct file_job *file, bool ok,
                      const char *culprit, bool on_gpu) {
     const struct file_result result = {
@@ -119,9 +125,13 @@ static bool may_use_gpu(const struct scheduler *scheduler, const struct file_job
     return scheduler->setup->mode != DEVICE_CPU && !file->cpu_only && !scheduler->gpu_failed;
 }
 
-static uint64_t memory_on_cpu(const struct job *job, const struct plan *plan) {
+static uint64_t memory_on_cpu(const struct job *job, const struct conversion *conversion) {
+    const struct shape out = conversion->plan->out;
+    const int64_t in_writer =
+        conversion->format->writes_whole ? out.width * out.height * MAX_CHANNELS : 0;
     const struct band_sizes sizes = {band_bytes(job->pool), 1, pool_threads(job->pool)};
-    return job->input.size + bands_memory(plan, &sizes);
+    return job->input.size + conversion->decoder.held_bytes +
+           bands_memory(conversion->plan, &sizes) + (uint64_t)in_writer;
 }
 
 static bool admit_to_cpu(struct job *job, const struct conversion *conversion) {
@@ -130,14 +140,13 @@ static bool admit_to_cpu(struct job *job, const struct conversion *conversion) {
     if (may_use_gpu(scheduler, file) && consult_policy(scheduler, file, conversion))
         return false;
     return scheduler->rounds.width == 1 ||
-           !file_job_put_off(file, &scheduler->rounds,
-                             memory_on_cpu(job, conversion->plan) + conversion->decoder.held_bytes);
+           !file_job_put_off(file, &scheduler->rounds, memory_on_cpu(job, conversion));
 }
 
 /* Returns false, and leaves the file to the caller, if it turns out to be one for the GPU. */
 static bool run_on_cpu(struct scheduler *scheduler, struct file_job *file) {
     const enum job_state state = scheduler->cpu->submit(scheduler->cpu, &file->job);
-    if (state != JOB_BUSY)
+    if (state == JOB_DONE || (state == JOB_FAILED && !put_off_until_alone(scheduler, file)))
         commit_or_fail(scheduler, file, state == JOB_DONE, false);
     else if (file->put_off)
         file_job_free(file);
@@ -192,7 +201,7 @@ static void start_file(struct scheduler *scheduler, struct file_job *file, struc
         if (gpu_only || (scheduler->gpu && may_use_gpu(scheduler, file)) ||
             !run_on_cpu(scheduler, file))
             send_to_gpu(scheduler, file);
-    } else if (file->put_off) {
+    } else if (file->put_off || put_off_until_alone(scheduler, file)) {
         file_job_free(file);
     } else {
         end_file(scheduler, file, false, file->input, false);

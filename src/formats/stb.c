@@ -81,5 +81,7 @@ static bool write_tga(struct row_source *rows, const struct metadata *metadata,
     return write_with_stb(stbi_write_tga_to_func, rows->shape.layout.channels, rows, sink, error);
 }
 
-const struct format bmp_format = {.name = "bmp", .check = check_bmp, .write = write_bmp};
-const struct format tga_format = {.name = "tga", .check = check_tga, .write = write_tga};
+const struct format bmp_format = {
+    .name = "bmp", .writes_whole = true, .check = check_bmp, .write = write_bmp};
+const struct format tga_format = {
+    .name = "tga", .writes_whole = true, .check = check_tga, .write = write_tga};

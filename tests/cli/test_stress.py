@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import subprocess
 
 from trees import is_gray_of, make_tree, names_in, snapshot
@@ -47,3 +48,23 @@ def test_files_that_vanish_shrink_or_appear_fail_alone(cuimg, tmp_path):
     ]
     assert names_in(tmp_path / "out") == ["c.png", "d.png", "first.png"]
     assert (tmp_path / "out" / "c.png").read_text() == "not ours"
+
+
+def limit(kind, value):
+    return lambda: resource.setrlimit(kind, (value, value))
+
+
+def test_fewer_descriptors_than_threads(cuimg, tmp_path):
+    make_tree(tmp_path / "in", [f"{i}.ppm" for i in range(24)], size=(500, 400))
+    cuimg("median=5", "in", "one", "--threads", "1")
+    cuimg("median=5", "in", "many", "--threads", "16", preexec_fn=limit(resource.RLIMIT_NOFILE, 6))
+    assert snapshot(tmp_path / "many") == snapshot(tmp_path / "one")
+
+
+def test_a_memory_cap_with_room_for_one_file_is_enough(cuimg, tmp_path):
+    """Each file holds 48 MB for flip."""
+    make_tree(tmp_path / "in", [f"{i}.ppm" for i in range(8)])
+    words = ["resize=4000x4000:filter=nearest,flip=v,crop=9x9+0+0", "--device", "cpu", "in"]
+    cuimg(*words, "one", "--threads", "1")
+    cuimg(*words, "many", "--threads", "4", preexec_fn=limit(resource.RLIMIT_DATA, 100 << 20))
+    assert snapshot(tmp_path / "many") == snapshot(tmp_path / "one")
