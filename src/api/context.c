@@ -47,8 +47,12 @@ struct pool *context_pool(const cuimg_context *context) {
     return context ? context->pool : NULL;
 }
 
+struct gpu *context_gpu(const cuimg_context *context) {
+    return context ? context->gpu : NULL;
+}
+
 enum backend context_backend(const cuimg_context *context) {
-    return context && context->gpu ? BACKEND_GPU : BACKEND_CPU;
+    return context_gpu(context) ? BACKEND_GPU : BACKEND_CPU;
 }
 
 uint64_t context_max_pixels(const cuimg_context *context) {

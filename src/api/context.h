@@ -8,6 +8,7 @@
 
 /* Each takes a NULL context too. */
 struct pool *context_pool(const cuimg_context *context);
+struct gpu *context_gpu(const cuimg_context *context);
 enum backend context_backend(const cuimg_context *context);
 uint64_t context_max_pixels(const cuimg_context *context);
 
