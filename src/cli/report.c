@@ -48,12 +48,14 @@ bool report_open(struct report *report, cuimg_error *error) {
 }
 
 bool report_close(struct report *report, cuimg_error *error) {
-    if (!report->stream || report->stream == stdout)
+    if (!report->stream)
         return true;
     const bool lost_lines = ferror(report->stream);
     /* Writing once more brings back the cause. */
     if (lost_lines)
         fputc(' ', report->stream);
+    if (report->stream == stdout)
+        return true;
     if (fclose(report->stream) != 0)
         return fail_to_write(report, error);
     return !lost_lines ||

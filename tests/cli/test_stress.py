@@ -68,3 +68,15 @@ def test_a_memory_cap_with_room_for_one_file_is_enough(cuimg, tmp_path):
     cuimg(*words, "one", "--threads", "1")
     cuimg(*words, "many", "--threads", "4", preexec_fn=limit(resource.RLIMIT_DATA, 100 << 20))
     assert snapshot(tmp_path / "many") == snapshot(tmp_path / "one")
+
+
+def test_a_report_into_a_closed_pipe_costs_no_image(cuimg, tmp_path):
+    make_tree(tmp_path / "in", ["a.png", "b.png"])
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = [cuimg.path, "gray", "in", "out", "--report", "-"]
+    result = subprocess.run(words, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert result.returncode == 3
+    assert result.stderr == b"cuimg: standard output: cannot write: Broken pipe\n"
+    assert names_in(tmp_path / "out") == ["a.png", "b.png"]
