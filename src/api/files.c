@@ -2,8 +2,6 @@
 
 #include "core/path.h"
 
-enum { MAX_QUALITY = 100, MAX_ZLIB_LEVEL = 9 };
-
 struct read_options import_load_options(const cuimg_context *context,
                                         const cuimg_load_options *options) {
     return (struct read_options){.max_pixels = context_max_pixels(context),

@@ -11,7 +11,7 @@ struct read_options {
     bool keep_indices; /* give a palette image as 8-bit gray indices and metadata.palette */
 };
 
-enum { FAST_COMPRESSION = -1, DEFAULT_QUALITY = 92 };
+enum { FAST_COMPRESSION = -1, MAX_ZLIB_LEVEL = 9, DEFAULT_QUALITY = 92, MAX_QUALITY = 100 };
 
 struct write_options {
     int quality;     /* JPEG */
