@@ -81,13 +81,6 @@ static struct segment *take_free_segment(struct uploader *uploader, cuimg_error 
                : NULL;
 }
 
-static void add_to_sent(struct uploader *uploader, struct segment *segment) {
-    segment->next_sent = NULL;
-    uploader->sent_count++;
-    *uploader->after_newest_sent = segment;
-    uploader->after_newest_sent = &segment->next_sent;
-}
-
 void uploader_prepare(struct uploader *uploader, size_t size) {
     pthread_mutex_lock(&uploader->lock);
     const struct segment *open = uploader->open;
@@ -98,8 +91,13 @@ void uploader_prepare(struct uploader *uploader, size_t size) {
     struct segment *segment = has_room ? NULL : create_segment(&(cuimg_error){0});
     if (!segment)
         return;
+    /* It goes first, since the others may still be on their way. */
     pthread_mutex_lock(&uploader->lock);
-    add_to_sent(uploader, segment);
+    segment->next_sent = uploader->oldest_sent;
+    if (!uploader->oldest_sent)
+        uploader->after_newest_sent = &segment->next_sent;
+    uploader->oldest_sent = segment;
+    uploader->sent_count++;
     pthread_mutex_unlock(&uploader->lock);
 }
 
@@ -112,7 +110,10 @@ static void send_if_complete(struct uploader *uploader, struct segment *segment)
                    cudaMemcpyHostToDevice, &uploader->failure))
         cuda_ok(cudaEventRecord(segment->sent, segment->queue->stream), "upload",
                 &uploader->failure);
-    add_to_sent(uploader, segment);
+    segment->next_sent = NULL;
+    *uploader->after_newest_sent = segment;
+    uploader->after_newest_sent = &segment->next_sent;
+    uploader->sent_count++;
 }
 
 static void close_open_segment(struct uploader *uploader) {
