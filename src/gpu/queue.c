@@ -87,8 +87,8 @@ static bool queue_launcher(struct queue *queue, launcher *launch_kernels, const 
     const struct launch launch = {queue->stream, op->in.layout, op->out.layout, op->params,
                                   count,         tasks,         device_tasks};
     struct span range;
-    span_begin(&range, NULL, op->kind->name);
-    const bool ok = queue_begin_stage(queue, op->kind->name, error) &&
+    span_begin(&range, NULL, op->step);
+    const bool ok = queue_begin_stage(queue, op->step, error) &&
                     launch_ok(launch_kernels(&launch), error) && queue_end_stage(queue, error);
     span_end(&range);
     return ok;

@@ -23,6 +23,8 @@ static bool plan_smooth(const struct step *step, struct plan *plan, cuimg_error 
     if (!params)
         return false;
     params->border = (enum border)step->args[0].choice;
+    if (fused)
+        op->step = gray_smooth_op.name;
     op->radius = SMOOTH_RADIUS;
     op->scratch_size = smooth_scratch_size();
     return true;
