@@ -15,7 +15,8 @@
 #define __grid_constant__
 #define __forceinline__ inline
 #define __noinline__
-#define __launch_bounds__(...)
+// Any attribute that reads the bounds will do, so that their constants do not count as unused.
+#define __launch_bounds__(...) __attribute__((aligned(emulator::code_alignment(__VA_ARGS__))))
 
 #include "collectives.h"
 #include "device_functions.h"
@@ -30,6 +31,10 @@ struct cudaLaunchConfig_t {
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
 
 namespace emulator {
+
+constexpr int code_alignment(int, int = 0) {
+    return 16;
+}
 
 cudaError_t allow_shared_bytes(const void *kernel, int bytes);
 cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel,
