@@ -15,6 +15,7 @@ from .workloads import JPEG_QUALITY
 
 COVER_SIDE = 224
 HALVE, COVER = "resize=50%", f"resize={COVER_SIDE}x{COVER_SIDE}:fit=cover"
+LUMA = [0.299, 0.587, 0.114]
 TRIANGLE = np.pad(np.pad([[3]], 1, constant_values=2), 1, constant_values=1)
 
 
@@ -52,7 +53,8 @@ def with_libvips(steps: list[str], source: str, target: str) -> None:
     image = pyvips.Image.new_from_file(source, access="sequential")
     for step in steps:
         if step == "gray":
-            image = image.colourspace("b-w")
+            # Its own "b-w" works in linear light, which gives other pixels and is no faster.
+            image = image.recomb([LUMA]).cast("uchar").copy(interpretation="b-w")
         elif step == "smooth":
             mask = pyvips.Image.new_from_array(TRIANGLE.tolist(), scale=int(TRIANGLE.sum()))
             image = image.conv(mask, precision="integer")
