@@ -94,6 +94,7 @@ const char *cudaGetErrorName(cudaError_t error) {
         return #code
         NAME(cudaSuccess);
         NAME(cudaErrorInvalidValue);
+        NAME(cudaErrorInvalidResourceHandle);
         NAME(cudaErrorMemoryAllocation);
         NAME(cudaErrorInvalidConfiguration);
         NAME(cudaErrorInvalidPitchValue);

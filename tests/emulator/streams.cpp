@@ -167,8 +167,8 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
     return call(cudaErrorLaunchFailure, [&] {
         for (const CUevent_st *event : {start, end}) {
-            if (!event->timed || !event->time)
-                return cudaErrorInvalidValue;
+            if (!event || !event->timed || !event->time)
+                return cudaErrorInvalidResourceHandle;
             if (event->queue->done < event->position)
                 return cudaErrorNotReady;
         }
