@@ -7,7 +7,7 @@
 
 /* libpng reports a failure by a long jump, so each function that sets its target keeps all that
  * changes in here. */
-struct context {
+struct exchange {
     png_structp png;
     png_infop info;
     cuimg_error *error;
@@ -17,9 +17,9 @@ struct context {
 };
 
 static _Noreturn void on_error(png_structp png, const char *message) {
-    struct context *context = png_get_error_ptr(png);
-    if (!context->explained)
-        error_set(context->error, CUIMG_ERROR_CORRUPT, "corrupt PNG data: %s", message);
+    struct exchange *exchange = png_get_error_ptr(png);
+    if (!exchange->explained)
+        error_set(exchange->error, CUIMG_ERROR_CORRUPT, "corrupt PNG data: %s", message);
     png_longjmp(png, 1);
 }
 
@@ -31,9 +31,9 @@ static void on_warning(png_structp png, const char *message) {
 }
 
 static void *on_allocate(png_structp png, png_alloc_size_t size) {
-    struct context *context = png_get_mem_ptr(png);
-    void *memory = allocate(size, 1, context->error);
-    context->explained |= !memory;
+    struct exchange *exchange = png_get_mem_ptr(png);
+    void *memory = allocate(size, 1, exchange->error);
+    exchange->explained |= !memory;
     return memory;
 }
 
@@ -42,17 +42,17 @@ static void on_free(png_structp png, void *memory) {
 }
 
 static void on_read(png_structp png, uint8_t *data, size_t size) {
-    struct context *context = png_get_io_ptr(png);
-    if (size > context->input.size)
+    struct exchange *exchange = png_get_io_ptr(png);
+    if (size > exchange->input.size)
         png_error(png, "truncated");
-    memcpy(data, context->input.data, size);
-    context->input = bytes_after(context->input, size);
+    memcpy(data, exchange->input.data, size);
+    exchange->input = bytes_after(exchange->input, size);
 }
 
 static void on_write(png_structp png, uint8_t *data, size_t size) {
-    struct context *context = png_get_io_ptr(png);
-    if (context->sink && !sink_write(context->sink, data, size, context->error)) {
-        context->explained = true;
+    struct exchange *exchange = png_get_io_ptr(png);
+    if (exchange->sink && !sink_write(exchange->sink, data, size, exchange->error)) {
+        exchange->explained = true;
         png_longjmp(png, 1);
     }
 }
@@ -61,24 +61,24 @@ static void on_flush(png_structp png) {
 }
 
 /* Takes a new png_struct, or NULL. */
-static bool begin(struct context *context, png_structp png) {
-    context->png = png;
-    context->info = png_create_info_struct(png);
+static bool begin(struct exchange *exchange, png_structp png) {
+    exchange->png = png;
+    exchange->info = png_create_info_struct(png);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    return context->info || fail(context->error, CUIMG_ERROR_MEMORY, "out of memory in libpng");
+    return exchange->info || fail(exchange->error, CUIMG_ERROR_MEMORY, "out of memory in libpng");
 }
 
-static bool read_passes(struct context *context, uint8_t *rows, int64_t pitch) {
-    png_structp png = context->png;
+static bool read_passes(struct exchange *exchange, uint8_t *rows, int64_t pitch) {
+    png_structp png = exchange->png;
     if (setjmp(png_jmpbuf(png)))
         return false;
-    png_set_read_fn(png, context, on_read);
+    png_set_read_fn(png, exchange, on_read);
     png_set_chunk_malloc_max(png, 0);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     /* Some writers understate the window, and the other decoders do not look at it. */
     png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
-    png_read_info(png, context->info);
-    const int64_t height = png_get_image_height(png, context->info);
+    png_read_info(png, exchange->info);
+    const int64_t height = png_get_image_height(png, exchange->info);
     const int passes = png_set_interlace_handling(png);
     for (int pass = 0; pass < passes; pass++)
         for (int64_t y = 0; y < height; y++)
@@ -89,53 +89,53 @@ static bool read_passes(struct context *context, uint8_t *rows, int64_t pitch) {
 
 bool libpng_read_interlaced(const struct png_file *png, uint8_t *rows, int64_t pitch,
                             cuimg_error *error) {
-    struct context context = {.error = error, .input = png->bytes};
+    struct exchange exchange = {.error = error, .input = png->bytes};
     const bool ok =
-        begin(&context, png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &context, on_error,
-                                                 on_warning, &context, on_allocate, on_free)) &&
-        read_passes(&context, rows, pitch);
-    png_destroy_read_struct(&context.png, &context.info, NULL);
+        begin(&exchange, png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &exchange, on_error,
+                                                  on_warning, &exchange, on_allocate, on_free)) &&
+        read_passes(&exchange, rows, pitch);
+    png_destroy_read_struct(&exchange.png, &exchange.info, NULL);
     return ok;
 }
 
-static bool start_writing(struct context *context, struct shape shape, bool indexed,
+static bool start_writing(struct exchange *exchange, struct shape shape, bool indexed,
                           const struct write_options *options) {
-    png_structp png = context->png;
+    png_structp png = exchange->png;
     if (setjmp(png_jmpbuf(png)))
         return false;
-    png_set_write_fn(png, context, on_write, on_flush);
-    png_set_IHDR(png, context->info, (uint32_t)shape.width, (uint32_t)shape.height,
+    png_set_write_fn(png, exchange, on_write, on_flush);
+    png_set_IHDR(png, exchange->info, (uint32_t)shape.width, (uint32_t)shape.height,
                  png_bit_depth(shape.layout, options), png_colour_type(shape.layout.channels),
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
     png_set_compression_level(png, options->compression);
     /* Indices have no slopes to predict, and stored rows nothing to gain. */
     if (indexed || options->compression == 0)
         png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_NONE);
-    png_write_info(png, context->info);
+    png_write_info(png, exchange->info);
     png_set_packing(png);
     png_set_swap(png);
     return true;
 }
 
 static bool write_band(void *context, const struct view *band, cuimg_error *error) {
-    const struct context *context = context;
-    if (setjmp(png_jmpbuf(context->png)))
+    const struct exchange *exchange = context;
+    if (setjmp(png_jmpbuf(exchange->png)))
         return false;
     for (int64_t y = band->rows.first; y < band->rows.end; y++)
-        png_write_row(context->png, view_row(band, y));
+        png_write_row(exchange->png, view_row(band, y));
     return true;
 }
 
 bool libpng_write_pixels(struct row_source *rows, bool indexed, const struct write_options *options,
                          struct sink *sink, const struct pool *pool, cuimg_error *error) {
-    struct context context = {.error = error};
+    struct exchange exchange = {.error = error};
     bool ok =
-        begin(&context, png_create_write_struct_2(PNG_LIBPNG_VER_STRING, &context, on_error,
-                                                  on_warning, &context, on_allocate, on_free)) &&
-        start_writing(&context, rows->shape, indexed, options);
+        begin(&exchange, png_create_write_struct_2(PNG_LIBPNG_VER_STRING, &exchange, on_error,
+                                                   on_warning, &exchange, on_allocate, on_free)) &&
+        start_writing(&exchange, rows->shape, indexed, options);
     /* libpng's own head has gone nowhere, and the last row ends the last IDAT. */
-    context.sink = sink;
-    ok = ok && rows_for_each_band(rows, pool, write_band, &context, error);
-    png_destroy_write_struct(&context.png, &context.info);
+    exchange.sink = sink;
+    ok = ok && rows_for_each_band(rows, pool, write_band, &exchange, error);
+    png_destroy_write_struct(&exchange.png, &exchange.info);
     return ok;
 }
