@@ -49,21 +49,13 @@ static void end_nest(struct json *json, char bracket) {
 struct json json_begin_line(FILE *stream) {
     struct json json = {.stream = stream};
     flockfile(stream);
-    json_begin_object(&json, NULL);
+    begin_nest(&json, NULL, '{');
     return json;
 }
 
 void json_end_line(struct json *json) {
     fputs("}\n", json->stream);
     funlockfile(json->stream);
-}
-
-void json_begin_object(struct json *json, const char *key) {
-    begin_nest(json, key, '{');
-}
-
-void json_end_object(struct json *json) {
-    end_nest(json, '}');
 }
 
 void json_begin_array(struct json *json, const char *key) {

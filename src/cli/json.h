@@ -15,8 +15,6 @@ struct json json_begin_line(FILE *stream);
 void json_end_line(struct json *json);
 
 /* Everywhere, `key` is NULL inside an array. */
-void json_begin_object(struct json *json, const char *key);
-void json_end_object(struct json *json);
 void json_begin_array(struct json *json, const char *key);
 void json_end_array(struct json *json);
 
