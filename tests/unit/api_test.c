@@ -145,7 +145,12 @@ static void a_file_can_be_filtered_onto_itself(void **state) {
     assert_done(cuimg_filter_file(NULL, filter, "own.png", NULL, "own.png",
                                   &(cuimg_save_options){.overwrite = true}, &error));
     assert_file_holds("own.png", &expected);
+    cuimg_file_info info;
+    assert_done(cuimg_inspect(NULL, "own.png", NULL, true, &info, &error));
+    assert_int_equal(info.shape.width, WIDTH);
     assert_int_equal(unlink("own.png"), 0);
+    assert_refused(cuimg_inspect(NULL, "own.png", NULL, false, &info, &error), CUIMG_ERROR_IO,
+                   "own.png: ");
     cuimg_image_free(&expected);
     cuimg_filter_free(filter);
 }
