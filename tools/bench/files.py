@@ -37,6 +37,7 @@ CASES = {
     "screens-rgb": ("screens", "smooth"),
     "photos-half": ("photos", f"gray,smooth,{HALVE}"),
     "opencv": ("opencv", "gray,smooth"),
+    "tiny": ("tiny", "gray,smooth"),
     "mixed": ("mixed", "gray,smooth"),
     "jpegs": ("jpegs", COVER),
 }

@@ -1,4 +1,4 @@
-"""Just enough of libcuimg, through ctypes, to time its filters on arrays."""
+"""Just enough of libcuimg, through ctypes, to time its filters on arrays and files."""
 
 import ctypes
 from collections.abc import Callable, Iterator
@@ -47,6 +47,18 @@ class Image(ctypes.Structure):
     )
 
 
+class SaveOptions(ctypes.Structure):
+    _fields_ = (
+        ("format", c_char_p),
+        ("overwrite", c_bool),
+        ("strip", c_bool),
+        ("quality", c_int),
+        ("use_zlib", c_bool),
+        ("zlib_level", c_int),
+        ("profile_dropped", c_void_p),
+    )
+
+
 SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "context_create": (c_void_p, [POINTER(ContextOptions), POINTER(Error)]),
     "context_free": (None, [c_void_p]),
@@ -54,6 +66,10 @@ SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "filter_free": (None, [c_void_p]),
     "filter_shape": (c_bool, [c_void_p, c_void_p, Shape, POINTER(Shape), POINTER(Error)]),
     "filter_into": (c_bool, [c_void_p, c_void_p, POINTER(Image), POINTER(Image), POINTER(Error)]),
+    "filter_file": (
+        c_bool,
+        [c_void_p, c_void_p, c_char_p, c_void_p, c_char_p, POINTER(SaveOptions), POINTER(Error)],
+    ),
 }
 
 
@@ -92,12 +108,28 @@ class Library:
             self.functions[f"{kind}_free"](handle)
 
     @contextmanager
-    def prepared(self, steps: str, pixels: Pixels, threads: int) -> Iterator[Callable[[], Pixels]]:
-        """A function that runs the steps on the CPU, each time into the same array."""
+    def parsed(self, steps: str, threads: int, gpu: bool) -> Iterator[tuple[int, int]]:
         with (
-            self.owned("context", "create", ContextOptions(threads)) as context,
+            self.owned("context", "create", ContextOptions(threads, use_gpu=gpu)) as context,
             self.owned("filter", "parse", steps.encode()) as chain,
         ):
+            yield context, chain
+
+    @contextmanager
+    def converting(
+        self, steps: str, source: Path, target: Path, gpu: bool
+    ) -> Iterator[Callable[[], None]]:
+        """A function that filters one file into another, on every core."""
+        with self.parsed(steps, 0, gpu) as (context, chain):
+            arguments = (bytes(source), None, bytes(target), SaveOptions(overwrite=True))
+            yield lambda: self.call("filter_file", context, chain, *arguments)
+
+    @contextmanager
+    def prepared(
+        self, steps: str, pixels: Pixels, threads: int, gpu: bool
+    ) -> Iterator[Callable[[], Pixels]]:
+        """A function that runs the steps, each time into the same array."""
+        with self.parsed(steps, threads, gpu) as (context, chain):
             source, shape = image_of(pixels), Shape()
             self.call("filter_shape", context, chain, source.shape, byref(shape))
             result = array_for(shape)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import scipy.fft  # type: ignore[import-untyped]
 from library import Pixels
-from PIL import Image
+from PIL import Image, ImageFilter
 from skimage.filters import threshold_sauvola
 
 ALL = ("gray8", "rgb8", "rgba8", "gray16")
@@ -17,6 +17,8 @@ OPAQUE = ("gray8", "rgb8", "gray16")
 GRAY = ("gray8", "gray16")
 EIGHT_BIT = ("gray8", "rgb8", "rgba8")
 MATRIX_ROWS = 256
+MAX_DENSE_SIDE = 16384
+CHAIN_LENGTH = 12
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,9 @@ def median(side: int, layouts: tuple[str, ...]) -> Case:
     return Case(f"median={side}", "OpenCV", lambda x, out: cv2.medianBlur(x, side, out), layouts)
 
 
-def resize(percent: int, name: str) -> Case:
+def resize(percent: float, name: str) -> Case:
     def run(image: Image.Image, _: Any) -> Image.Image:
-        width, height = (round(side * percent / 100) for side in image.size)
+        width, height = (max(int(side * percent / 100 + 0.5), 1) for side in image.size)
         return image.resize((width, height), Image.Resampling[name.upper()])
 
     steps = f"resize={percent}%:filter={name}"
@@ -72,9 +74,31 @@ def sauvola(window: int) -> Case:
     return Case(f"threshold=sauvola:window={window}", "skimage", run, ("gray8",), threaded=False)
 
 
-def sharpen(x: Pixels, out: Any) -> Any:
-    out = cv2.GaussianBlur(x, (9, 9), 1, out)
-    return cv2.addWeighted(x, 2, out, -1, 0, out)
+def sharpen(sigma: int) -> Case:
+    def run(x: Pixels, out: Any) -> Any:
+        out = cv2.GaussianBlur(x, (8 * sigma + 1,) * 2, sigma, out)
+        return cv2.addWeighted(x, 2, out, -1, 0, out)
+
+    return Case(f"sharpen:sigma={sigma}", "OpenCV", run)
+
+
+def pillow_blur(sigma: int) -> Case:
+    """Three box filters in a row, whose time does not grow with sigma."""
+
+    def run(image: Image.Image, _: Any) -> Image.Image:
+        return image.filter(ImageFilter.GaussianBlur(sigma))
+
+    return Case(f"blur={sigma}", "Pillow", run, EIGHT_BIT, threaded=False, convert=Image.fromarray)
+
+
+def repeated(case: Case) -> Case:
+    def run(x: Pixels, last: Any) -> Any:
+        buffers = last or [None, None]
+        for i in range(CHAIN_LENGTH):
+            x = buffers[i % 2] = case.run(x, buffers[i % 2])
+        return buffers
+
+    return Case(",".join([case.steps] * CHAIN_LENGTH), case.peer, run)
 
 
 def edges(x: Pixels, last: Any) -> Any:
@@ -134,22 +158,24 @@ def cases(width: int, height: int, folder: Path) -> list[Case]:
     def opencv(steps: str, run: Callable[[Any, Any], Any], layouts: tuple[str, ...] = ALL) -> Case:
         return Case(steps, "OpenCV", run, layouts)
 
-    return [
+    of_any_size = [
         opencv("copy", lambda x, out: cv2.copyTo(x, None, out)),  # type: ignore[call-overload]
         opencv("gray", lambda x, out: cv2.cvtColor(x, to_gray[x.shape[2]], out), EIGHT_BIT[1:]),
         filter2d("smooth", rings),
+        repeated(filter2d("smooth", rings)),
+        resize(0.5, "lanczos"),
+        resize(70, "nearest"),
         resize(30, "lanczos"),
         resize(150, "bicubic"),
         blur(1),
         blur(5),
-        dct(inverse=False),
-        dct(inverse=True),
-        Case("dct=8", "SciPy", block_dct, GRAY, convert=as_float),
-        matmul(folder, height),
+        blur(20),
+        pillow_blur(100),
         convolve("kernels/laplacian.txt"),
         convolve("kernels/binomial5.txt"),
         convolve("kernels/disc15.txt"),
-        opencv("sharpen", sharpen),
+        sharpen(1),
+        sharpen(20),
         opencv("edges", edges),
         median(3, ALL),
         median(5, ALL),
@@ -163,7 +189,6 @@ def cases(width: int, height: int, folder: Path) -> list[Case]:
         sauvola(201),
         opencv("invert", cv2.bitwise_not),
         Case("spectrum", "NumPy", spectrum, ("gray8",), convert=as_float),
-        opencv(f"crop={width - 2}x{height - 2}", crop),
         opencv("rotate=90", lambda x, out: cv2.rotate(x, cv2.ROTATE_90_CLOCKWISE, out)),
         opencv("rotate=180", lambda x, out: cv2.rotate(x, cv2.ROTATE_180, out)),
         opencv("flip=h", lambda x, out: cv2.flip(x, 1, out)),
@@ -178,3 +203,13 @@ def cases(width: int, height: int, folder: Path) -> list[Case]:
             threaded=False,
         ),
     ]
+    if min(width, height) < 8:
+        return of_any_size
+    with_margins = [
+        opencv(f"crop={width - 2}x{height - 2}", crop),
+        Case("dct=8", "SciPy", block_dct, GRAY, convert=as_float),
+    ]
+    if max(width, height) > MAX_DENSE_SIDE:
+        return of_any_size + with_margins
+    dense = [dct(inverse=False), dct(inverse=True), matmul(folder, height)]
+    return of_any_size + with_margins + dense

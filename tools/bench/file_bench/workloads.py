@@ -36,6 +36,7 @@ WORKLOADS = {
     "large": Workload((8192, 6144), 1, 1),
     "single": Workload((1920, 1080), 1, 1),
     "opencv": Workload((1920, 1080), 2000, 64, writer="opencv"),
+    "tiny": Workload((16, 16), 200000, 1024),
     "mixed": Workload(None, 4000, 250),
     "jpegs": Workload((1920, 1080), 2000, 64, writer="jpeg"),
 }
