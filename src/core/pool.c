@@ -17,68 +17,111 @@ struct loop {
     void *context;
     int64_t count;
     atomic_int_fast64_t next_index;
-    int slots_taken;
     atomic_int helpers;
+    int slots_taken;
     struct loop *next;
 };
 
-struct pool {
-    pthread_mutex_t lock;
-    pthread_cond_t loop_posted, helper_left;
-    struct loop *loops;
-    atomic_int postings;
-    bool stopping;
-    int threads, started;
-    pthread_t helpers[];
+/* Idle helpers are invited one by one, and each starts on the index of its slot. So a short loop
+ * makes no thread wait for the lock, and finds its share in the cache where the last loop left it.
+ */
+struct helper {
+    _Alignas(CACHE_LINE) _Atomic(struct loop *) invitation; /* NULL while idle, or &busy */
+    int slot;
+    _Alignas(CACHE_LINE) struct pool *pool;
+    pthread_t thread;
+    struct helper *next_chosen;
 };
 
-static void run_loop(struct loop *loop, int slot) {
-    for (int64_t index; (index = atomic_fetch_add(&loop->next_index, 1)) < loop->count;)
+static struct loop busy;
+
+struct pool {
+    _Atomic(struct loop *) short_handed; /* loops that helpers join as they become idle */
+    atomic_int postings;                 /* to that list */
+    atomic_int sleeping_callers;
+    atomic_bool stopping;
+    int threads;
+
+    _Alignas(CACHE_LINE) pthread_mutex_t lock; /* is held to change the list, or an idle helper */
+    pthread_cond_t loop_posted, helper_left;
+    atomic_int started;
+    struct helper helpers[];
+};
+
+static void run_loop(struct loop *loop, int64_t index, int slot) {
+    for (; index < loop->count; index = atomic_fetch_add(&loop->next_index, 1))
         loop->body(loop->context, index, slot);
 }
 
-/* Returns, with the lock held as on entry, once `value` is no longer `seen`. */
-static void await_change(struct pool *pool, atomic_int *value, int seen, pthread_cond_t *changed) {
-    pthread_mutex_unlock(&pool->lock);
-    const double deadline = clock_seconds() + WATCH_SECONDS;
-    while (atomic_load(value) == seen && clock_seconds() < deadline)
-        sched_yield();
-    pthread_mutex_lock(&pool->lock);
-    while (atomic_load(value) == seen)
-        pthread_cond_wait(changed, &pool->lock);
+static bool is_called(const struct helper *helper, int seen_postings) {
+    return helper->invitation || helper->pool->postings != seen_postings;
 }
 
-static struct loop *loop_needing_help(const struct pool *pool) {
-    struct loop *loop = pool->loops;
-    while (loop &&
-           (atomic_load(&loop->next_index) >= loop->count || loop->slots_taken >= loop->count))
+static void await_call(const struct helper *helper, int seen_postings) {
+    struct pool *pool = helper->pool;
+    for (const double deadline = clock_seconds() + WATCH_SECONDS; clock_seconds() < deadline;) {
+        if (is_called(helper, seen_postings))
+            return;
+        sched_yield();
+    }
+    pthread_mutex_lock(&pool->lock);
+    while (!is_called(helper, seen_postings))
+        pthread_cond_wait(&pool->loop_posted, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static struct loop *accept_invitation(struct helper *helper) {
+    struct loop *loop = helper->invitation;
+    return loop && atomic_compare_exchange_strong(&helper->invitation, &loop, &busy) ? loop : NULL;
+}
+
+static struct loop *join_late(struct helper *helper) {
+    struct pool *pool = helper->pool;
+    if (!pool->short_handed)
+        return NULL;
+    pthread_mutex_lock(&pool->lock);
+    struct loop *loop = helper->invitation ? NULL : pool->short_handed;
+    while (loop && (loop->next_index >= loop->count || loop->slots_taken >= loop->count))
         loop = loop->next;
+    if (loop) {
+        helper->invitation = &busy;
+        helper->slot = loop->slots_taken++;
+        loop->helpers++;
+    }
+    pthread_mutex_unlock(&pool->lock);
     return loop;
 }
 
-static void *help(void *argument) {
-    struct pool *pool = argument;
-    pthread_mutex_lock(&pool->lock);
-    while (!pool->stopping) {
-        struct loop *loop = loop_needing_help(pool);
-        if (!loop) {
-            await_change(pool, &pool->postings, atomic_load(&pool->postings), &pool->loop_posted);
-            continue;
-        }
-        const int slot = loop->slots_taken++;
-        atomic_fetch_add(&loop->helpers, 1);
-        pthread_mutex_unlock(&pool->lock);
-        run_loop(loop, slot);
+/* The helper is idle before the loop ends, or the next one would pass it over. */
+static void leave(struct helper *helper, struct loop *loop) {
+    struct pool *pool = helper->pool;
+    helper->invitation = NULL;
+    if (--loop->helpers == 0 && pool->sleeping_callers > 0) {
         pthread_mutex_lock(&pool->lock);
-        if (atomic_fetch_sub(&loop->helpers, 1) == 1)
-            pthread_cond_broadcast(&pool->helper_left);
+        pthread_cond_broadcast(&pool->helper_left);
+        pthread_mutex_unlock(&pool->lock);
     }
-    pthread_mutex_unlock(&pool->lock);
-    return NULL;
+}
+
+static void *help(void *argument) {
+    struct helper *helper = argument;
+    for (;;) {
+        const int seen_postings = helper->pool->postings;
+        if (helper->pool->stopping)
+            return NULL;
+        struct loop *invited = accept_invitation(helper);
+        struct loop *loop = invited ? invited : join_late(helper);
+        if (loop) {
+            run_loop(loop, invited ? helper->slot : loop->next_index++, helper->slot);
+            leave(helper, loop);
+        } else {
+            await_call(helper, seen_postings);
+        }
+    }
 }
 
 struct pool *pool_create(int threads, cuimg_error *error) {
-    struct pool *pool = allocate(1, sizeof *pool + (size_t)threads * sizeof(pthread_t), error);
+    struct pool *pool = allocate(1, sizeof *pool + (size_t)threads * sizeof(struct helper), error);
     if (pool)
         *pool = (struct pool){.lock = PTHREAD_MUTEX_INITIALIZER,
                               .loop_posted = PTHREAD_COND_INITIALIZER,
@@ -87,20 +130,16 @@ struct pool *pool_create(int threads, cuimg_error *error) {
     return pool;
 }
 
-static void announce(struct pool *pool) {
-    atomic_fetch_add(&pool->postings, 1);
-    pthread_cond_broadcast(&pool->loop_posted);
-}
-
 void pool_destroy(struct pool *pool) {
     if (!pool)
         return;
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
-    announce(pool);
+    pool->postings++;
+    pthread_cond_broadcast(&pool->loop_posted);
     pthread_mutex_unlock(&pool->lock);
     for (int i = 0; i < pool->started; i++)
-        pthread_join(pool->helpers[i], NULL);
+        pthread_join(pool->helpers[i].thread, NULL);
     free(pool);
 }
 
@@ -109,40 +148,102 @@ int pool_threads(const struct pool *pool) {
 }
 
 /* A thread that the system refuses only makes the loop slower. */
-static void start_helpers(struct pool *pool) {
-    int64_t wanted = 0;
-    for (const struct loop *loop = pool->loops; loop; loop = loop->next)
-        wanted += loop->count - 1;
-    while (pool->started < min64(wanted, pool->threads - 1) &&
-           pthread_create(&pool->helpers[pool->started], NULL, help, pool) == 0)
-        pool->started++;
+static bool start_helper(struct pool *pool) {
+    if (pool->started == pool->threads - 1)
+        return false;
+    struct helper *helper = &pool->helpers[pool->started];
+    *helper = (struct helper){.pool = pool};
+    if (pthread_create(&helper->thread, NULL, help, helper) != 0)
+        return false;
+    pool->started++;
+    return true;
 }
 
-static void withdraw(struct pool *pool, struct loop *loop) {
-    struct loop **link = &pool->loops;
-    while (*link != loop)
-        link = &(*link)->next;
-    *link = loop->next;
-    for (int helpers; (helpers = atomic_load(&loop->helpers)) > 0;)
-        await_change(pool, &loop->helpers, helpers, &pool->helper_left);
+/* Returns whether the loop could use more helpers, and so has been listed. */
+static bool invite_helpers(struct pool *pool, struct loop *loop) {
+    const int64_t wanted = min64(loop->count, pool->threads);
+    struct helper *chosen = NULL;
+    pthread_mutex_lock(&pool->lock);
+    for (int i = 0; loop->slots_taken < wanted && (i < pool->started || start_helper(pool)); i++) {
+        if (!pool->helpers[i].invitation) {
+            pool->helpers[i].next_chosen = chosen;
+            chosen = &pool->helpers[i];
+            loop->slots_taken++;
+        }
+    }
+    loop->next_index = loop->slots_taken;
+    loop->helpers = loop->slots_taken - 1;
+    for (int slot = loop->slots_taken; chosen; chosen = chosen->next_chosen) {
+        chosen->slot = --slot;
+        atomic_store_explicit(&chosen->invitation, loop, memory_order_release);
+    }
+    const bool listed = loop->slots_taken < wanted;
+    if (listed) {
+        loop->next = pool->short_handed;
+        pool->short_handed = loop;
+        pool->postings++;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->loop_posted);
+    return listed;
+}
+
+static void unlist(struct pool *pool, const struct loop *loop) {
+    pthread_mutex_lock(&pool->lock);
+    struct loop *before = pool->short_handed;
+    if (before == loop) {
+        pool->short_handed = loop->next;
+    } else {
+        while (before->next != loop)
+            before = before->next;
+        before->next = loop->next;
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+/* Doing a sleeper's share is quicker than waiting for it to wake. */
+static void stand_in_for_absent(struct pool *pool, struct loop *loop) {
+    for (int i = 0; loop->helpers > 0 && i < pool->started; i++) {
+        struct helper *helper = &pool->helpers[i];
+        struct loop *expected = loop;
+        if (helper->invitation != loop)
+            continue;
+        pthread_mutex_lock(&pool->lock);
+        const int index =
+            atomic_compare_exchange_strong(&helper->invitation, &expected, NULL) ? helper->slot : 0;
+        pthread_mutex_unlock(&pool->lock);
+        if (index > 0) {
+            loop->body(loop->context, index, 0);
+            loop->helpers--;
+        }
+    }
+}
+
+static void await_helpers(struct pool *pool, const struct loop *loop) {
+    for (const double deadline = clock_seconds() + WATCH_SECONDS; clock_seconds() < deadline;) {
+        if (loop->helpers == 0)
+            return;
+        sched_yield();
+    }
+    pthread_mutex_lock(&pool->lock);
+    pool->sleeping_callers++;
+    while (loop->helpers > 0)
+        pthread_cond_wait(&pool->helper_left, &pool->lock);
+    pool->sleeping_callers--;
+    pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_for(struct pool *pool, int64_t count, loop_body *body, void *context) {
-    struct loop loop = {.body = body, .context = context, .count = count, .slots_taken = 1};
     if (pool_threads(pool) == 1 || count <= 1) {
-        run_loop(&loop, 0);
+        for (int64_t index = 0; index < count; index++)
+            body(context, index, 0);
         return;
     }
-    pthread_mutex_lock(&pool->lock);
-    loop.next = pool->loops;
-    pool->loops = &loop;
-    start_helpers(pool);
-    announce(pool);
-    pthread_mutex_unlock(&pool->lock);
-
-    run_loop(&loop, 0);
-
-    pthread_mutex_lock(&pool->lock);
-    withdraw(pool, &loop);
-    pthread_mutex_unlock(&pool->lock);
+    struct loop loop = {.body = body, .context = context, .count = count, .slots_taken = 1};
+    const bool listed = invite_helpers(pool, &loop);
+    run_loop(&loop, 0, 0);
+    if (listed)
+        unlist(pool, &loop);
+    stand_in_for_absent(pool, &loop);
+    await_helpers(pool, &loop);
 }
