@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "core/pixel_size.h"
 #include "core/vectorise.h"
 #include "steps/geometry.h"
-#include "steps/pixel_size.h"
 
 static const int32_t *row_table(const struct op *op) {
     return (const int32_t *)op->tables + op->out.width;

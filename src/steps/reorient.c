@@ -2,9 +2,10 @@
 
 #include <string.h>
 
+#include "core/image.h"
+#include "core/pixel_size.h"
 #include "core/vectorise.h"
 #include "kernels/reorient.h"
-#include "steps/pixel_size.h"
 #include "steps/shuffle.h"
 
 enum { TILE_ROWS = 32 };
@@ -56,9 +57,8 @@ VECTORISED static void flip_rows(const struct op *op, const struct task *task) {
     if (reverse.columns)
         WITH_PIXEL_SIZE(size, mirror_rows, to, from, width, row_count(rows))
     else
-        for (int64_t y = 0; y < row_count(rows); y++)
-            memcpy(moved(to, size, 0, y).data, moved(from, size, 0, y).data,
-                   (size_t)(width * size));
+        copy_rows(&task->out, &(struct view){.data = from.data, .pitch = from.pitch, .rows = rows},
+                  width * size);
 }
 
 void flip_band(const struct op *op, const struct task *task, void *scratch) {
@@ -116,16 +116,23 @@ SPECIALISED void transpose_strip(int size, struct strip strip) {
     }
 }
 
-VECTORISED static void transpose_rows(const struct op *op, const struct task *task,
-                                      struct row_range rows) {
+VECTORISED static void transpose(int size, const struct strip *strip) {
+    WITH_PIXEL_SIZE(size, transpose_strip, *strip)
+}
+
+void transpose_pixels(const struct view *to, const struct view *from, int size) {
+    transpose(size, &(struct strip){grid_of(to, to->rows, false), grid_of(from, from->rows, false),
+                                    from->width, from->width, from->height});
+}
+
+static void transpose_rows(const struct op *op, const struct task *task, struct row_range rows) {
     const struct reversal reverse = *(const struct reversal *)op->params;
     const int size = pixel_bytes(op->in.layout);
     const int64_t column = reverse.columns ? op->in.width - rows.end : rows.first;
     const struct grid in = grid_of(&task->in, make_rows(0, op->in.height), reverse.rows);
-    const struct strip strip = {grid_of(&task->out, rows, reverse.columns),
-                                moved(in, size, column, 0), row_count(rows), op->in.width - column,
-                                op->in.height};
-    WITH_PIXEL_SIZE(size, transpose_strip, strip)
+    transpose(size, &(struct strip){grid_of(&task->out, rows, reverse.columns),
+                                    moved(in, size, column, 0), row_count(rows),
+                                    op->in.width - column, op->in.height});
 }
 
 void transpose_band(const struct op *op, const struct task *task, void *scratch) {

@@ -9,3 +9,6 @@ enum { TRANSPOSED_COLUMNS = CACHE_LINE };
 
 void flip_band(const struct op *op, const struct task *task, void *scratch);
 void transpose_band(const struct op *op, const struct task *task, void *scratch);
+
+/* Makes the columns of a whole image the rows of a band. `size` is a pixel's. */
+void transpose_pixels(const struct view *to, const struct view *from, int size);

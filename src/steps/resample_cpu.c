@@ -175,10 +175,7 @@ static struct op *add_pass(struct plan *plan, const struct op_kind *kind, struct
     if (!op ||
         !op_add_tables(op, bands_size + (size_t)matrix->weight_count * sizeof(int32_t), error))
         return NULL;
-    memcpy(op->tables, matrix->bands, bands_size);
-    int32_t *weights = (int32_t *)weights_of(op, matrix->outputs);
-    for (int64_t i = 0; i < matrix->weight_count; i++)
-        weights[i] = fixed_point_weight(matrix->weights[i]);
+    lay_out_fixed_point(matrix, op->tables, (int32_t *)weights_of(op, matrix->outputs), 0);
     return op;
 }
 

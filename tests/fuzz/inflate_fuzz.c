@@ -46,16 +46,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct buffer chunks =
         make_chunks(packed, 1 + (size_t)data[0] * data[0], (struct bytes){expected, made});
     /* Scanlines of one byte, so that any amount is a whole number of them. */
-    const struct png_file png = {.height = made ? (int64_t)made : MOST_BYTES,
-                                 .pixel_chunks = buffer_bytes(&chunks)};
+    const int64_t height = made ? (int64_t)made : MOST_BYTES;
+    const struct png_file png = {.pixel_chunks = buffer_bytes(&chunks)};
     cuimg_error error;
-    struct row_source *rows = inflate_scanlines(&png, &error);
+    struct row_source *rows = inflate_scanlines(&png, 1, height, &error);
     require(rows);
     const struct view whole = whole_view(rows->shape, actual, 1);
     const int64_t step = 1 + data[1] * data[1];
     bool ok = true;
-    for (int64_t y = 0; ok && y < png.height; y += step) {
-        const struct view band = view_band(&whole, make_rows(y, min64(y + step, png.height)));
+    for (int64_t y = 0; ok && y < height; y += step) {
+        const struct view band = view_band(&whole, make_rows(y, min64(y + step, height)));
         ok = rows->read(rows, &band, &error);
     }
     require(made == 0 || (ok && memcmp(actual, expected, made) == 0));

@@ -120,14 +120,14 @@ static bool read_scanlines(struct row_source *source, const struct view *band, c
     return band->rows.end < band->height || finish(inflater, error);
 }
 
-struct row_source *inflate_scanlines(const struct png_file *png, cuimg_error *error) {
+struct row_source *inflate_scanlines(const struct png_file *png, int64_t width, int64_t height,
+                                     cuimg_error *error) {
     struct scanlines *scanlines = allocate(1, sizeof *scanlines, error);
     if (!scanlines)
         return NULL;
-    scanlines->rows = (struct row_source){
-        .shape = {1 + stored_row_bytes(png), png->height, make_layout(1, SAMPLE_U8)},
-        .read = read_scanlines,
-        .close = free_rows};
+    scanlines->rows = (struct row_source){.shape = {width, height, make_layout(1, SAMPLE_U8)},
+                                          .read = read_scanlines,
+                                          .close = free_rows};
     start(&scanlines->inflater, (struct bytes){png->pixel_chunks.data, 0}, png->pixel_chunks);
     return &scanlines->rows;
 }

@@ -11,6 +11,7 @@ enum { MAX_INFLATED_CHUNK_BYTES = 32 << 20 };
 bool inflate_chunk(struct buffer *unpacked, const struct chunk *chunk, struct bytes packed,
                    cuimg_error *error);
 
-/* The scanlines of a file that is not interlaced, as rows of 8-bit gray: each a filter byte and
- * the filtered bytes. Checks the CRCs and the Adler-32. Takes only bands without padding. */
-struct row_source *inflate_scanlines(const struct png_file *png, cuimg_error *error);
+/* The pixel stream as `height` rows of `width` bytes of 8-bit gray. Checks the CRCs and the
+ * Adler-32. Takes only bands without padding. */
+struct row_source *inflate_scanlines(const struct png_file *png, int64_t width, int64_t height,
+                                     cuimg_error *error);

@@ -11,23 +11,19 @@ struct exchange {
     png_structp png;
     png_infop info;
     cuimg_error *error;
-    bool explained; /* the error is set already, and says more than libpng would */
-    struct bytes input;
+    bool explained;    /* the error is set already, and says more than libpng would */
     struct sink *sink; /* NULL while the output is not wanted */
 };
 
 static _Noreturn void on_error(png_structp png, const char *message) {
     struct exchange *exchange = png_get_error_ptr(png);
     if (!exchange->explained)
-        error_set(exchange->error, CUIMG_ERROR_CORRUPT, "corrupt PNG data: %s", message);
+        error_set(exchange->error, CUIMG_ERROR_UNSUPPORTED, "libpng failed: %s", message);
     png_longjmp(png, 1);
 }
 
-/* Of damage after the last row, a wrong Adler-32 for one, libpng only warns. Spare data is none. */
+/* Whatever libpng warns of while writing, it has put right. */
 static void on_warning(png_structp png, const char *message) {
-    if (strstr(message, "IDAT") == message && !strstr(message, "Too much image data") &&
-        !strstr(message, "Extra compressed data"))
-        on_error(png, message);
 }
 
 static void *on_allocate(png_structp png, png_alloc_size_t size) {
@@ -39,14 +35,6 @@ static void *on_allocate(png_structp png, png_alloc_size_t size) {
 
 static void on_free(png_structp png, void *memory) {
     free(memory);
-}
-
-static void on_read(png_structp png, uint8_t *data, size_t size) {
-    struct exchange *exchange = png_get_io_ptr(png);
-    if (size > exchange->input.size)
-        png_error(png, "truncated");
-    memcpy(data, exchange->input.data, size);
-    exchange->input = bytes_after(exchange->input, size);
 }
 
 static void on_write(png_structp png, uint8_t *data, size_t size) {
@@ -66,36 +54,6 @@ static bool begin(struct exchange *exchange, png_structp png) {
     exchange->info = png_create_info_struct(png);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     return exchange->info || fail(exchange->error, CUIMG_ERROR_MEMORY, "out of memory in libpng");
-}
-
-static bool read_passes(struct exchange *exchange, uint8_t *rows, int64_t pitch) {
-    png_structp png = exchange->png;
-    if (setjmp(png_jmpbuf(png)))
-        return false;
-    png_set_read_fn(png, exchange, on_read);
-    png_set_chunk_malloc_max(png, 0);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
-    /* Some writers understate the window, and the other decoders do not look at it. */
-    png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
-    png_read_info(png, exchange->info);
-    const int64_t height = png_get_image_height(png, exchange->info);
-    const int passes = png_set_interlace_handling(png);
-    for (int pass = 0; pass < passes; pass++)
-        for (int64_t y = 0; y < height; y++)
-            png_read_row(png, rows + y * pitch, NULL);
-    png_read_end(png, NULL);
-    return true;
-}
-
-bool libpng_read_interlaced(const struct png_file *png, uint8_t *rows, int64_t pitch,
-                            cuimg_error *error) {
-    struct exchange exchange = {.error = error, .input = png->bytes};
-    const bool ok =
-        begin(&exchange, png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &exchange, on_error,
-                                                  on_warning, &exchange, on_allocate, on_free)) &&
-        read_passes(&exchange, rows, pitch);
-    png_destroy_read_struct(&exchange.png, &exchange.info, NULL);
-    return ok;
 }
 
 static bool start_writing(struct exchange *exchange, struct shape shape, bool indexed,

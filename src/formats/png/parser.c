@@ -119,7 +119,7 @@ static bool finish(struct png_file *png, cuimg_error *error) {
 
 bool parse_png(struct png_file *png, struct metadata *metadata, struct bytes file,
                const struct read_options *options, cuimg_error *error) {
-    *png = (struct png_file){.bytes = file};
+    *png = (struct png_file){0};
     if (!take_prefix(&file, LITERAL_BYTES(PNG_SIGNATURE)))
         return fail(error, CUIMG_ERROR_CORRUPT,
                     starts_with(LITERAL_BYTES(PNG_SIGNATURE), file)

@@ -4,7 +4,6 @@
 #include "formats/format.h"
 
 struct png_file {
-    struct bytes bytes;
     int64_t width, height;
     int depth;    /* bits a stored sample */
     int channels; /* stored samples a pixel */
@@ -18,9 +17,13 @@ struct png_file {
     size_t stream_size; /* of their data */
 };
 
+static inline int pixel_bits(const struct png_file *png) {
+    return png->channels * png->depth;
+}
+
 /* Of a row as it is stored, without its filter byte. */
 static inline int64_t stored_row_bytes(const struct png_file *png) {
-    return ceil_div(png->width * png->channels * png->depth, 8);
+    return ceil_div(png->width * pixel_bits(png), 8);
 }
 
 bool has_png_signature(struct bytes start);

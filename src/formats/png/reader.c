@@ -3,14 +3,10 @@
 #include "core/streaming.h"
 #include "formats/png/expand.h"
 #include "formats/png/inflate.h"
-#include "formats/png/libpng.h"
+#include "formats/png/interlace.h"
 #include "formats/png/png.h"
 #include "formats/png/unfilter.h"
 #include "formats/read_ahead.h"
-
-/* Small enough to stay in a core's cache, and large enough to repay a call of ISA-L, which copies
- * its 32 KiB of history each time. */
-enum { BLOCK_BYTES = 256 << 10 };
 
 struct png_reader {
     struct row_source rows;
@@ -25,8 +21,8 @@ struct png_reader {
 static bool start_reading(struct png_reader *reader, cuimg_error *error) {
     const struct png_file *png = &reader->png;
     const int64_t pitch = 1 + stored_row_bytes(png);
-    const int64_t wanted = round_up(ceil_div(BLOCK_BYTES, pitch), UNFILTER_ROWS);
-    reader->block_capacity = png->interlaced ? png->height : min64(wanted, png->height);
+    reader->block_capacity =
+        png->interlaced ? png->height : min64(scanlines_at_once(pitch), png->height);
     reader->memory = allocate((size_t)reader->block_capacity + 1, (size_t)pitch, error);
     if (!reader->memory)
         return false;
@@ -34,7 +30,7 @@ static bool start_reading(struct png_reader *reader, cuimg_error *error) {
     reader->block = (struct view){reader->memory + pitch, pitch, pitch, png->height, {0, 0}};
     if (png->interlaced)
         return true;
-    struct row_source *scanlines = inflate_scanlines(png, error);
+    struct row_source *scanlines = inflate_scanlines(png, pitch, png->height, error);
     reader->scanlines = scanlines ? read_ahead(scanlines, reader->pool, error) : NULL;
     return reader->scanlines;
 }
@@ -49,9 +45,9 @@ static bool next_block(struct png_reader *reader, cuimg_error *error) {
         return false;
     block->rows = make_rows(first, min64(first + reader->block_capacity, png->height));
     if (png->interlaced)
-        return libpng_read_interlaced(png, block->data + 1, block->pitch, error);
+        return read_interlaced(png, block->data + 1, block->pitch, reader->pool, error);
     return reader->scanlines->read(reader->scanlines, block, error) &&
-           unfilter_scanlines(block, (int)ceil_div((int64_t)png->channels * png->depth, 8), error);
+           unfilter_scanlines(block, (int)ceil_div(pixel_bits(png), 8), error);
 }
 
 static bool read_rows(struct row_source *source, const struct view *band, cuimg_error *error) {
@@ -109,7 +105,26 @@ bool png_copy_plain_stream(const struct decoder *decoder, uint8_t *stream, cuimg
     for (struct bytes rest = file_of(decoder)->pixel_chunks; rest.size > 0;) {
         if (!take_chunk(&rest, &chunk, error) || !check_chunk_crc(&chunk, error))
             return false;
-        stream = copy_past_cache(stream, chunk.data);
+        if (stream)
+            stream = copy_past_cache(stream, chunk.data);
     }
     return true;
+}
+
+int png_plain_stream_runs(const struct decoder *decoder, struct view *runs, int most) {
+    int count = 0;
+    struct chunk chunk;
+    cuimg_error error; /* which the parser has ruled out */
+    for (struct bytes rest = file_of(decoder)->pixel_chunks;
+         rest.size > 0 && take_chunk(&rest, &chunk, &error);) {
+        if (count == 0 || runs[count - 1].width != (int64_t)chunk.data.size) {
+            if (count == most)
+                return 0;
+            runs[count++] = (struct view){.data = (uint8_t *)chunk.data.data,
+                                          .pitch = (int64_t)chunk.whole.size,
+                                          .width = (int64_t)chunk.data.size};
+        }
+        runs[count - 1].rows.end = ++runs[count - 1].height;
+    }
+    return count;
 }

@@ -9,6 +9,14 @@
 /* Below this many rows that depend on their left, a wavefront would be mostly idle. */
 enum { MIN_SEQUENTIAL_ROWS = 2 };
 
+/* Small enough to stay in a core's cache, and large enough to repay a call of ISA-L, which copies
+ * its 32 KiB of history each time. */
+enum { BLOCK_BYTES = 256 << 10 };
+
+int64_t scanlines_at_once(int64_t pitch) {
+    return round_up(ceil_div(BLOCK_BYTES, pitch), WAVEFRONT_ROWS);
+}
+
 SPECIALISED void add_predictions(enum png_filter filter, uint8_t *restrict row,
                                  const uint8_t *restrict above, int64_t first, int64_t end,
                                  int step) {
@@ -55,7 +63,6 @@ static void unfilter_group(const struct view *group, int step) {
 }
 
 bool unfilter_scanlines(const struct view *lines, int step, cuimg_error *error) {
-    _Static_assert(UNFILTER_ROWS % WAVEFRONT_ROWS == 0, "no group may be left short");
     for (int64_t y = lines->rows.first; y < lines->rows.end; y++)
         if (*view_row(lines, y) >= PNG_FILTERS)
             return fail(error, CUIMG_ERROR_CORRUPT, "row %" PRId64 " has the unknown filter %d", y,

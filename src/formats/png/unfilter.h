@@ -4,8 +4,8 @@
 #include "core/error.h"
 #include "kernels/shared/view.h"
 
-/* A multiple of this many rows is unfiltered fastest. */
-enum { UNFILTER_ROWS = 16 };
+/* How many scanlines of this size to inflate and unfilter at a time. */
+int64_t scanlines_at_once(int64_t pitch);
 
 /* Works in place on scanlines, each a filter byte and the row's bytes. The one before the first
  * must be there too: unfiltered, or zeros above the image. `step` is the distance to the byte that
