@@ -1,6 +1,7 @@
-// A block makes a tile of ROWS rows. It walks over the input columns under the tile a chunk at a
-// time, so no band is too long for shared memory: the left matrix makes the chunk's rows there, and
-// each thread adds what the right matrix takes from them to the sums of its own output samples.
+// A block makes a tile of up to ROWS rows. It walks over the input columns under the tile a chunk
+// at a time, so no band is too long for shared memory: the left matrix makes the chunk's rows
+// there, and each thread adds what the right matrix takes from them to the sums of its own output
+// samples.
 #include "kernels/banded.h"
 
 #include "kernels/product.cuh"
@@ -108,16 +109,20 @@ DEVICE_FN void store_results(const Results &results, const task &task, const Til
 
 template <typename Px>
 __global__ void __launch_bounds__(THREADS, 4)
-    banded_kernel(Batch batch, int tile_pixels, product_form form) {
+    banded_kernel(Batch batch, int tile_pixels, int tile_rows, product_form form) {
     constexpr int CHANNELS = Px::CHANNELS;
     const task task = batch.my_task();
-    const int64_t x = batch.tile_x() * tile_pixels, y = task.out.rows.first + batch.tile_y() * ROWS;
+    const int64_t x = batch.tile_x() * tile_pixels,
+                  y = task.out.rows.first + batch.tile_y() * tile_rows;
     if (x >= task.out.width || y >= task.out.rows.end)
         return;
     const auto *tables = static_cast<const banded_tables *>(task.tables);
-    const Tile tile = {
-        find_band_side(tables, tables->left),        find_band_side(tables, tables->right),  x, y,
-        int(min64(tile_pixels, task.out.width - x)), int(min64(ROWS, task.out.rows.end - y))};
+    const Tile tile = {find_band_side(tables, tables->left),
+                       find_band_side(tables, tables->right),
+                       x,
+                       y,
+                       int(min64(tile_pixels, task.out.width - x)),
+                       int(min64(tile_rows, task.out.rows.end - y))};
     Chunk &chunk = block_shared<Chunk>();
     double sums[SLOTS][ROWS] = {};
     const int64_t end = band_end(tile.right.bands[x + tile.width - 1]) * CHANNELS;
@@ -149,22 +154,33 @@ __global__ void __launch_bounds__(THREADS, 4)
     store_results<Px>(results, task, tile, form);
 }
 
-// As many as the threads can hold, but fewer in a strong shrink, which would leave too few tiles.
-int tile_pixels_for(int64_t in_width, int64_t out_width, int channels) {
+// As large as the threads can hold, but smaller in a strong shrink, which would leave too few
+// tiles.
+Extent tile_for(const launch &launch) {
     constexpr int64_t LEAST_PIXELS = 16, MOST_INPUT_SAMPLES = 4 * CHUNK;
-    const int64_t fitting = MOST_INPUT_SAMPLES * out_width / max64(in_width * channels, 1);
-    return int(clamp64(fitting, LEAST_PIXELS, SLOTS * THREADS / channels));
+    const Extent in = batch_extent(launch, &task::in), out = batch_extent(launch);
+    const int channels = launch.in.channels;
+    const int64_t fitting = MOST_INPUT_SAMPLES * out.x / max64(in.x * channels, 1);
+    Extent tile = {clamp64(fitting, LEAST_PIXELS, SLOTS * THREADS / channels), ROWS};
+    const auto too_few = [&] {
+        const Extent tiles = tiles_over(out, tile);
+        return tiles.x * tiles.y * launch.count < BLOCKS_TO_FILL_A_GPU;
+    };
+    while (tile.y > 1 && too_few())
+        tile.y /= 2;
+    while (tile.x > max64(fitting / 4, 1) && too_few())
+        tile.x /= 2;
+    return tile;
 }
 
 } // namespace
 
 launch_status launch_banded(const launch *launch) {
-    const Extent out = batch_extent(*launch);
-    const int tile_pixels =
-        tile_pixels_for(batch_extent(*launch, &task::in).x, out.x, launch->in.channels);
-    const Tiling tiling = {tiles_over(out, {tile_pixels, ROWS}), dim3(THREADS), sizeof(Chunk)};
+    const Extent tile = tile_for(*launch);
+    const Tiling tiling = {tiles_over(batch_extent(*launch), tile), dim3(THREADS), sizeof(Chunk)};
     return with_any_layout(launch->in, [&](auto pixel) {
         return launch_tiles("banded product", banded_kernel<decltype(pixel)>, *launch, tiling,
-                            tile_pixels, *static_cast<const product_form *>(launch->params));
+                            int(tile.x), int(tile.y),
+                            *static_cast<const product_form *>(launch->params));
     });
 }

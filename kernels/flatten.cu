@@ -1,7 +1,6 @@
 #include "kernels/flatten.h"
 
 #include "kernels/pointwise.cuh"
-#include "kernels/samplewise.cuh"
 #include "kernels/shared/composite.h"
 
 namespace {
@@ -28,7 +27,7 @@ struct Flatten {
 
 launch_status launch_flatten(const launch *launch) {
     const background under = *static_cast<const background *>(launch->params);
-    return with_integer_samples(launch->in, [&](auto in) {
+    return with_integer_layout<AS_GRAY>(launch->in, [&](auto in) {
         using In = decltype(in);
         using Sample = typename In::Sample;
         if (launch->out.channels == 1)

@@ -7,10 +7,17 @@
 namespace {
 
 // Four pixels are whole words in any layout. Their columns are looked up once for several rows.
-constexpr int PIXELS = 4, ROWS = 4;
+constexpr int PIXELS = 4;
+
+// Enough that a thread has some 64 bytes on their way.
+template <typename P>
+constexpr int ROWS_OF = P::BYTES == 1   ? 16
+                        : P::BYTES == 2 ? 8
+                                        : 4;
 
 template <typename P>
 __global__ void gather_kernel(Batch batch) {
+    constexpr int ROWS = ROWS_OF<P>;
     const task task = batch.my_task();
     const auto [x, top] = thread_place(batch, task.out, {PIXELS, ROWS});
     const int64_t width = task.out.width, end = task.out.rows.end;
@@ -35,11 +42,20 @@ __global__ void gather_kernel(Batch batch) {
             picked[row].store(view_row(&task.out, top + row), x * P::CHANNELS, width * P::CHANNELS);
 }
 
+// The same bytes as the fewest samples, for rows that are aligned for any.
+layout widest_layout(layout layout) {
+    while (layout.type != SAMPLE_F32 && layout.channels % 2 == 0)
+        layout = make_layout(layout.channels / 2, static_cast<sample_type>(layout.type + 1));
+    return layout;
+}
+
 } // namespace
 
 launch_status launch_gather(const launch *launch) {
-    return with_any_layout(launch->in, [&](auto pixel) {
-        return launch_tiles("gather", gather_kernel<decltype(pixel)>, *launch,
-                            run_tiling(batch_extent(*launch), {PIXELS, ROWS}));
+    const layout moved = rows_are_aligned(*launch) ? widest_layout(launch->in) : launch->in;
+    return with_any_layout(moved, [&](auto pixel) {
+        using P = decltype(pixel);
+        return launch_tiles("gather", gather_kernel<P>, *launch,
+                            run_tiling(batch_extent(*launch), {PIXELS, ROWS_OF<P>}));
     });
 }

@@ -77,6 +77,8 @@ inline bool rows_are_aligned(const launch &launch) {
     return low_bits % 16 == 0;
 }
 
+constexpr int64_t BLOCKS_TO_FILL_A_GPU = 256;
+
 struct Tiling {
     Extent tiles;
     dim3 block;

@@ -20,7 +20,6 @@ constexpr int WARPS_ACROSS = TILE_SAMPLES / WARP_LINES;
 constexpr int MAX_TILE_ROWS = WARPS / WARPS_ACROSS * WARP_OUTPUTS;
 // An odd number of 64 bytes, so that neighbouring lines lie in different banks.
 constexpr int CHUNK_ROWS = 5 * WARP_LINES, CHUNK_PIECES = CHUNK_ROWS / PIECE_SAMPLES;
-constexpr int64_t BLOCKS_TO_FILL_A_GPU = 256;
 
 using Piece = Packet<uint8_t, PIECE_SAMPLES>;
 

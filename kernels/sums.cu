@@ -1,7 +1,7 @@
 #include "kernels/sums.h"
 
+#include "kernels/layouts.cuh"
 #include "kernels/runs.cuh"
-#include "kernels/samplewise.cuh"
 #include "kernels/shared/sums.h"
 
 namespace {

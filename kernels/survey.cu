@@ -1,7 +1,7 @@
 #include "kernels/survey.h"
 
+#include "kernels/layouts.cuh"
 #include "kernels/packet.cuh"
-#include "kernels/samplewise.cuh"
 #include "kernels/shared/extremes.h"
 #include "kernels/shared/otsu.h"
 
@@ -187,7 +187,7 @@ template <typename... Args>
 launch_status launch_histogram(const launch &launch, const char *name,
                                void (*conclude)(Batch, Args...), Args... args) {
     const Partition cut = partition(launch);
-    const launch_status status = with_integer_samples(launch.in, [&](auto pixel) {
+    const launch_status status = with_integer_layout<AS_GRAY>(launch.in, [&](auto pixel) {
         using P = decltype(pixel);
         using C = Counts<typename P::Sample>;
         return launch_tiles("histogram", histogram_kernel<P>, launch,
@@ -202,7 +202,7 @@ launch_status launch_histogram(const launch &launch, const char *name,
 
 launch_status launch_extremes_survey(const launch *launch) {
     const Partition cut = partition(*launch);
-    const launch_status status = with_any_samples(launch->in, [&](auto pixel) {
+    const launch_status status = with_any_layout<AS_GRAY>(launch->in, [&](auto pixel) {
         return launch_tiles("extremes", extremes_kernel<decltype(pixel)>, *launch,
                             {{cut.count, 1}, dim3(THREADS)}, cut.parts);
     });

@@ -1,7 +1,6 @@
 #include "kernels/tone.h"
 
 #include "kernels/pointwise.cuh"
-#include "kernels/samplewise.cuh"
 #include "kernels/shared/extremes.h"
 
 namespace {
@@ -112,7 +111,7 @@ launch_status launch_fixed_ramp(const launch *launch) {
 launch_status launch_surveyed_ramp(const launch *launch) {
     if (!has_alpha(launch->in.channels))
         return launch_ramp_on_all_channels(*launch, {}, true);
-    return with_integer_samples(launch->in, [&](auto in) {
+    return with_integer_layout<AS_GRAY>(launch->in, [&](auto in) {
         using Sample = typename decltype(in)::Sample;
         return launch_curve<Sample>("ramp", *launch, in, Ramp<Sample>{{}, true});
     });
@@ -132,14 +131,14 @@ launch_status launch_from_float(const launch *launch) {
 }
 
 launch_status launch_invert(const launch *launch) {
-    return with_integer_samples(launch->in, [&](auto in) {
+    return with_integer_layout<AS_GRAY>(launch->in, [&](auto in) {
         return launch_curve<typename decltype(in)::Sample>("invert", *launch, in,
                                                            Invert{launch->in.white});
     });
 }
 
 launch_status launch_spectrum(const launch *launch) {
-    return with_samples<float>(launch->in.channels, [&](auto in) {
+    return with_channels<float, AS_GRAY>(launch->in.channels, [&](auto in) {
         return launch_curve<uint8_t>("spectrum", *launch, in, Spectrum());
     });
 }

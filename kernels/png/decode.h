@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/launch.h"
+#include "kernels/shared/png_filter.h"
 
 struct png_decode_image {
     const uint8_t *stream; /* aligned to 16 bytes, as `filtered` is */
@@ -21,11 +22,6 @@ struct png_decode_batch {
     const struct png_decode_image *device_images;
     uint8_t *accepted; /* on the device; receives 1 or 0 for each image */
 };
-
-/* Each row is preceded by its filter's number. */
-SHARED_FN int64_t png_filtered_size(struct shape shape) {
-    return (row_bytes(shape) + 1) * shape.height;
-}
 
 /* After the rows, inflate has a 16-bit mark for each byte of this much output at a time. */
 enum { INFLATE_TILE_BYTES = 96 << 10, INFLATE_MARKS_ALIGNMENT = 64 };

@@ -1,9 +1,14 @@
 /* PNG's row filters. A filtered byte is the raw byte minus its prediction, modulo 256. */
 #pragma once
 
-#include "kernels/shared/qualifiers.h"
+#include "kernels/shared/view.h"
 
 enum png_filter { FILTER_NONE, FILTER_SUB, FILTER_UP, FILTER_AVERAGE, FILTER_PAETH, PNG_FILTERS };
+
+/* Each row is preceded by its filter's number. */
+SHARED_FN int64_t png_filtered_size(struct shape shape) {
+    return (row_bytes(shape) + 1) * shape.height;
+}
 
 /* The neighbour nearest to left + above - corner; the corner loses ties. That estimate lies as far
  * below the higher of the other two as the corner lies above the lower, and the other way round.

@@ -3,8 +3,6 @@
 #include "api/filter.h"
 #include "api/pixels.h"
 
-enum { WORKSPACE_ALIGNMENT = 256 };
-
 struct cuimg_device_plan {
     struct plan plan;
     struct device_plan *on_device;
@@ -46,10 +44,10 @@ size_t cuimg_device_plan_workspace_size(const cuimg_device_plan *plan) {
 static bool check_workspace(const cuimg_device_plan *plan, const void *workspace,
                             cuimg_error *error) {
     const size_t size = cuimg_device_plan_workspace_size(plan);
-    if (size > 0 && (!workspace || (uintptr_t)workspace % WORKSPACE_ALIGNMENT != 0))
+    if (size > 0 && (!workspace || (uintptr_t)workspace % DEVICE_ALIGNMENT != 0))
         return fail(error, CUIMG_ERROR_USAGE,
                     "the plan needs a workspace of %zu bytes, aligned to %d", size,
-                    WORKSPACE_ALIGNMENT);
+                    DEVICE_ALIGNMENT);
     return true;
 }
 

@@ -11,12 +11,9 @@ struct partial_sums {
 };
 
 static bool open_sums(struct partial_sums *sums, const cuimg_context *context,
-                      const cuimg_image *image, enum sums_axis axis, cuimg_error *error) {
-    struct image in;
-    if (!import_image(image, &in, error))
-        return false;
-    sums->pixels = resident_rows(in.shape, in.view);
-    sums->plan = plan_start(in.shape, context_backend(context), UINT64_MAX);
+                      const struct image *in, enum sums_axis axis, cuimg_error *error) {
+    sums->pixels = resident_rows(in->shape, in->view);
+    sums->plan = plan_start(in->shape, context_backend(context), UINT64_MAX);
     sums->plan.step = "stats";
     sums->rows = plan_sums(&sums->plan, axis, error)
                      ? context_rows(context, &sums->plan, &sums->pixels, error)
@@ -46,18 +43,47 @@ static cuimg_statistics export_totals(const image_totals totals, int channels) {
     return statistics;
 }
 
-bool cuimg_measure(cuimg_context *context, const cuimg_image *image, cuimg_statistics *statistics,
-                   cuimg_error *error) {
-    error = OR_ZEROS(cuimg_error, error);
+static bool add_image(const cuimg_context *context, const struct image *image, image_totals totals,
+                      cuimg_error *error) {
     struct partial_sums sums;
     if (!open_sums(&sums, context, image, SUMS_BY_ROW, error))
         return false;
-    image_totals totals = {0};
     const bool ok = read_totals(&sums.plan, sums.rows, context_pool(context), totals, error);
-    if (ok)
-        *statistics = export_totals(totals, image->shape.channels);
     close_sums(&sums);
     return ok;
+}
+
+/* Every row has sums of its own, so short ones are joined where the order cannot matter. */
+static int64_t rows_to_join(const struct image *image) {
+    const struct shape shape = image->shape;
+    if (shape.layout.type == SAMPLE_F32 || image->view.pitch != row_bytes(shape))
+        return 1;
+    return clamp64(SEGMENT_PIXELS / shape.width, 1, shape.height);
+}
+
+/* `count` rows from y on, with every `joined` of them as one. */
+static struct image joined_rows(const struct image *image, int64_t y, int64_t count,
+                                int64_t joined) {
+    const struct shape shape = {image->shape.width * joined, count / joined, image->shape.layout};
+    return (struct image){shape,
+                          whole_view(shape, view_row(&image->view, y), image->view.pitch * joined)};
+}
+
+bool cuimg_measure(cuimg_context *context, const cuimg_image *image, cuimg_statistics *statistics,
+                   cuimg_error *error) {
+    error = OR_ZEROS(cuimg_error, error);
+    struct image in;
+    if (!import_image(image, &in, error))
+        return false;
+    const int64_t joined = rows_to_join(&in), rest = in.shape.height % joined;
+    const struct image parts[] = {joined_rows(&in, rest, in.shape.height - rest, joined),
+                                  joined_rows(&in, 0, rest, max64(rest, 1))};
+    image_totals totals = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].shape.height > 0 && !add_image(context, &parts[i], totals, error))
+            return false;
+    *statistics = export_totals(totals, image->shape.channels);
+    return true;
 }
 
 void cuimg_statistics_merge(cuimg_statistics *total, const cuimg_statistics *more) {
@@ -87,7 +113,9 @@ bool cuimg_sum_lines(cuimg_context *context, const cuimg_image *image, cuimg_lin
                      double *sums, cuimg_error *error) {
     error = OR_ZEROS(cuimg_error, error);
     struct partial_sums partial;
-    if (!open_sums(&partial, context, image, lines == CUIMG_ROWS ? SUMS_BY_ROW : SUMS_BY_COLUMN,
+    struct image in;
+    if (!import_image(image, &in, error) ||
+        !open_sums(&partial, context, &in, lines == CUIMG_ROWS ? SUMS_BY_ROW : SUMS_BY_COLUMN,
                    error))
         return false;
     struct line_table table = {.layout = partial.plan.in.layout};

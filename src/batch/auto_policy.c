@@ -28,13 +28,15 @@ static const double DECOMPRESS_NS_PER_BYTE = 3, PNG_DECODE_NS = 0.6, OTHER_DECOD
 static const double PNG_ENCODE_NS = 2, ZLIB_ENCODE_NS = 40, OTHER_ENCODE_NS = 1;
 static const double OPERATION_NS = 0.15;
 
-/* Steps that take `ns` a sample, times the rows that a row depends on to the power `power`. */
+/* Kinds of operation, and else steps, that take `ns` a sample, times the rows that a row depends on
+ * to the power `power`. */
 static const struct heavy_step {
     const char *name;
     double ns, power;
 } HEAVY_STEPS[] = {
-    {"blur", 0.08, 1},   {"sharpen", 0.08, 1}, {"resize", 0.08, 1}, {"convolve", 0.04, 2},
-    {"median", 0.03, 2}, {"dct", 0.04, 1},     {"idct", 0.04, 1},   {"matmul", 0.04, 1},
+    {"sparse product", 2, 0}, {"blur", 0.08, 1},     {"sharpen", 0.08, 1},
+    {"resize", 0.08, 1},      {"convolve", 0.04, 2}, {"median", 0.03, 2},
+    {"dct", 0.04, 1},         {"idct", 0.04, 1},     {"matmul", 0.04, 1},
 };
 
 static double samples_of(struct shape shape) {
@@ -48,11 +50,13 @@ static double bytes_of(struct shape shape) {
 static double operation_ns(const struct op *op) {
     const int64_t middle = op->out.height / 2;
     const double rows = (double)row_count(op_input_rows(op, make_rows(middle, middle + 1)));
-    double ns = OPERATION_NS * fmax(bytes_of(op->in), bytes_of(op->out));
-    for (size_t i = 0; op->step && i < COUNT_OF(HEAVY_STEPS); i++)
-        if (strcmp(op->step, HEAVY_STEPS[i].name) == 0)
-            ns += HEAVY_STEPS[i].ns * pow(rows, HEAVY_STEPS[i].power) * samples_of(op->out);
-    return ns;
+    const double moving = OPERATION_NS * fmax(bytes_of(op->in), bytes_of(op->out));
+    for (const struct heavy_step *heavy = HEAVY_STEPS; heavy < HEAVY_STEPS + COUNT_OF(HEAVY_STEPS);
+         heavy++)
+        if (strcmp(op->kind->name, heavy->name) == 0 ||
+            (op->step && strcmp(op->step, heavy->name) == 0))
+            return moving + heavy->ns * pow(rows, heavy->power) * samples_of(op->out);
+    return moving;
 }
 
 /* In seconds. */

@@ -106,7 +106,7 @@ void describe_devices(const struct outcome *outcome, const struct gpu_start *gpu
                  options->threads == 1 ? "thread" : "threads", why_cpu(options, gpu));
         return;
     }
-    struct gpu_description description = {.name = "GPU"};
+    cuimg_gpu_info description = {.name = "GPU"};
     cuimg_error ignored;
     gpu_describe(options->device.index, &description, &ignored);
     if (on_cpu == 0)

@@ -40,13 +40,27 @@ void image_free(struct image *image) {
     image->view.data = NULL;
 }
 
+/* Two moves of a constant size, which overlap, take a fraction of the time of a call. */
+static void copy_row(uint8_t *to, const uint8_t *from, size_t size) {
+#pragma GCC unroll 8
+    for (size_t piece = 16; piece > 0; piece /= 2) {
+        if (size >= piece && size <= 2 * piece) {
+            memcpy(to, from, piece);
+            memcpy(to + size - piece, from + size - piece, piece);
+            return;
+        }
+    }
+    memcpy(to, from, size);
+}
+
 void copy_rows(const struct view *to, const struct view *from, int64_t row_size) {
     if (to->pitch == row_size && from->pitch == row_size) {
         memcpy(to->data, view_row(from, to->rows.first), (size_t)(row_count(to->rows) * row_size));
         return;
     }
-    for (int64_t y = to->rows.first; y < to->rows.end; y++)
-        memcpy(view_row(to, y), view_row(from, y), (size_t)row_size);
+    const struct view target = *to, source = *from; /* which the stores cannot then change */
+    for (int64_t y = target.rows.first; y < target.rows.end; y++)
+        copy_row(view_row(&target, y), view_row(&source, y), (size_t)row_size);
 }
 
 const char *channels_name(int channels) {

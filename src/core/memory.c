@@ -1,9 +1,20 @@
 #include "core/memory.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void report_exhaustion(double bytes, cuimg_error *error) {
     error_set(error, CUIMG_ERROR_MEMORY, "out of memory: could not get %.0f more bytes", bytes);
+}
+
+/* Faulting a large block in by small pages takes longer than most steps on it. Only advice. */
+static void *prefer_huge_pages(void *memory, size_t size) {
+    if (size >= 2 * (size_t)HUGE_PAGE_BYTES) {
+        const size_t into_page = (uintptr_t)memory % (size_t)getpagesize();
+        madvise((uint8_t *)memory - into_page, into_page + size, MADV_HUGEPAGE);
+    }
+    return memory;
 }
 
 void *allocate(size_t count, size_t item_size, cuimg_error *error) {
@@ -14,7 +25,7 @@ void *allocate(size_t count, size_t item_size, cuimg_error *error) {
         report_exhaustion((double)count * (double)item_size, error);
         return NULL;
     }
-    return memory;
+    return prefer_huge_pages(memory, size);
 }
 
 void *allocate_zeroed(size_t count, size_t item_size, cuimg_error *error) {
@@ -35,7 +46,7 @@ bool buffer_reserve(struct buffer *buffer, size_t extra, cuimg_error *error) {
         report_exhaustion((double)growth, error);
         return false;
     }
-    buffer->data = data;
+    buffer->data = prefer_huge_pages(data, capacity);
     buffer->capacity = capacity;
     return true;
 }

@@ -9,7 +9,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, HUGE_PAGE_BYTES = 2 << 20 };
 
 /* Room for `count` items, on a cache line. */
 void *allocate(size_t count, size_t item_size, cuimg_error *error);

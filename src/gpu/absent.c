@@ -12,7 +12,7 @@ bool gpu_count(int *count, cuimg_error *error) {
     return refuse(error);
 }
 
-bool gpu_describe(int index, struct gpu_description *description, cuimg_error *error) {
+bool gpu_describe(int index, cuimg_gpu_info *description, cuimg_error *error) {
     return refuse(error);
 }
 

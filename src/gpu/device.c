@@ -8,7 +8,6 @@
 
 enum {
     SECTOR_BYTES = 32,
-    HUGE_PAGE_BYTES = 2 << 20,
     NO_DEVICE_TO_RESTORE = -1,
     /* The rest is left for the kernels' code and for other programs. */
     FREE_MEMORY_PERCENT = 80,
@@ -133,14 +132,14 @@ static bool check_index(int index, cuimg_error *error) {
     return true;
 }
 
-bool gpu_describe(int index, struct gpu_description *description, cuimg_error *error) {
+bool gpu_describe(int index, cuimg_gpu_info *description, cuimg_error *error) {
     struct cudaDeviceProp properties;
     if (!check_index(index, error) ||
         !cuda_ok(cudaGetDeviceProperties(&properties, index), "describing the device", error))
         return false;
-    *description = (struct gpu_description){.major = properties.major,
-                                            .minor = properties.minor,
-                                            .memory_bytes = properties.totalGlobalMem};
+    *description = (cuimg_gpu_info){.major = properties.major,
+                                    .minor = properties.minor,
+                                    .memory_bytes = properties.totalGlobalMem};
     snprintf(description->name, sizeof description->name, "%s", properties.name);
     return true;
 }
@@ -150,7 +149,7 @@ static bool probe(int index, cuimg_error *error) {
     if (status.error != cudaErrorNoKernelImageForDevice &&
         status.error != cudaErrorUnsupportedPtxVersion)
         return launch_ok(status, error);
-    struct gpu_description gpu;
+    cuimg_gpu_info gpu;
     return gpu_describe(index, &gpu, error) &&
            fail(error, CUIMG_ERROR_NO_DEVICE,
                 "this build has no kernel image for the %s; build cuimg again with "

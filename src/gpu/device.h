@@ -17,9 +17,6 @@ bool launch_ok(struct launch_status status, cuimg_error *error);
 bool device_enter(const struct gpu_options *device, int *previous, cuimg_error *error);
 void device_leave(int previous);
 
-/* What cudaMalloc guarantees, and what is kept when one allocation is shared out. */
-enum { DEVICE_ALIGNMENT = 256 };
-
 void *device_allocate(size_t size, cuimg_error *error);
 void *pinned_allocate(size_t size, cuimg_error *error);
 /* Takes NULL too. */

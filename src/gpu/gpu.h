@@ -4,15 +4,12 @@
 
 #include "pipeline/job.h"
 
-struct gpu_description {
-    char name[256];
-    int major, minor; /* compute capability */
-    uint64_t memory_bytes;
-};
+/* What cudaMalloc guarantees, and what is kept when one allocation is shared out. */
+enum { DEVICE_ALIGNMENT = 256 };
 
 /* Fails, saying what to do about it, unless there is at least one device. */
 bool gpu_count(int *count, cuimg_error *error);
-bool gpu_describe(int index, struct gpu_description *description, cuimg_error *error);
+bool gpu_describe(int index, cuimg_gpu_info *description, cuimg_error *error);
 
 /* A device that has run a kernel of this build. Threads can share one. */
 struct gpu;
@@ -50,6 +47,6 @@ void device_plan_destroy(struct device_plan *device_plan);
 /* The device memory that one run needs for what lies between its operations; often 0. */
 size_t device_plan_workspace_size(const struct device_plan *device_plan);
 
-/* Only queues work on `stream`, a cudaStream_t. `workspace` is aligned to 256 bytes. */
+/* Only queues work on `stream`, a cudaStream_t. `workspace` has DEVICE_ALIGNMENT. */
 bool device_plan_run(const struct device_plan *device_plan, const struct view *in,
                      const struct view *out, void *workspace, void *stream, cuimg_error *error);

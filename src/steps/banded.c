@@ -94,3 +94,15 @@ bool plan_banded_product(struct plan *plan, const struct band_matrix *left,
         banded_cpu_prepare(op);
     return true;
 }
+
+bool plan_two_products(struct plan *plan, struct matrix_pair first, struct matrix_pair second,
+                       struct product_form form, cuimg_error *error) {
+    const uint32_t counts_white = plan->counts_white;
+    const struct product_form entering = {.out = make_layout(form.out.channels, SAMPLE_F32),
+                                          .alpha = form.alpha & ALPHA_MULTIPLIES};
+    form.alpha &= ALPHA_DIVIDES;
+    const bool ok = plan_banded_product(plan, first.left, first.right, entering, error) &&
+                    plan_banded_product(plan, second.left, second.right, form, error);
+    plan->counts_white = counts_white;
+    return ok;
+}

@@ -25,5 +25,13 @@ bool plan_banded_product(struct plan *plan, const struct band_matrix *left,
                          const struct band_matrix *right, struct product_form form,
                          cuimg_error *error);
 
+struct matrix_pair {
+    const struct band_matrix *left, *right;
+};
+
+/* One average as two products, with floats between them. */
+bool plan_two_products(struct plan *plan, struct matrix_pair first, struct matrix_pair second,
+                       struct product_form form, cuimg_error *error);
+
 /* For weights that sum to one. Keeps the layout, weights colour by alpha, and clamps at white. */
 struct product_form average_form(struct layout layout);

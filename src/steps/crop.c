@@ -14,10 +14,10 @@ static struct row_range cropped_rows(const struct op *op, struct row_range out) 
 
 static void crop_band(const struct op *op, const struct task *task, void *scratch) {
     const struct crop_origin *origin = task->tables;
-    const int64_t offset = origin->x * pixel_bytes(op->in.layout);
-    for (int64_t y = task->out.rows.first; y < task->out.rows.end; y++)
-        memcpy(view_row(&task->out, y), view_row(&task->in, origin->y + y) + offset,
-               (size_t)row_bytes(op->out));
+    struct view from = task->in;
+    from.data += origin->x * pixel_bytes(op->in.layout);
+    from.rows = make_rows(from.rows.first - origin->y, from.rows.end - origin->y);
+    copy_rows(&task->out, &from, row_bytes(op->out));
 }
 
 static const struct op_kind crop_op = {

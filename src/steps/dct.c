@@ -4,68 +4,42 @@
 #include "core/memory.h"
 #include "steps/banded.h"
 #include "steps/blocks.h"
-#include "steps/dense.h"
+#include "steps/cosine.h"
 #include "steps/step.h"
-
-/* The transform of one length. Its n^2 weights take only 4n different values. */
-struct transform {
-    int64_t length;
-    bool inverse;
-    double *cosines; /* sqrt(2 / n) cos(pi i / 2n), over one period */
-};
-
-/* The caller frees transform->cosines. */
-static bool transform_create(struct transform *transform, int64_t length, bool inverse,
-                             cuimg_error *error) {
-    double *cosines = allocate((size_t)(4 * length), sizeof *cosines, error);
-    const double n = (double)length;
-    for (int64_t i = 0; cosines && i < 4 * length; i++)
-        cosines[i] = sqrt(2 / n) * cos(M_PI * (double)i / (2 * n));
-    *transform = (struct transform){length, inverse, cosines};
-    return cosines != NULL;
-}
-
-static double weight(const struct transform *transform, int64_t output, int64_t input) {
-    const uint32_t frequency = (uint32_t)(transform->inverse ? input : output);
-    const uint32_t position = (uint32_t)(transform->inverse ? output : input);
-    if (frequency == 0)
-        return transform->cosines[0] * M_SQRT1_2;
-    return transform->cosines[(2 * position + 1) * frequency % (uint32_t)(4 * transform->length)];
-}
-
-static void write_transform_row(const struct dense_matrix *matrix, int64_t row, float *values) {
-    for (int64_t column = 0; column < matrix->columns; column++)
-        values[column] = (float)weight(matrix->source, row, column);
-}
 
 static bool plan_whole(struct plan *plan, bool inverse, cuimg_error *error) {
     const int64_t width = plan->out.width, height = plan->out.height;
-    if (max64(width, height) > MAX_DENSE_SIDE)
+    if (max64(width, height) > MAX_COSINE_LENGTH)
         return fail(error, CUIMG_ERROR_LIMIT,
                     "%" PRId64 "x%" PRId64 " is over the limit of %d pixels a side for a whole "
                     "image; work in blocks, as with %s=8",
-                    width, height, MAX_DENSE_SIDE, plan->step);
-    struct transform down = {0}, across = {0};
-    const struct dense_matrix left = {height, height, write_transform_row, &down};
-    const struct dense_matrix right = {width, width, write_transform_row, &across};
-    const bool ok = transform_create(&down, height, inverse, error) &&
-                    transform_create(&across, width, !inverse, error) &&
-                    plan_dense_product(plan, &left, &right, error);
-    free(down.cosines);
-    free(across.cosines);
+                    width, height, MAX_COSINE_LENGTH, plan->step);
+    struct sparse_matrix down = {0}, across = {0};
+    const bool ok = cosine_matrix(&down, height, inverse, error) &&
+                    cosine_matrix(&across, width, inverse, error) &&
+                    plan_sparse_product(plan, &down, &across, error);
+    buffer_free(&down.tables);
+    buffer_free(&across.tables);
     return ok;
 }
 
-/* Writes length^2 weights, output by output. */
+/* Writes length^2 weights, output by output. They take only 4 length different values. */
 static bool write_weights(double *weights, int64_t length, bool inverse, double factor,
                           cuimg_error *error) {
-    struct transform transform;
-    if (!transform_create(&transform, length, inverse, error))
+    double *cosines = allocate((size_t)(4 * length), sizeof *cosines, error);
+    if (!cosines)
         return false;
-    for (int64_t output = 0; output < length; output++)
-        for (int64_t input = 0; input < length; input++)
-            *weights++ = factor * weight(&transform, output, input);
-    free(transform.cosines);
+    const double n = (double)length;
+    for (int64_t i = 0; i < 4 * length; i++)
+        cosines[i] = sqrt(2 / n) * cos(M_PI * (double)i / (2 * n));
+    for (int64_t output = 0; output < length; output++) {
+        for (int64_t input = 0; input < length; input++) {
+            const int64_t frequency = inverse ? input : output, place = inverse ? output : input;
+            const double cosine = cosines[(2 * place + 1) * frequency % (4 * length)];
+            *weights++ = factor * (frequency == 0 ? cosine * M_SQRT1_2 : cosine);
+        }
+    }
+    free(cosines);
     return true;
 }
 
@@ -140,7 +114,7 @@ static bool plan_idct(const struct step *step, struct plan *plan, cuimg_error *e
 
 #define BLOCK_PARAM                                                                                \
     {                                                                                              \
-        .placeholder = "N", .type = PARAM_INTEGER, .min = 1, .max = MAX_DENSE_SIDE,                \
+        .placeholder = "N", .type = PARAM_INTEGER, .min = 1, .max = MAX_COSINE_LENGTH,             \
         .help = "the side of a block; without it, the whole image is one block"                    \
     }
 

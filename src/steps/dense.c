@@ -166,7 +166,8 @@ static bool plan_side(struct plan *plan, enum dense_side side, const struct dens
         return false;
     memcpy(op->params, &side, sizeof side);
     for (int64_t row = 0; row < matrix->rows; row++)
-        matrix->write_row(matrix, row, (float *)op->tables + row * pitch);
+        memcpy((float *)op->tables + row * pitch, matrix->values + row * matrix->columns,
+               (size_t)matrix->columns * sizeof(float));
     op->scratch_size = sizeof(struct scratch);
     op->efficient_rows = BLOCK_ROWS;
     return true;

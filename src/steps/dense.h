@@ -8,9 +8,7 @@ enum { MAX_DENSE_SIDE = 16384 };
 
 struct dense_matrix {
     int64_t rows, columns; /* at most MAX_DENSE_SIDE */
-    /* Writes the row's values. It saves a second copy of what may be a gigabyte. */
-    void (*write_row)(const struct dense_matrix *matrix, int64_t row, float *values);
-    const void *source;
+    const float *values;   /* row by row */
 };
 
 /* NULL leaves that side as it is. The shapes must fit the image. */

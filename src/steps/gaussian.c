@@ -102,24 +102,6 @@ static bool coarse_matrices(struct band_matrix *down, struct band_matrix *up, in
     return true;
 }
 
-struct matrix_pair {
-    const struct band_matrix *left, *right;
-};
-
-/* One average as two products, with floats between them. */
-static bool plan_two_products(struct plan *plan, struct matrix_pair first,
-                              struct matrix_pair second, struct product_form form,
-                              cuimg_error *error) {
-    const uint32_t counts_white = plan->counts_white;
-    const struct product_form entering = {.out = make_layout(form.out.channels, SAMPLE_F32),
-                                          .alpha = form.alpha & ALPHA_MULTIPLIES};
-    form.alpha &= ALPHA_DIVIDES;
-    const bool ok = plan_banded_product(plan, first.left, first.right, entering, error) &&
-                    plan_banded_product(plan, second.left, second.right, form, error);
-    plan->counts_white = counts_white;
-    return ok;
-}
-
 static bool plan_coarse(struct plan *plan, double sigma, struct product_form form,
                         cuimg_error *error) {
     struct band_matrix left[2] = {0}, right[2] = {0};

@@ -10,17 +10,11 @@ enum { SIDES = 2 };
 
 _Static_assert((int)MAX_MATRIX_SIDE <= (int)MAX_DENSE_SIDE, "every matrix file fits the product");
 
-/* Indexed by enum dense_side, as the arguments are. A side that was not given has no source. */
+/* Indexed by enum dense_side, as the arguments are. A side that was not given has no values. */
 struct factors {
     struct dense_matrix sides[SIDES];
     float values[];
 };
-
-static void copy_row(const struct dense_matrix *matrix, int64_t row, float *values) {
-    const float *from = (const float *)matrix->source + row * matrix->columns;
-    for (int64_t column = 0; column < matrix->columns; column++)
-        values[column] = from[column];
-}
 
 static size_t value_count(const struct matrix *matrix) {
     return matrix ? (size_t)(matrix->rows * matrix->columns) : 0;
@@ -34,9 +28,8 @@ static struct factors *gather(struct matrix *const matrices[SIDES], cuimg_error 
     float *next = factors->values;
     for (int side = 0; side < SIDES; side++) {
         const struct matrix *matrix = matrices[side];
-        factors->sides[side] =
-            matrix ? (struct dense_matrix){matrix->rows, matrix->columns, copy_row, next}
-                   : (struct dense_matrix){0};
+        factors->sides[side] = matrix ? (struct dense_matrix){matrix->rows, matrix->columns, next}
+                                      : (struct dense_matrix){0};
         for (size_t i = 0; i < value_count(matrix); i++)
             *next++ = (float)matrix->values[i];
     }
@@ -99,8 +92,8 @@ static bool fail_to_fit(const struct dense_matrix *matrix, struct shape image, c
 
 static bool plan_matmul(const struct step *step, struct plan *plan, cuimg_error *error) {
     const struct dense_matrix *sides = ((const struct factors *)step->prepared)->sides;
-    const struct dense_matrix *left = sides[DENSE_LEFT].source ? &sides[DENSE_LEFT] : NULL;
-    const struct dense_matrix *right = sides[DENSE_RIGHT].source ? &sides[DENSE_RIGHT] : NULL;
+    const struct dense_matrix *left = sides[DENSE_LEFT].values ? &sides[DENSE_LEFT] : NULL;
+    const struct dense_matrix *right = sides[DENSE_RIGHT].values ? &sides[DENSE_RIGHT] : NULL;
     if (left && left->columns != plan->out.height)
         return fail_to_fit(left, plan->out, "left", "a column for each row", error);
     if (right && right->rows != plan->out.width)

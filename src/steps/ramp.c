@@ -2,6 +2,7 @@
 
 #include "kernels/shared/extremes.h"
 #include "kernels/shared/histogram.h"
+#include "kernels/threshold.h"
 #include "kernels/tone.h"
 #include "steps/pointwise.h"
 #include "steps/survey.h"
@@ -101,7 +102,7 @@ static void ramp_band(const struct op *op, const struct task *task, void *scratc
 }
 
 static void threshold_band(const struct op *op, const struct task *task, void *scratch) {
-    const uint32_t level = ramp_of(op, task).low;
+    const uint32_t level = op->kind->survey ? ramp_of(op, task).low : *(const uint32_t *)op->params;
     map_band(threshold_run, op, task, &level);
 }
 
@@ -114,7 +115,7 @@ static void threshold_band(const struct op *op, const struct task *task, void *s
 static const struct op_kind rescale_op = {
     .name = "rescale", .cpu = ramp_band, .gpu = ON_GPU(launch_fixed_ramp)};
 static const struct op_kind threshold_op = {
-    .name = "threshold", .cpu = threshold_band, .gpu = ON_GPU(launch_fixed_ramp)};
+    .name = "threshold", .cpu = threshold_band, .gpu = ON_GPU(launch_threshold)};
 static const struct op_kind extremes_op = SURVEYED("normalize", ramp_band, &extremes_survey);
 static const struct op_kind percentile_op = SURVEYED("normalize", ramp_band, &percentile_survey);
 static const struct op_kind otsu_op = SURVEYED("otsu", threshold_band, &otsu_survey);
@@ -125,8 +126,7 @@ bool plan_rescaling_ramp(struct plan *plan, struct layout out, cuimg_error *erro
 }
 
 bool plan_thresholding_ramp(struct plan *plan, uint32_t level, cuimg_error *error) {
-    const struct ramp ramp = thresholding_ramp(level);
-    return plan_pointwise(plan, &threshold_op, make_layout(1, SAMPLE_U8), &ramp, sizeof ramp,
+    return plan_pointwise(plan, &threshold_op, make_layout(1, SAMPLE_U8), &level, sizeof level,
                           error);
 }
 

@@ -10,6 +10,6 @@ bool plan_rescaling_ramp(struct plan *plan, struct layout out, cuimg_error *erro
 /* Stretches the colours, leaving out this share of them at each end. */
 bool plan_normalising_ramp(struct plan *plan, uint32_t billionths, cuimg_error *error);
 
-/* Both from gray to 8-bit black and white. */
+/* Both from gray to 8-bit black and white. On the GPU the first takes any layout. */
 bool plan_thresholding_ramp(struct plan *plan, uint32_t level, cuimg_error *error);
 bool plan_otsu_ramp(struct plan *plan, cuimg_error *error);

@@ -13,6 +13,16 @@ int32_t fixed_point_weight(double weight) {
     return (int32_t)(weight * (1 << RESAMPLE_BITS) + (weight < 0 ? -0.5 : 0.5));
 }
 
+void lay_out_fixed_point(const struct band_matrix *matrix, struct band *bands, int32_t *weights,
+                         uint32_t offset) {
+    for (int64_t i = 0; i < matrix->outputs; i++) {
+        bands[i] = matrix->bands[i];
+        bands[i].offset += offset;
+    }
+    for (int64_t i = 0; i < matrix->weight_count; i++)
+        weights[offset + i] = fixed_point_weight(matrix->weights[i]);
+}
+
 /* As one little-endian word, since shifts vectorise better than shuffles do. */
 SPECIALISED uint32_t load_pixel(const uint8_t *from, int channels) {
     uint16_t pair;
@@ -83,9 +93,15 @@ bool plan_resample(struct plan *plan, const struct band_matrix *left,
                    const struct band_matrix *right, cuimg_error *error) {
     const struct shape in = plan->out;
     const bool alpha = has_alpha(in.layout.channels);
+    const bool height_first =
+        left && right && left->outputs < in.height && in.height > TALL_ASPECT * in.width;
+    /* With one channel the tensor cores have no zeros between their weights, and are the faster. */
+    if (plan->backend == BACKEND_GPU && in.layout.channels > 1 && !height_first &&
+        has_short_bands(left) && has_short_bands(right))
+        return plan_short_bands_on_gpu(plan, left, right, error);
     if (alpha && !plan_add(plan, &premultiply_op, in, error))
         return false;
-    if (left && right && left->outputs < in.height && in.height > TALL_ASPECT * in.width) {
+    if (height_first) {
         if (!plan_passes(plan, left, NULL, error))
             return false;
         left = NULL;

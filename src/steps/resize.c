@@ -14,6 +14,9 @@ enum fit { FIT_STRETCH, FIT_INSIDE, FIT_COVER };
 /* Beyond this shrink, weights of 22 bits no longer sum to one. */
 enum { MAX_FIXED_POINT_SHRINK = 4096 };
 
+/* Beyond this one, few tiles would be left to share a product of both sides at once. */
+enum { MAX_JOINT_SHRINK = 128 };
+
 struct size {
     int64_t width, height;
 };
@@ -97,6 +100,17 @@ static bool suits_fixed_point(struct shape in, struct size out) {
            in.height <= MAX_FIXED_POINT_SHRINK * out.height;
 }
 
+static bool plan_in_float(struct plan *plan, const struct band_matrix *left,
+                          const struct band_matrix *right, cuimg_error *error) {
+    const struct product_form form = average_form(plan->out.layout);
+    /* Negative taps can cancel a sum of alpha further than floats between the sides would bear. */
+    if (left && right && form.alpha == ALPHA_UNWEIGHTED &&
+        plan->out.height > MAX_JOINT_SHRINK * left->outputs)
+        return plan_two_products(plan, (struct matrix_pair){.right = right},
+                                 (struct matrix_pair){.left = left}, form, error);
+    return plan_banded_product(plan, left, right, form, error);
+}
+
 /* Makes only the middle `kept_width` columns, where that takes no extra pass. */
 static bool plan_filtered(struct plan *plan, struct size out, int64_t kept_width,
                           enum resize_filter filter, cuimg_error *error) {
@@ -111,9 +125,8 @@ static bool plan_filtered(struct plan *plan, struct size out, int64_t kept_width
         kept_columns.bands = ok ? columns.bands + (out.width - kept_width) / 2 : NULL;
         right = &kept_columns;
     }
-    ok = ok && (suits_fixed_point(in, out)
-                    ? plan_resample(plan, left, right, error)
-                    : plan_banded_product(plan, left, right, average_form(in.layout), error));
+    ok = ok && (suits_fixed_point(in, out) ? plan_resample(plan, left, right, error)
+                                           : plan_in_float(plan, left, right, error));
     band_matrix_free(&rows);
     band_matrix_free(&columns);
     return ok;
@@ -179,7 +192,8 @@ const struct step_kind resize_step = {
         },
     .takes_float = true,
     .examples = {"resize=50%", "resize=27.5%:filter=bicubic", "resize=130%:filter=bilinear",
-                 "resize=3x2:filter=box", "resize=40x40:fit=cover", "resize=70%:filter=nearest"},
+                 "resize=3x2:filter=box", "resize=22%:filter=box", "resize=140%:filter=box",
+                 "resize=40x40:fit=cover", "resize=70%:filter=nearest"},
     .prepare = prepare_resize,
     .plan = plan_resize,
     .only_moves_pixels = is_nearest,

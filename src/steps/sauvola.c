@@ -153,7 +153,9 @@ bool plan_sauvola(struct plan *plan, int window, double k, cuimg_error *error) {
     const struct layout bilevel = make_layout(1, SAMPLE_U8);
     if (plan->backend == BACKEND_GPU) {
         /* The column sums are no picture, so their layout has no say in what counts as white. */
-        const struct layout words = {SAUVOLA_COLUMN_WORDS, SAMPLE_F32, plan->out.layout.white};
+        const struct layout in = plan->out.layout;
+        const struct layout words = {
+            in.type == SAMPLE_U8 ? SAUVOLA_NARROW_WORDS : SAUVOLA_WIDE_WORDS, SAMPLE_F32, in.white};
         return add_pass(plan, &columns_op, words, &params, error) &&
                add_pass(plan, &rows_op, bilevel, &params, error);
     }

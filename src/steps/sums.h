@@ -27,7 +27,7 @@ double totals_mean(const struct channel_totals *totals);
 /* The standard deviation of the population. */
 double totals_deviation(const struct channel_totals *totals);
 
-/* Drains the result of a plan that ends in SUMS_BY_ROW. */
+/* Drains the result of a plan that ends in SUMS_BY_ROW, and adds it to the totals. */
 bool read_totals(const struct plan *plan, struct row_source *result, const struct pool *pool,
                  struct channel_totals totals[MAX_CHANNELS], cuimg_error *error);
 

@@ -80,17 +80,19 @@ static bool plan_fixed_level(const struct threshold *threshold, struct plan *pla
 
 static bool plan_split(const struct step *step, struct plan *plan, cuimg_error *error) {
     const struct threshold *threshold = step->prepared;
+    const bool fixed = threshold->method == BY_COUNT || threshold->method == BY_PERCENT;
+    const bool fused = fixed && plan->backend == BACKEND_GPU;
+    if (!fused && !(plan_flatten_on_white(plan, false, error) && plan_gray(plan, error)))
+        return false;
+    if (fixed)
+        return plan_fixed_level(threshold, plan, error);
     if (threshold->method == BY_OTSU)
         return plan_otsu_ramp(plan, error);
-    if (threshold->method == BY_SAUVOLA)
-        return plan_sauvola(plan, (int)step->args[ARG_WINDOW].number, step->args[ARG_K].number,
-                            error);
-    return plan_fixed_level(threshold, plan, error);
+    return plan_sauvola(plan, (int)step->args[ARG_WINDOW].number, step->args[ARG_K].number, error);
 }
 
 static bool plan_threshold(const struct step *step, struct plan *plan, cuimg_error *error) {
-    if (!plan_flatten_on_white(plan, false, error) || !plan_gray(plan, error) ||
-        !plan_split(step, plan, error))
+    if (!plan_split(step, plan, error))
         return false;
     plan->counts_white = plan->out.layout.white;
     plan->bilevel = true;

@@ -77,8 +77,6 @@ static bool total_band(void *context, const struct view *band, cuimg_error *erro
 bool read_totals(const struct plan *plan, struct row_source *result, const struct pool *pool,
                  struct channel_totals totals[MAX_CHANNELS], cuimg_error *error) {
     struct reading reading = {.image = summed_shape(plan), .totals = totals};
-    for (int c = 0; c < MAX_CHANNELS; c++)
-        totals[c] = (struct channel_totals){0};
     return rows_for_each_band(result, pool, total_band, &reading, error);
 }
 

@@ -25,6 +25,15 @@ def test_agrees_with_scipy(cuimg, rng, name, transform, dtype, channels, block):
         assert_agrees(result, by_blocks(transform, pixels, block or max(width, height)))
 
 
+@pytest.mark.parametrize(("name", "transform"), [("dct", fft.dct), ("idct", fft.idct)])
+def test_every_kind_of_length(cuimg, rng, name, transform):
+    """Odd and even, with small primes, with one that is a radix of its own, and with a larger."""
+    lengths = [*range(1, 21), 49, 61, 122, 243, 257, 514, 1028, 6561, 16381, 16382, 16384]
+    for length, other in zip(lengths, [*lengths[19::-1], *[2] * len(lengths)], strict=False):
+        pixels = rng.standard_normal((other, length), np.float32)
+        assert_agrees(cuimg.apply(name, pixels), by_blocks(transform, pixels, max(length, other)))
+
+
 @pytest.mark.parametrize("block", ["", "=8", "=13"])
 def test_the_way_back_restores_16_bits(cuimg, rng, block):
     pixels = noise(rng, 150, 203, 3, np.uint16)

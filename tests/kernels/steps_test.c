@@ -31,13 +31,6 @@ static bool is_affordable(struct size size, unsigned turn) {
     return !device_is_slow() || (size.rarity > 0 && turn % size.rarity == 0);
 }
 
-/* A dense matrix grows with the square of a side, so it is spared the longest ones. */
-static int64_t longest_side(const struct chain *chain) {
-    enum { SIDE = 600 };
-    const size_t tables = chain_tables_size(chain, (struct shape){SIDE, 1, layouts[0]});
-    return tables >= sizeof(float) * SIDE * SIDE ? SIDE : INT64_MAX;
-}
-
 /* Routes and patterns take turns, since all of their combinations would take too long. */
 static bool try_size(const struct chain *chain, struct size size, struct layout layout,
                      unsigned turn) {
@@ -54,11 +47,9 @@ static bool try_size(const struct chain *chain, struct size size, struct layout 
 static void matches_the_cpu(const struct chain *chain) {
     const unsigned start = first_turn(chain);
     unsigned compared = 0;
-    const int64_t longest = longest_side(chain);
     for (unsigned i = 0; i < COUNT_OF(layouts); i++)
         for (unsigned j = 0; j < COUNT_OF(sizes); j++)
-            if (max64(sizes[j].width, sizes[j].height) <= longest)
-                compared += try_size(chain, sizes[j], layouts[i], start + i + j);
+            compared += try_size(chain, sizes[j], layouts[i], start + i + j);
     assert_true(compared > 0);
 }
 

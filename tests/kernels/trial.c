@@ -13,17 +13,6 @@ static bool plan_for(struct plan *plan, const struct chain *chain, struct shape 
     return plan_chain(plan, chain, &request, error);
 }
 
-size_t chain_tables_size(const struct chain *chain, struct shape in) {
-    struct plan plan;
-    if (!plan_for(&plan, chain, in, BACKEND_CPU, &(cuimg_error){0}))
-        return 0;
-    size_t size = 0;
-    for (int i = 0; i < plan.count; i++)
-        size += plan.ops[i].tables_size;
-    plan_free(&plan);
-    return size;
-}
-
 static void run_on_cpu(struct trial *trial, const struct plan *plan, struct pool *pool) {
     cuimg_error error;
     trial_require(trial, image_create(&trial->in, plan->in, &error), error.message);

@@ -13,9 +13,6 @@ struct trial {
     const char *route;
 };
 
-/* The size of the chain's tables for such an image, or 0 if it takes none. */
-size_t chain_tables_size(const struct chain *chain, struct shape in);
-
 /* False if the chain refuses the shape, as it then must on both back ends. */
 bool trial_begin(struct trial *trial, const struct chain *chain, struct shape in,
                  enum pattern pattern, struct pool *pool);

@@ -116,10 +116,15 @@ def reporting_peers(case: Case, source: Path) -> Iterator[tuple[list[str | Path]
 
     def similarity() -> Any:
         a, b = np.atleast_3d(load(source)), np.atleast_3d(load(source))
-        ssim = structural_similarity(a, b, channel_axis=2)  # type: ignore[no-untyped-call]
+        ssim = structural_similarity(  # type: ignore[no-untyped-call]
+            a, b, channel_axis=2, data_range=np.iinfo(a.dtype).max
+        )
         return cv2.absdiff(a, b).max(), cv2.PSNR(a, b), ssim
 
-    yield ["info", "--check", source], {"OpenCV": lambda: load(source)}
+    yield (
+        ["info", "--check", source],
+        {"NumPy" if case.saved_as == "npy" else "OpenCV": lambda: load(source)},
+    )
     yield ["stats", source], {"OpenCV": statistics}
     if case.saved_as == "png" and min(case.width, case.height) > 8:
         small = case.width * case.height < HUGE_PIXELS

@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_int64, c_uint64, c_void_p
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -86,8 +87,8 @@ def array_for(shape: Shape) -> Pixels:
 
 class Library:
     def __init__(self, path: Path) -> None:
-        library = ctypes.CDLL(str(path.resolve()))
-        self.functions = {name: getattr(library, f"cuimg_{name}") for name in SIGNATURES}
+        self.library = ctypes.CDLL(str(path.resolve()))
+        self.functions = {name: getattr(self.library, f"cuimg_{name}") for name in SIGNATURES}
         for name, function in self.functions.items():
             function.restype, function.argtypes = SIGNATURES[name]
         self.error = Error()
@@ -127,7 +128,7 @@ class Library:
     @contextmanager
     def prepared(
         self, steps: str, pixels: Pixels, threads: int, gpu: bool
-    ) -> Iterator[Callable[[], Pixels]]:
+    ) -> Iterator[Callable[[], Any]]:
         """A function that runs the steps, each time into the same array."""
         with self.parsed(steps, threads, gpu) as (context, chain):
             source, shape = image_of(pixels), Shape()
@@ -135,8 +136,7 @@ class Library:
             result = array_for(shape)
             target = image_of(result)
 
-            def run() -> Pixels:
-                self.call("filter_into", context, chain, source, target)
-                return result
-
-            yield run
+            # Converted once, since ctypes would take longer over it than a small image does.
+            arguments = (c_void_p(context), c_void_p(chain), byref(source), byref(target), None)
+            self.call("filter_into", *arguments[:-1])
+            yield partial(self.library["cuimg_filter_into"], *arguments)

@@ -1,5 +1,6 @@
 """Synthetic pictures, and the timing of functions side by side."""
 
+import itertools
 import math
 import time
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from library import Pixels
 
 RUNS_A_TURN = 2  # the first of all also plans and allocates
 LONG_RUN_SECONDS = 0.5  # beside which that does not count
+TURN_SECONDS = 0.003  # outlasts the spinning of the last function's idle threads
 LAYOUTS = {
     "gray8": (1, "uint8"),
     "rgb8": (3, "uint8"),
@@ -43,11 +45,13 @@ def fastest(runs: list[Callable[[Any], Any]], seconds: float) -> list[float]:
     deadline = time.perf_counter() + seconds * len(runs)
     while math.inf in best or time.perf_counter() < deadline:
         for i, run in enumerate(runs):
-            for _ in range(RUNS_A_TURN):
+            turn_end = time.perf_counter() + TURN_SECONDS
+            for count in itertools.count(1):
                 start = time.perf_counter()
                 results[i] = run(results[i])
-                best[i] = min(best[i], time.perf_counter() - start)
-                if best[i] > LONG_RUN_SECONDS:
+                end = time.perf_counter()
+                best[i] = min(best[i], end - start)
+                if best[i] > LONG_RUN_SECONDS or (count >= RUNS_A_TURN and end > turn_end):
                     break
     return best
 

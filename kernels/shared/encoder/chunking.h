@@ -4,7 +4,7 @@
 
 #include "kernels/shared/deflate.h"
 #include "kernels/shared/encoder/words.h"
-#include "kernels/shared/view.h"
+#include "kernels/shared/png_filter.h"
 
 enum {
     /* No match crosses from one segment into the next, so each can be parsed by its own thread. */
@@ -37,7 +37,7 @@ struct chunking {
 
 /* The chunks are of even size, so that a small image does not end in a runt. */
 SHARED_FN struct chunking chunking_of(struct shape shape) {
-    const int64_t stream_size = shape.height * (1 + row_bytes(shape));
+    const int64_t stream_size = png_filtered_size(shape);
     const int64_t fewest = ceil_div(stream_size, MAX_CHUNK_BYTES);
     const int64_t size = round_up(ceil_div(stream_size, fewest), WORD_BITS);
     const struct chunking chunking = {stream_size, ceil_div(stream_size, size), (int)size};

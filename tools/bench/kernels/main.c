@@ -1,10 +1,15 @@
-/* kernel_bench [STEPS...]: times the given chains, or else every step and every chain that has a
- * peer. Run it from samples/, where the steps' examples find their matrices. */
+/* kernel_bench [WxH] [STEPS...]: times the given chains, or else every step and every chain that
+ * has a peer. A size replaces the usual ones. `matmul` by itself multiplies by a square matrix. Run
+ * it from samples/, where the steps' examples find their matrices. */
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "core/memory.h"
+#include "steps/dense.h"
 #include "steps/step.h"
+#include "tools/bench/checked.h"
 #include "tools/bench/kernels/peers.h"
 #include "tools/bench/kernels/trial.h"
 
@@ -30,22 +35,31 @@ static const struct named_layout {
 /* Timed in every scene. */
 static const char *const MAIN_JOBS[] = {"gray", "smooth", "gray,smooth", "resize=27.5%"};
 /* These have no NPP routine to name them, and no first example either. */
-static const char *const MORE_CHAINS[] = {"resize=27.5%:filter=bicubic", "dct=8",
-                                          "crop=16000x16000+3+3"};
+static const char *const MORE_CHAINS[] = {"resize=27.5%:filter=bicubic",
+                                          "dct=8",
+                                          "crop=16000x16000+3+3",
+                                          "resize=8x8",
+                                          "dct",
+                                          "threshold=otsu",
+                                          "threshold=sauvola",
+                                          "threshold=sauvola:window=201",
+                                          "threshold=sauvola:window=2001"};
 
 static double copy_rate;
+static struct scene asked_scene;
 
-static void report(const char *steps, const struct scene *scene,
+static void report(const char *steps, const char *name, const struct scene *scene,
                    const struct named_layout *layout) {
     const struct trial trial = {
         steps,
+        name,
         {scene->width, scene->height, make_layout(layout->channels, layout->type)},
         scene->images};
     struct figures figures;
     if (!run_trial(&trial, &figures))
         return;
     const double gigapixels = (double)(scene->width * scene->height * scene->images) * 1e-9;
-    printf("%-28s %-7s %-16s %9.1f %7.1f %4.0f%%", steps, layout->name, scene->name,
+    printf("%-28s %-7s %-16s %9.1f %7.1f %4.0f%%", name, layout->name, scene->name,
            figures.seconds * 1e6, gigapixels / figures.seconds,
            100 * (double)figures.bytes_moved / figures.seconds / copy_rate);
     if (figures.peer)
@@ -62,18 +76,54 @@ static bool is_among(const char *steps, const char *const *list, size_t count) {
     return false;
 }
 
+static void report_matmul(const struct scene *scene) {
+    const cuimg_shape shape = {scene->width, scene->width, 1, CUIMG_F32, 0};
+    float *values = allocate((size_t)(shape.width * shape.height), sizeof *values, &error);
+    check(values);
+    for (int64_t i = 0; i < shape.width * shape.height; i++)
+        values[i] = (float)(drand48() - 0.5);
+    void *file;
+    size_t size;
+    check(cuimg_save_memory(NULL, &(cuimg_image){.shape = shape, .pixels = values},
+                            &(cuimg_save_options){.format = "npy"}, &file, &size, &error));
+    const int descriptor = memfd_create("matrix", 0);
+    require(write(descriptor, file, size) == (ssize_t)size, "cannot keep the matrix");
+    char steps[64];
+    snprintf(steps, sizeof steps, "matmul:right=/proc/self/fd/%d", descriptor);
+    for (size_t i = 0; i < COUNT_OF(LAYOUTS); i++)
+        report(steps, "matmul", scene, &LAYOUTS[i]);
+    close(descriptor);
+    free(file);
+    free(values);
+}
+
 static void report_chain(const char *steps) {
-    /* The work of a whole-image transform grows with the cube of the side. */
-    const bool dense = strcmp(steps, "dct") == 0 || strcmp(steps, "idct") == 0;
-    const bool main_job = is_among(steps, MAIN_JOBS, COUNT_OF(MAIN_JOBS));
+    const struct scene *asked = asked_scene.name ? &asked_scene : NULL;
+    if (strcmp(steps, "matmul") == 0) {
+        if (asked_scene.width <= MAX_DENSE_SIDE)
+            report_matmul(asked ? asked : &DENSE);
+        return;
+    }
+    const bool whole = strcmp(steps, "dct") == 0 || strcmp(steps, "idct") == 0;
+    const bool main_job = !asked && is_among(steps, MAIN_JOBS, COUNT_OF(MAIN_JOBS));
     for (const struct named_layout *layout = LAYOUTS; layout < LAYOUTS + COUNT_OF(LAYOUTS);
          layout++) {
         if (layout->channels == 1 && strncmp(steps, "gray,", strlen("gray,")) == 0)
             continue;
-        report(steps, dense ? &DENSE : &LARGE, layout);
+        report(steps, steps, asked ? asked : whole ? &DENSE : &LARGE, layout);
         for (size_t i = 0; main_job && layout->type != SAMPLE_F32 && i < COUNT_OF(OTHERS); i++)
-            report(steps, &OTHERS[i], layout);
+            report(steps, steps, &OTHERS[i], layout);
     }
+}
+
+static bool take_size(const char *argument) {
+    char *rest;
+    const int64_t width = strtoll(argument, &rest, 10);
+    if (*rest != 'x')
+        return false;
+    asked_scene = (struct scene){argument, width, strtoll(rest + 1, NULL, 10), 1};
+    check(check_dimensions(width, asked_scene.height, DEFAULT_MAX_PIXELS, &error));
+    return true;
 }
 
 enum { MAX_CHAINS = 128 };
@@ -88,7 +138,8 @@ int main(int argc, char **argv) {
     const char *chains[MAX_CHAINS];
     size_t count = 0;
     for (int i = 1; i < argc; i++)
-        count = add_chain(chains, count, argv[i]);
+        if (!take_size(argv[i]))
+            count = add_chain(chains, count, argv[i]);
     if (count == 0) {
         for (const struct peer *peer = peers; peer->steps; peer++)
             count = add_chain(chains, count, peer->steps);

@@ -49,9 +49,9 @@ void peers_start(void *stream) {
     fractions = upload(floats, sizeof floats);
 }
 
+/* NPP refuses some shapes. */
 static bool done(NppStatus status) {
-    require(status >= NPP_SUCCESS, "an NPP call failed");
-    return true;
+    return status >= NPP_SUCCESS && cudaGetLastError() == cudaSuccess;
 }
 
 static NppiSize size_of(struct view view) {
@@ -127,18 +127,19 @@ static bool gray_and_borderless_filter(const struct peer_call *call, int taps) {
 /* NPP's antialiased Lanczos takes one 8-bit plane, so it is timed once for each channel. */
 static bool lanczos(const struct peer_call *call, int taps) {
     const struct view in = call->in, out = call->out;
-    for (int c = 0; call->layout.type == SAMPLE_U8 && c < call->layout.channels; c++)
-        done(nppiResizeSqrPixel_8u_C1R_Advanced_Ctx(
+    bool ok = call->layout.type == SAMPLE_U8;
+    for (int c = 0; ok && c < call->layout.channels; c++)
+        ok = done(nppiResizeSqrPixel_8u_C1R_Advanced_Ctx(
             in.data + c * in.width, size_of(in), (int)in.pitch, all_of(in), PIXELS(out),
             all_of(out), (double)out.width / (double)in.width,
             (double)out.height / (double)in.height, call->scratch, NPPI_INTER_LANCZOS3_ADVANCED,
             npp));
-    return call->layout.type == SAMPLE_U8;
+    return ok;
 }
 
-static bool supersample(const struct peer_call *call, int taps) {
+static bool resize(const struct peer_call *call, int interpolation) {
     return FOR_INTEGERS(nppiResize, PIXELS(call->in), size_of(call->in), all_of(call->in),
-                        PIXELS(call->out), size_of(call->out), all_of(call->out), NPPI_INTER_SUPER);
+                        PIXELS(call->out), size_of(call->out), all_of(call->out), interpolation);
 }
 
 static bool gauss(const struct peer_call *call, int taps) {
@@ -200,11 +201,11 @@ static bool compare(const struct peer_call *call, int taps) {
 }
 
 /* A square image times itself stands for an image times a matrix. */
-static bool sgemm(const struct peer_call *call, int products) {
+static bool sgemm(const struct peer_call *call, int taps) {
     const int n = (int)call->in.width, stride = (int)(call->in.pitch / (int64_t)sizeof(float));
     const float one = 1, zero = 0, *in = (const float *)call->in.data;
     const bool suits = is(call, 1, SAMPLE_F32) && call->in.width == call->in.height;
-    for (int i = 0; suits && i < products; i++)
+    if (suits)
         require(cublasSgemm(cublas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, in, stride, in, stride,
                             &zero, (float *)call->out.data, stride) == CUBLAS_STATUS_SUCCESS,
                 "SGEMM failed");
@@ -220,7 +221,10 @@ const struct peer peers[] = {
     {"gray,smooth", "RGBToGray+FilterBorder32f", gray_and_float_filter, SMOOTH_SIDE},
     {"gray,smooth", "RGBToGray+Filter", gray_and_borderless_filter, SMOOTH_SIDE},
     {"resize=27.5%", "LANCZOS3_ADVANCED", lanczos, 0},
-    {"resize=27.5%:filter=box", "Resize SUPER", supersample, 0},
+    {"resize=27.5%:filter=box", "Resize SUPER", resize, NPPI_INTER_SUPER},
+    {"resize=0.5%:filter=box", "Resize SUPER", resize, NPPI_INTER_SUPER},
+    {"resize=70%:filter=nearest", "Resize NN", resize, NPPI_INTER_NN},
+    {"resize=110%:filter=bicubic", "Resize CUBIC", resize, NPPI_INTER_CUBIC},
     {"blur=1.75", "GaussAdvancedBorder", gauss, MAX_TAPS},
     {"blur=1.75", "GaussBorder", fixed_gauss, MAX_TAPS},
     {"sharpen", "UnsharpBorder", unsharp, 9},
@@ -236,6 +240,6 @@ const struct peer peers[] = {
     {"rotate=90", "Transpose", transpose, 0},
     {"depth=16", "Scale", widen, 0},
     {"threshold=127", "CompareC", compare, 0},
-    {"dct", "SGEMM twice", sgemm, 2},
+    {"matmul", "SGEMM", sgemm, 0},
     {0},
 };

@@ -13,7 +13,7 @@ struct peer_call {
 struct peer {
     const char *steps; /* the chain that it stands beside */
     const char *name;
-    /* Queues one image's work. False if the library has no such routine for the layout. */
+    /* Queues one image's work. False if the library has no such routine for the image. */
     bool (*run)(const struct peer_call *call, int taps);
     int taps;
 };

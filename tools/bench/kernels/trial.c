@@ -13,7 +13,7 @@
 
 enum {
     TIMINGS = 9,
-    MARGIN_BYTES = 4 << 20,
+    MARGIN_BYTES = 64 << 20,
     FILL_BYTES = 1 << 20,
     POISON = 0xa5,
     MAX_REPEATS = 32,
@@ -191,11 +191,13 @@ static void check_result(struct run *run) {
     require(!atomic_load(&run->differs), "the GPU's result differs from the CPU's");
 }
 
-/* A crop reads only what it keeps. */
+/* A crop reads only what it keeps, and a gather only the rows that it picks from. */
 static int64_t bytes_moved(const struct plan *plan) {
     const int64_t out = row_bytes(plan->out) * plan->out.height;
     const bool crops = plan->count == 1 && strcmp(plan->ops[0].step, "crop") == 0;
-    return out + (crops ? out : row_bytes(plan->in) * plan->in.height);
+    const bool gathers = plan->count == 1 && strcmp(plan->ops[0].kind->name, "gather") == 0;
+    const int64_t rows = gathers ? min64(plan->in.height, plan->out.height) : plan->in.height;
+    return out + (crops ? out : row_bytes(plan->in) * rows);
 }
 
 static void measure(struct run *run, struct figures *figures) {
@@ -207,7 +209,7 @@ static void measure(struct run *run, struct figures *figures) {
     *figures = (struct figures){.seconds = median_seconds(run_kernels, run),
                                 .bytes_moved = run->trial->images * bytes_moved(&run->gpu)};
     for (run->peer = peers; run->peer->steps; run->peer++) {
-        if (strcmp(run->peer->steps, run->trial->steps) != 0 || !call_peer(run, 0))
+        if (strcmp(run->peer->steps, run->trial->name) != 0 || !call_peer(run, 0))
             continue;
         const double seconds = median_seconds(run_peer, run);
         if (!figures->peer || seconds < figures->peer_seconds) {

@@ -8,6 +8,7 @@
 
 struct trial {
     const char *steps;
+    const char *name; /* which its peers have as their steps */
     struct shape shape;
     int images;
 };
