@@ -86,7 +86,7 @@ __global__ void __launch_bounds__(ROW_WARPS *WARP_LANES, 4)
         sums.add(before);
         before.add(total);
 
-        Packet<uint8_t, PIXELS_AT_ONCE> decided;
+        Packet<uint8_t, PIXELS_AT_ONCE> decided = {};
 #pragma unroll
         for (int i = 0; i < PIXELS_AT_ONCE; i++) {
             sums.add(changes[i]);
