@@ -45,50 +45,33 @@ bool file_job_put_off(struct file_job *file, struct rounds *rounds, uint64_t byt
     return file->put_off;
 }
 
-void input_room_clear(struct input_room *room) {
-    if (room->inbox)
-        room->lender->take_back(room->lender, room->inbox);
-    room->inbox = NULL;
-}
-
-static bool read_open(struct file_job *file, int descriptor, struct input_room *room,
+static bool read_open(struct file_job *file, int descriptor, struct buffer *buffer,
                       struct rounds *rounds) {
-    struct job *job = &file->job;
     struct stat status;
     if (fstat(descriptor, &status) != 0)
-        return fail_errno(&job->error, "cannot read");
-    const size_t size = (size_t)status.st_size;
+        return fail_errno(&file->job.error, "cannot read");
     file->is_piped = descriptor == STDIN_FILENO || !S_ISREG(status.st_mode);
-    if (file_job_put_off(file, rounds, size))
-        return false;
-    if (!file->is_piped && room->lender && room->lender->lend)
-        job->inbox = room->inbox = room->lender->lend(room->lender, size);
-    if (job->inbox) {
-        job->input.data = job->inbox->bytes;
-        return read_up_to(descriptor, job->inbox->bytes, size, &job->input.size, &job->error);
-    }
-    struct buffer *contents = file->is_piped ? &file->piped : &room->own;
-    const bool ok = read_examined(descriptor, &status, contents, &job->error);
-    job->input = buffer_bytes(contents);
-    return ok;
+    return !file_job_put_off(file, rounds, (uint64_t)status.st_size) &&
+           read_examined(descriptor, &status, file->is_piped ? &file->piped : buffer,
+                         &file->job.error);
 }
 
-static bool read_named(struct file_job *file, struct input_room *room, struct rounds *rounds) {
+static bool read_named(struct file_job *file, struct buffer *buffer, struct rounds *rounds) {
     if (is_standard_stream(file->input))
-        return read_open(file, STDIN_FILENO, room, rounds);
+        return read_open(file, STDIN_FILENO, buffer, rounds);
     const int descriptor = open(file->input, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return fail_errno(&file->job.error, "cannot open");
-    const bool ok = read_open(file, descriptor, room, rounds);
+    const bool ok = read_open(file, descriptor, buffer, rounds);
     close(descriptor);
     return ok;
 }
 
-bool file_job_load(struct file_job *file, struct input_room *room, struct rounds *rounds) {
+bool file_job_load(struct file_job *file, struct buffer *buffer, struct rounds *rounds) {
     struct span span;
     span_begin(&span, file->output.timing, "read");
-    file->job.inbox = NULL;
-    const bool ok = file->is_piped || read_named(file, room, rounds);
+    const bool ok = file->is_piped || read_named(file, buffer, rounds);
     span_end(&span);
+    file->job.input = buffer_bytes(file->is_piped ? &file->piped : buffer);
     return ok;
 }

@@ -26,19 +26,9 @@ struct file_job *file_job_create(const struct batch *batch, int64_t index,
 /* Discards an output that was not committed. */
 void file_job_free(struct file_job *file);
 
-/* Where a thread reads one file after another. */
-struct input_room {
-    struct buffer own;
-    struct executor *lender; /* optional: is asked for an inbox first */
-    struct inbox *inbox;
-};
-
-/* After each file. The thread keeps its own memory. */
-void input_room_clear(struct input_room *room);
-
-/* Sets job.input, in `room` if it is a regular file's. Fails in job.error, or with put_off set
+/* Sets job.input, in `buffer` if it is a regular file's. Fails in job.error, or with put_off set
  * where the file is too large for this round. */
-bool file_job_load(struct file_job *file, struct input_room *room, struct rounds *rounds);
+bool file_job_load(struct file_job *file, struct buffer *buffer, struct rounds *rounds);
 
 /* Sets put_off, and returns it, if the file has moved to a later round for want of memory. */
 bool file_job_put_off(struct file_job *file, struct rounds *rounds, uint64_t bytes_needed);

@@ -191,14 +191,12 @@ static struct pool *pool_for_file(const struct scheduler *scheduler, const struc
                                                                        : NULL;
 }
 
-static void start_file(struct scheduler *scheduler, struct file_job *file,
-                       struct input_room *room) {
+static void start_file(struct scheduler *scheduler, struct file_job *file, struct buffer *buffer) {
     const bool gpu_only = scheduler->setup->mode == DEVICE_CUDA;
-    room->lender = may_use_gpu(scheduler, file) ? scheduler->gpu : NULL;
     if (gpu_only && scheduler->gpu_failed) {
         file->job.error = scheduler->gpu_error;
         end_file(scheduler, file, false, file->input, true);
-    } else if (file_job_load(file, room, &scheduler->rounds)) {
+    } else if (file_job_load(file, buffer, &scheduler->rounds)) {
         file->job.pool = pool_for_file(scheduler, file);
         if (gpu_only || (scheduler->gpu && may_use_gpu(scheduler, file)) ||
             !run_on_cpu(scheduler, file))
@@ -208,7 +206,6 @@ static void start_file(struct scheduler *scheduler, struct file_job *file,
     } else {
         end_file(scheduler, file, false, file->input, false);
     }
-    input_room_clear(room);
 }
 
 static struct file_job *take_new_file(struct scheduler *scheduler) {
@@ -249,7 +246,7 @@ static void give_way_to_gpu_start(const struct scheduler *scheduler, int64_t thr
  * into either is seen to. It then returns to the pool, and helps with the files still running. */
 static void work(void *context, int64_t index, int slot) {
     struct scheduler *scheduler = context;
-    struct input_room room = {0};
+    struct buffer input = {0};
     double noticed_gpu_start = 0;
     for (;;) {
         give_way_to_gpu_start(scheduler, index, &noticed_gpu_start);
@@ -258,11 +255,11 @@ static void work(void *context, int64_t index, int slot) {
         struct file_job *file = take_retry(scheduler);
         file = file ? file : take_new_file(scheduler);
         if (file)
-            start_file(scheduler, file, &room);
+            start_file(scheduler, file, &input);
         else if (!collect_one(scheduler, true))
             break;
     }
-    buffer_free(&room.own);
+    buffer_free(&input);
 }
 
 bool run_batch(const struct batch *batch, const struct run_setup *setup, cuimg_error *error) {

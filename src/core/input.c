@@ -6,33 +6,26 @@
 
 enum { PIPE_READ_BYTES = 64 << 10 };
 
-bool read_up_to(int descriptor, uint8_t *to, size_t most, size_t *size, cuimg_error *error) {
-    for (*size = 0; *size < most;) {
-        const ssize_t count = read(descriptor, to + *size, most - *size);
-        if (count == 0)
-            break;
-        if (count > 0)
-            *size += (size_t)count;
-        else if (errno != EINTR)
-            return fail_errno(error, "cannot read");
-    }
-    return true;
-}
-
 bool read_examined(int descriptor, const struct stat *status, struct buffer *contents,
                    cuimg_error *error) {
-    /* Files of the kernel's own claim to be empty. */
-    const bool size_is_known = S_ISREG(status->st_mode) && status->st_size > 0;
-    const size_t piece = size_is_known ? (size_t)status->st_size : PIPE_READ_BYTES;
-    size_t size;
     contents->size = 0;
-    do {
-        if (!buffer_reserve(contents, piece, error) ||
-            !read_up_to(descriptor, contents->data + contents->size, piece, &size, error))
+    /* The spare byte lets one read both take a file and show that it ends there. */
+    if (!buffer_reserve(contents, (size_t)status->st_size + 1, error))
+        return false;
+    for (;;) {
+        if (contents->size == contents->capacity &&
+            !buffer_reserve(contents, PIPE_READ_BYTES, error))
             return false;
-        contents->size += size;
-    } while (!size_is_known && size == piece);
-    return true;
+        const ssize_t count =
+            read(descriptor, contents->data + contents->size, contents->capacity - contents->size);
+        if (count < 0 && errno != EINTR)
+            return fail_errno(error, "cannot read");
+        if (count > 0)
+            contents->size += (size_t)count;
+        if (count == 0 ||
+            (count > 0 && S_ISREG(status->st_mode) && contents->size == (size_t)status->st_size))
+            return true;
+    }
 }
 
 bool read_descriptor(int descriptor, struct buffer *contents, cuimg_error *error) {

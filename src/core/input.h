@@ -11,6 +11,3 @@ bool read_file(const char *path, struct buffer *contents, cuimg_error *error);
 /* For a caller who has called fstat() already. */
 bool read_examined(int descriptor, const struct stat *status, struct buffer *contents,
                    cuimg_error *error);
-
-/* Sets *size, which is under `most` only at the end of the file. */
-bool read_up_to(int descriptor, uint8_t *to, size_t most, size_t *size, cuimg_error *error);

@@ -4,7 +4,6 @@
 
 #include "formats/png/container.h"
 #include "formats/png/png.h"
-#include "gpu/inbox.h"
 #include "kernels/png/decode.h"
 #include "kernels/png/encode.h"
 
@@ -16,8 +15,6 @@ bool entry_open(struct entry *entry, const struct converter *converter, struct j
     const size_t stream_size = png_plain_stream_size(&conversion->decoder);
     if (!job->decode_on_host && png_decode_takes(conversion->plan->in, stream_size))
         entry->stream_size = stream_size;
-    entry->from_inbox =
-        entry->stream_size && job->inbox && stream_suits_inbox(&conversion->decoder);
     entry->device_encodes = conversion->format == &png_format && !conversion->write.bilevel &&
                             conversion->write.compression == FAST_COMPRESSION;
     return true;
@@ -78,10 +75,14 @@ static bool fill_part(struct entry *entry, const struct gpu_options *device, uin
     return true;
 }
 
-static bool upload_in_parts(struct entry *entry, const struct gpu_options *device,
-                            struct uploader *uploader, struct queue *queue, struct upload part) {
+bool entry_upload(struct entry *entry, const struct converter *converter,
+                  const struct gpu_options *device, struct uploader *uploader, struct queue *queue,
+                  struct upload first_part) {
     const size_t total = entry_input_size(entry, device), step = entry_part_size(entry, device);
+    struct upload part = first_part;
     struct buffer long_stream = {0};
+    struct span span;
+    span_begin(&span, converter->timing, "decode");
     bool ok = true;
     for (size_t offset = 0; ok && offset < total; offset += step) {
         const size_t size = (size_t)min64((int64_t)step, (int64_t)(total - offset));
@@ -92,20 +93,8 @@ static bool upload_in_parts(struct entry *entry, const struct gpu_options *devic
             upload_end(uploader, &part);
         }
     }
-    buffer_free(&long_stream);
-    return ok;
-}
-
-bool entry_upload(struct entry *entry, const struct converter *converter,
-                  const struct gpu_options *device, struct uploader *uploader, struct queue *queue,
-                  struct upload first_part) {
-    struct job *job = entry->job;
-    struct span span;
-    span_begin(&span, converter->timing, "decode");
-    const bool ok = entry->from_inbox ? inbox_send_stream(job->inbox, &entry->conversion.decoder,
-                                                          entry->input, &job->error)
-                                      : upload_in_parts(entry, device, uploader, queue, first_part);
     span_end(&span);
+    buffer_free(&long_stream);
     rows_close(entry->conversion.decoder.rows);
     entry->conversion.decoder.rows = NULL;
     return ok;

@@ -9,7 +9,6 @@ struct entry {
     struct job *job; /* NULL once the job has left the batch without a result */
     struct conversion conversion;
     size_t stream_size; /* of the zlib stream, if the device decodes it; else pixels go up */
-    bool from_inbox;    /* the stream goes up from there, and not through the ring */
     bool device_encodes;
 
     uint8_t *input; /* where the upload goes */
@@ -36,8 +35,7 @@ size_t entry_input_size(const struct entry *entry, const struct gpu_options *dev
 /* The input goes up in parts of this size, or of none if a row is more than the ring takes. */
 size_t entry_part_size(const struct entry *entry, const struct gpu_options *device);
 
-/* Sends the input, and closes the decoder's rows. Unless it goes from an inbox, the caller has
- * begun `first_part`. */
+/* Fills `first_part`, which the caller has begun, and sends the rest. Closes the decoder's rows. */
 bool entry_upload(struct entry *entry, const struct converter *converter,
                   const struct gpu_options *device, struct uploader *uploader, struct queue *queue,
                   struct upload first_part);

@@ -3,7 +3,6 @@
 #include <time.h>
 
 #include "gpu/batch.h"
-#include "gpu/inbox.h"
 
 enum {
     /* One fills while another runs and a third drains. */
@@ -50,7 +49,6 @@ struct gpu_executor {
     struct gpu *gpu;
     struct converter converter;
     struct uploader *uploader;
-    struct inboxes inboxes;
 
     /* Held from a place in an arena to the matching one in the ring, which keeps the two in the
      * same order, and while an image has the device to itself. Taken before `lock`. */
@@ -279,19 +277,17 @@ static enum job_state submit(struct executor *base, struct job *job) {
         !entry_open(entry, &executor->converter, job))
         return job->state = JOB_FAILED;
 
-    if (!entry->from_inbox)
-        uploader_prepare(executor->uploader, entry_part_size(entry, device));
+    uploader_prepare(executor->uploader, entry_part_size(entry, device));
     struct slot *slot = NULL;
-    struct upload first_part = {0};
+    struct upload first_part;
     pthread_mutex_lock(&executor->admission);
     pthread_mutex_lock(&executor->lock);
     enum job_state state = admit(executor, &entry, &slot);
     pthread_mutex_unlock(&executor->lock);
     const bool writing = slot && state == JOB_QUEUED;
     const bool begun =
-        writing && (entry->from_inbox ||
-                    upload_begin(executor->uploader, &slot->batch.queue, entry->input,
-                                 entry_part_size(entry, device), &first_part, &job->error));
+        writing && upload_begin(executor->uploader, &slot->batch.queue, entry->input,
+                                entry_part_size(entry, device), &first_part, &job->error);
     pthread_mutex_unlock(&executor->admission);
 
     if (writing && !(begun && entry_upload(entry, &executor->converter, device, executor->uploader,
@@ -338,17 +334,6 @@ static struct job *collect(struct executor *base, bool wait) {
     return job;
 }
 
-static struct inbox *lend(struct executor *base, size_t size) {
-    struct gpu_executor *executor = (struct gpu_executor *)base;
-    return device_enter(&executor->gpu->options, &(int){0}, &(cuimg_error){0})
-               ? inbox_take(&executor->inboxes, size)
-               : NULL;
-}
-
-static void take_back(struct executor *base, struct inbox *inbox) {
-    inbox_put_back(&((struct gpu_executor *)base)->inboxes, inbox);
-}
-
 static void destroy(struct executor *base) {
     struct gpu_executor *executor = (struct gpu_executor *)base;
     for (int i = 0; i < MAX_OUTLETS; i++)
@@ -356,7 +341,6 @@ static void destroy(struct executor *base) {
     for (int i = 0; i < SLOTS; i++)
         batch_destroy(&executor->slots[i].batch);
     uploader_destroy(executor->uploader);
-    inboxes_destroy(&executor->inboxes);
     plan_cache_destroy(executor->converter.plans);
     free(executor);
 }
@@ -369,11 +353,10 @@ struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recip
     const int64_t budget = (int64_t)gpu->options.memory_budget;
     const int64_t slot_size = (int64_t)MAX_SLOT_GIBIBYTES << 30;
     *executor = (struct gpu_executor){
-        .executor = {submit, collect, destroy, lend, take_back},
+        .executor = {submit, collect, destroy},
         .gpu = gpu,
         .converter = {recipe, BACKEND_GPU, plan_cache_create(recipe->chain, error), timing},
         .uploader = uploader_create(&gpu->options, error),
-        .inboxes = {.lock = PTHREAD_MUTEX_INITIALIZER, .timing = timing},
         .admission = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,

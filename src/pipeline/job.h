@@ -23,14 +23,8 @@ enum job_state {
 
 struct conversion;
 
-/* Memory that an executor has lent, for an input to be read into. */
-struct inbox {
-    uint8_t *bytes;
-};
-
 struct job {
     struct bytes input;          /* needed only during submit() */
-    struct inbox *inbox;         /* that holds it, or NULL */
     const struct format *format; /* of the output; NULL for the input's */
     struct sink *sink;           /* written during the call that ends the job */
     struct pool *pool;           /* threads that the job may use besides the caller's */
@@ -54,10 +48,6 @@ struct executor {
     struct job *(*collect)(struct executor *executor, bool wait);
     /* After every job has been collected. */
     void (*destroy)(struct executor *executor);
-
-    /* Optional: room for an input of this size, from which submit() takes it faster; or NULL. */
-    struct inbox *(*lend)(struct executor *executor, size_t size);
-    void (*take_back)(struct executor *executor, struct inbox *inbox);
 };
 
 /* Ends each job within submit(). The recipe and the timing must outlive the executor. */

@@ -10,9 +10,5 @@ extern const struct format png_format;
  * Otherwise 0. */
 size_t png_plain_stream_size(const struct decoder *decoder);
 
-/* Joins that stream's IDAT chunks into `stream`, unless that is NULL, and checks their CRCs. */
+/* Joins that stream's IDAT chunks into `stream`, and checks their CRCs. */
 bool png_copy_plain_stream(const struct decoder *decoder, uint8_t *stream, cuimg_error *error);
-
-/* Where the stream lies in the file: as runs of chunks of one length, each a view with a row for
- * every chunk's data. Returns their number, or 0 if that is over `most`. */
-int png_plain_stream_runs(const struct decoder *decoder, struct view *runs, int most);

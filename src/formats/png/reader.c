@@ -105,26 +105,7 @@ bool png_copy_plain_stream(const struct decoder *decoder, uint8_t *stream, cuimg
     for (struct bytes rest = file_of(decoder)->pixel_chunks; rest.size > 0;) {
         if (!take_chunk(&rest, &chunk, error) || !check_chunk_crc(&chunk, error))
             return false;
-        if (stream)
-            stream = copy_past_cache(stream, chunk.data);
+        stream = copy_past_cache(stream, chunk.data);
     }
     return true;
-}
-
-int png_plain_stream_runs(const struct decoder *decoder, struct view *runs, int most) {
-    int count = 0;
-    struct chunk chunk;
-    cuimg_error error; /* which the parser has ruled out */
-    for (struct bytes rest = file_of(decoder)->pixel_chunks;
-         rest.size > 0 && take_chunk(&rest, &chunk, &error);) {
-        if (count == 0 || runs[count - 1].width != (int64_t)chunk.data.size) {
-            if (count == most)
-                return 0;
-            runs[count++] = (struct view){.data = (uint8_t *)chunk.data.data,
-                                          .pitch = (int64_t)chunk.whole.size,
-                                          .width = (int64_t)chunk.data.size};
-        }
-        runs[count - 1].rows.end = ++runs[count - 1].height;
-    }
-    return count;
 }

@@ -3,9 +3,7 @@
 import struct
 import zlib
 
-import numpy as np
 from emulation import needs_emulator
-from pngs import make_png
 from trees import make_tree, names_in, snapshot
 
 pytestmark = needs_emulator
@@ -48,34 +46,6 @@ def test_a_png_that_is_damaged_under_a_good_crc(cuimg):
         (cuimg.folder / "in" / f"{name}.png").write_bytes(file[: start - 8] + chunk + after)
     assert len(assert_same_on_both(cuimg, "gray,smooth")) == len(damaged)
     assert names_in(cuimg.folder / "cuda") == ["good.png"]
-
-
-def test_large_pngs_however_their_stream_is_cut(cuimg):
-    """Files of a mebibyte or more are read straight into pinned memory."""
-    pixels = np.random.default_rng(1).integers(0, 256, (20, 30, 3), np.uint8)
-    cuts = {
-        "whole": [],
-        "even": range(100, 1800, 100),
-        "empty": [0, 0, 900],
-        "four_runs": [2, 502, 1002, 1003],
-        "ragged": [1, 3, 6, 10, 15, 21],
-    }
-    (cuimg.folder / "in").mkdir()
-    for name, places in cuts.items():
-        file = make_png(
-            pixels,
-            extra=[(b"paDd", bytes(1 << 20))],
-            repack=lambda rows, places=places: [
-                piece.tobytes()
-                for piece in np.split(np.frombuffer(zlib.compress(rows), np.uint8), places)
-            ],
-        )
-        (cuimg.folder / "in" / f"{name}.png").write_bytes(file)
-        last_crc = file.index(b"IEND") - 5
-        spoiled = file[:last_crc] + bytes([file[last_crc] ^ 1]) + file[last_crc + 1 :]
-        (cuimg.folder / "in" / f"{name}_spoiled.png").write_bytes(spoiled)
-    assert len(assert_same_on_both(cuimg, "gray,smooth")) == len(cuts)
-    assert names_in(cuimg.folder / "cuda") == sorted(f"{name}.png" for name in cuts)
 
 
 def test_verify_takes_every_kind_of_file(cuimg, test_data):
