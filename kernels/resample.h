@@ -7,7 +7,9 @@
 C_LINKAGE launcher launch_resample;
 
 /* The same for two channels or more, with the weighting by alpha. The tables are a struct band for
- * each output row, one for each output column, and then the weights of both as int32_t. */
+ * each output row, one for each output column, and then the weights of both as int32_t. The
+ * params are an int that no band is longer than. */
+enum { MOST_SHORT_TAPS = 6 };
 C_LINKAGE launcher launch_resample_short_bands;
 
 C_LINKAGE launcher launch_premultiply;

@@ -1,6 +1,6 @@
-// The 8-bit banded product where bands are short and do not overlap, as a box filter's are. Nothing
-// is then summed twice if each thread makes a pixel by itself, alpha and all, and the tensor cores
-// would mostly multiply zeros.
+// The 8-bit banded product where bands are short, as in enlarging and in box filters. The tensor
+// cores would mostly multiply zeros. Instead a thread walks down one column of the result, alpha
+// and all, with the last few rows of the horizontal pass in its registers.
 #include "kernels/resample.h"
 
 #include "kernels/layouts.cuh"
@@ -10,92 +10,124 @@
 
 namespace {
 
-constexpr int ROWS_AT_ONCE = 4; // whose loads would otherwise wait for each other
+// Each walk starts by filling its window, so it is as long as leaves the GPU enough threads.
+constexpr int64_t LONGEST_WALK = 32, THREADS_WANTED = 4 * BLOCKS_TO_FILL_A_GPU * RUN_THREADS;
+
+using WholePixel = Packet<uint8_t, MAX_CHANNELS>;
+
+template <int Channels>
+struct Sums {
+    int32_t of[Channels];
+
+    DEVICE_FN Sums() {
+#pragma unroll
+        for (int32_t &sum : of)
+            sum = RESAMPLE_HALF;
+    }
+};
 
 template <int Channels, bool Aligned>
-DEVICE_FN Packet<uint8_t, MAX_CHANNELS> load_pixel(const uint8_t *from) {
-    Packet<uint8_t, MAX_CHANNELS> pixel = {};
-    if (Aligned && Channels == MAX_CHANNELS)
+DEVICE_FN void add_pixel(Sums<Channels> &sums, const uint8_t *from, int32_t weight) {
+    WholePixel pixel = {};
+    if (Aligned)
         pixel.load_aligned(from);
     else
         pixel.load_unaligned(from, Channels);
-    return pixel;
-}
-
-template <int Channels>
-DEVICE_FN void add_pixel(int32_t (&sums)[Channels], const Packet<uint8_t, MAX_CHANNELS> &pixel,
-                         int32_t weight) {
 #pragma unroll
     for (int c = 0; c < Channels; c++) {
         const bool weighted = has_alpha(Channels) && c < Channels - 1;
-        sums[c] += weight *
-                   (weighted ? premultiplied(pixel.get(c), pixel.get(Channels - 1)) : pixel.get(c));
+        sums.of[c] += weight * (weighted ? premultiplied(pixel.get(c), pixel.get(Channels - 1))
+                                         : pixel.get(c));
     }
 }
 
-template <int Channels>
-DEVICE_FN void store_pixel(uint8_t *to, const int32_t (&sums)[Channels]) {
-    const uint8_t last = resampled(sums[Channels - 1]);
+template <int Channels, bool Aligned>
+DEVICE_FN void store_pixel(uint8_t *to, const Sums<Channels> &sums) {
+    const uint8_t last = resampled(sums.of[Channels - 1]);
+    WholePixel pixel = {};
 #pragma unroll
-    for (int c = 0; c < Channels - 1; c++)
-        to[c] =
-            has_alpha(Channels) ? unpremultiplied(resampled(sums[c]), last) : resampled(sums[c]);
-    to[Channels - 1] = last;
+    for (int c = 0; c < Channels; c++) {
+        const uint8_t value = resampled(sums.of[c]);
+        pixel.set(c,
+                  has_alpha(Channels) && c < Channels - 1 ? unpremultiplied(value, last) : value);
+    }
+    if (Aligned)
+        pixel.store_aligned(to);
+    else
+        pixel.store_unaligned(to, Channels);
 }
 
-template <int Channels, bool Aligned>
-__global__ void __launch_bounds__(RUN_THREADS) short_bands_kernel(const Batch batch) {
+// `Aligned` is for pixels that are whole words.
+template <int Taps, int Channels, bool Aligned>
+__global__ void __launch_bounds__(RUN_THREADS) short_bands_kernel(const Batch batch, int walk) {
     const task task = batch.my_task();
-    const auto [x, y] = thread_place(batch, task.out, {1, 1});
-    if (x >= task.out.width || y >= task.out.rows.end)
+    const auto [x, top] = thread_place(batch, task.out, {1, walk});
+    if (x >= task.out.width || top >= task.out.rows.end)
         return;
     const auto *bands = static_cast<const band *>(task.tables);
     const auto *weights =
         reinterpret_cast<const int32_t *>(bands + task.out.height + task.out.width);
-    const band down = bands[y], along = bands[task.out.height + x];
-    const uint8_t *corner = view_row(&task.in, down.first) + int64_t{along.first} * Channels;
+    const band along = bands[task.out.height + x];
+    int32_t weights_along[Taps];
+    int offsets[Taps];
+#pragma unroll
+    for (int tap = 0; tap < Taps; tap++) {
+        weights_along[tap] = tap < along.count ? weights[along.offset + tap] : 0;
+        offsets[tap] = min(tap, along.count - 1) * Channels;
+    }
 
-    int32_t sums[Channels];
+    int32_t window[Taps][Channels] = {}; // the rows before `next`
+    int next = bands[top].first;
+    const uint8_t *from = view_row(&task.in, next) + int64_t{along.first} * Channels;
+    uint8_t *to = view_row(&task.out, top) + x * Channels;
+    const band *const end = bands + min64(top + walk, task.out.rows.end);
+    for (const band *row = bands + top; row < end; row++, to += task.out.pitch) {
+        const band down = *row;
+        for (; next < down.first + down.count; next++, from += task.in.pitch) {
+            Sums<Channels> sums;
 #pragma unroll
-    for (int32_t &sum : sums)
-        sum = RESAMPLE_HALF;
-    for (int top = 0; top < down.count; top += ROWS_AT_ONCE) {
-        const uint8_t *rows[ROWS_AT_ONCE];
-        int32_t row_sums[ROWS_AT_ONCE][Channels];
+            for (int tap = 0; tap < Taps; tap++)
+                add_pixel<Channels, Aligned>(sums, from + offsets[tap], weights_along[tap]);
 #pragma unroll
-        for (int i = 0; i < ROWS_AT_ONCE; i++) {
-            rows[i] = corner + min(top + i, down.count - 1) * task.in.pitch;
+            for (int c = 0; c < Channels; c++) {
 #pragma unroll
-            for (int32_t &sum : row_sums[i])
-                sum = RESAMPLE_HALF;
+                for (int tap = 0; tap < Taps - 1; tap++)
+                    window[tap][c] = window[tap + 1][c];
+                window[Taps - 1][c] = resampled(sums.of[c]);
+            }
         }
-#pragma unroll 2
-        for (int tap = 0; tap < along.count; tap++) {
-            const int32_t weight = weights[along.offset + tap];
+        Sums<Channels> sums;
+        const int32_t *last_weight = weights + down.offset + down.count - 1;
 #pragma unroll
-            for (int i = 0; i < ROWS_AT_ONCE; i++)
-                add_pixel(row_sums[i], load_pixel<Channels, Aligned>(rows[i] + tap * Channels),
-                          weight);
-        }
-#pragma unroll
-        for (int i = 0; i < ROWS_AT_ONCE; i++) {
-            const int32_t weight = top + i < down.count ? weights[down.offset + top + i] : 0;
+        for (int back = 0; back < Taps; back++) {
+            const int32_t weight = back < down.count ? last_weight[-back] : 0;
 #pragma unroll
             for (int c = 0; c < Channels; c++)
-                sums[c] += weight * resampled(row_sums[i][c]);
+                sums.of[c] += weight * window[Taps - 1 - back][c];
         }
+        store_pixel<Channels, Aligned>(to, sums);
     }
-    store_pixel(view_row(&task.out, y) + x * Channels, sums);
+}
+
+template <int Taps>
+launch_status launch_with_taps(const launch &launch) {
+    const int channels = launch.in.channels;
+    const Extent extent = batch_extent(launch);
+    const int64_t walk =
+        clamp64(extent.x * extent.y * launch.count / THREADS_WANTED, 1, LONGEST_WALK);
+    return launch_tiles("resample",
+                        channels == 2              ? short_bands_kernel<Taps, 2, false>
+                        : channels == 3            ? short_bands_kernel<Taps, 3, false>
+                        : rows_are_aligned(launch) ? short_bands_kernel<Taps, 4, true>
+                                                   : short_bands_kernel<Taps, 4, false>,
+                        launch, run_tiling(extent, {1, walk}), static_cast<int>(walk));
 }
 
 } // namespace
 
 launch_status launch_resample_short_bands(const launch *launch) {
-    const int channels = launch->in.channels;
-    return launch_tiles("resample",
-                        channels == 2               ? short_bands_kernel<2, false>
-                        : channels == 3             ? short_bands_kernel<3, false>
-                        : rows_are_aligned(*launch) ? short_bands_kernel<4, true>
-                                                    : short_bands_kernel<4, false>,
-                        *launch, run_tiling(batch_extent(*launch), {1, 1}));
+    const int taps = *static_cast<const int *>(launch->params);
+    return taps <= 2   ? launch_with_taps<2>(*launch)
+           : taps <= 4 ? launch_with_taps<4>(*launch)
+                       : launch_with_taps<MOST_SHORT_TAPS>(*launch);
 }

@@ -14,6 +14,8 @@ static const double LEAST_SPARED_SHARE = 0.4;
 static const double HELPING_SHARE = 0.5;
 /* With every core busy, CUDA starts later by more than those cores get done meanwhile. */
 static const double SHARE_AT_WORK_DURING_START = 0.25;
+/* What a file takes of the GPU's memory, for each byte of its pixels. */
+static const double GPU_BYTES_PER_BYTE = 3;
 static const double MEASURING_SECONDS = 0.03;
 
 enum {
@@ -116,7 +118,8 @@ static void measure(struct auto_policy *policy) {
 
 struct forecast auto_policy_consider(struct auto_policy *policy,
                                      const struct conversion *conversion, size_t file_size,
-                                     int64_t files_after, bool gpu_ready) {
+                                     int64_t files_after, uint64_t gpu_memory) {
+    const bool gpu_ready = gpu_memory > 0;
     const struct cost cost = model_cost(conversion, (double)file_size);
     pthread_mutex_lock(&policy->lock);
     measure(policy);
@@ -133,8 +136,12 @@ struct forecast auto_policy_consider(struct auto_policy *policy,
     /* Files as heavy as this one would keep the threads from the GPU long after it was ready. */
     const double side_by_side = fmin(files + (double)files_after, policy->threads);
     const bool too_heavy = scale * cost.spared_alone * side_by_side > GPU_START + GPU_EXIT;
-    const bool suits =
-        files >= LEAST_SAMPLES && files_after > 0 && forecast.spared_share >= LEAST_SPARED_SHARE;
+    /* The GPU takes as long over a file as a core does, and wins by having more in hand. */
+    const double files_in_hand =
+        (double)gpu_memory / (GPU_BYTES_PER_BYTE * bytes_of(conversion->plan->in));
+    const bool suits = files >= LEAST_SAMPLES && files_after > 0 &&
+                       forecast.spared_share >= LEAST_SPARED_SHARE &&
+                       (!gpu_ready || files_in_hand >= policy->threads);
     const double seconds_with_gpu = forecast.seconds_left - (gpu_ready ? 0 : GPU_START);
     const double gain = seconds_with_gpu * forecast.spared_share - GPU_LATENCY;
     if (too_heavy || (suits && gpu_ready && gain > 0))

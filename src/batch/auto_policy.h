@@ -27,10 +27,11 @@ struct forecast {
     double spared_share; /* of that, which the GPU would take over */
 };
 
-/* For a file that the CPU is about to take, with `files_after` still to come. */
+/* For a file that the CPU is about to take, with `files_after` still to come. `gpu_memory`
+ * is 0 until the GPU is ready. */
 struct forecast auto_policy_consider(struct auto_policy *policy,
                                      const struct conversion *conversion, size_t file_size,
-                                     int64_t files_after, bool gpu_ready);
+                                     int64_t files_after, uint64_t gpu_memory);
 
 /* Whether so many files, none of which has been opened yet, are reason enough to start the GPU. */
 bool count_repays_gpu(int64_t files);

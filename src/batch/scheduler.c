@@ -112,7 +112,8 @@ static bool consult_policy(struct scheduler *scheduler, const struct file_job *f
     if (finished && !setup->gpu->executor)
         return false;
     const struct forecast forecast = auto_policy_consider(
-        setup->policy, conversion, file->job.input.size, scheduler->rounds.left_in_batch, finished);
+        setup->policy, conversion, file->job.input.size, scheduler->rounds.left_in_batch,
+        finished ? setup->gpu->executor->device_memory : 0);
     if (forecast.advice != ADVICE_CPU && gpu_start_begin(setup->gpu))
         setup->observer->gpu_called(setup->observer, &forecast);
     if (forecast.advice != ADVICE_USE_GPU || !gpu_start_await(setup->gpu))

@@ -81,9 +81,10 @@ bool batch_finish(struct gpu_batch *batch, cuimg_error *error) {
     }
     uint8_t accepted[MAX_BATCH_ENTRIES] = {0};
     uint64_t starts[MAX_BATCH_ENTRIES + 1] = {0};
-    struct queue *queue = &batch->queue;
-    /* A copy to pageable memory is complete when the call returns. */
-    if ((decoded &&
+    struct queue *queue = &batch->verdict_queue;
+    if (!queue_wait(&batch->queue, error) ||
+        (!queue->stream && !queue_create(queue, batch->queue.timing, error)) ||
+        (decoded &&
          !queue_copy(queue, accepted, batch->accepted, decoded, cudaMemcpyDeviceToHost, error)) ||
         (encoded && !queue_copy(queue, starts + 1, batch->output_ends, encoded * sizeof *starts,
                                 cudaMemcpyDeviceToHost, error)) ||
@@ -111,5 +112,6 @@ void batch_empty(struct gpu_batch *batch) {
 void batch_destroy(struct gpu_batch *batch) {
     arena_release(&batch->arena);
     queue_destroy(&batch->queue);
+    queue_destroy(&batch->verdict_queue);
     free(batch->entries);
 }

@@ -11,6 +11,9 @@ struct gpu_batch {
     struct uploader *uploader;
     struct arena arena;
     struct queue queue;
+    /* CUDA puts several streams on one hardware queue. A copy that follows this batch's kernels
+     * would also wait there for the next batch's. */
+    struct queue verdict_queue;
 
     struct entry *entries; /* room for MAX_BATCH_ENTRIES */
     int count;

@@ -11,6 +11,7 @@ enum {
     NO_DEVICE_TO_RESTORE = -1,
     /* The rest is left for the kernels' code and for other programs. */
     FREE_MEMORY_PERCENT = 80,
+    CODE_BYTES = 64 << 20,
 };
 
 bool cuda_ok(cudaError_t result, const char *action, cuimg_error *error) {
@@ -161,7 +162,9 @@ static bool settle_budget(uint64_t *budget, cuimg_error *error) {
     size_t free_bytes, total_bytes;
     if (!cuda_ok(cudaMemGetInfo(&free_bytes, &total_bytes), "measuring free memory", error))
         return false;
-    const uint64_t available = free_bytes / 100 * FREE_MEMORY_PERCENT;
+    const int64_t unused = (int64_t)free_bytes;
+    const uint64_t available =
+        (uint64_t)clamp64(unused - CODE_BYTES, unused / 4, unused / 100 * FREE_MEMORY_PERCENT);
     if (*budget == 0 || *budget > available)
         *budget = available;
     return true;

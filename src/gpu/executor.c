@@ -353,7 +353,7 @@ struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recip
     const int64_t budget = (int64_t)gpu->options.memory_budget;
     const int64_t slot_size = (int64_t)MAX_SLOT_GIBIBYTES << 30;
     *executor = (struct gpu_executor){
-        .executor = {submit, collect, destroy},
+        .executor = {submit, collect, destroy, gpu->options.memory_budget},
         .gpu = gpu,
         .converter = {recipe, BACKEND_GPU, plan_cache_create(recipe->chain, error), timing},
         .uploader = uploader_create(&gpu->options, error),

@@ -26,7 +26,7 @@ struct shares {
     const struct op *op;
     struct task task;
     struct row_range rows;
-    int64_t rows_each;
+    int64_t rows_each, columns_each;
 };
 
 static int64_t share_out(struct shares *shares, struct row_range rows, int64_t bytes_per_row) {
@@ -34,7 +34,21 @@ static int64_t share_out(struct shares *shares, struct row_range rows, int64_t b
     const int64_t most = max64(MAX_SHARE_BYTES / bytes_per_row, shares->op->efficient_rows);
     shares->rows = rows;
     shares->rows_each = max64(min64(even, most), ceil_div(MIN_SHARE_BYTES, bytes_per_row));
+    shares->rows_each = round_up(shares->rows_each, max64(shares->op->rows_together, 1));
     return ceil_div(row_count(rows), shares->rows_each);
+}
+
+/* For a band too low to give each thread its efficient rows. Returns the new number of shares. */
+static int64_t share_columns_too(struct shares *shares, int64_t count) {
+    const struct op *op = shares->op;
+    const int64_t rows = row_count(shares->rows), width = op->out.width;
+    shares->columns_each = width;
+    if (!op->columns_together || count == 1 || shares->rows_each >= op->efficient_rows)
+        return count;
+    shares->columns_each = round_up(ceil_div(width, count), op->columns_together);
+    const int64_t across = ceil_div(width, shares->columns_each);
+    shares->rows_each = ceil_div(rows, count / across);
+    return across * ceil_div(rows, shares->rows_each);
 }
 
 static struct row_range share(const struct shares *shares, int64_t index) {
@@ -74,7 +88,14 @@ static void *run_survey(struct shares shares, cuimg_error *error) {
 static void run_share(void *context, int64_t index, int slot) {
     const struct shares *shares = context;
     struct task task = shares->task;
-    task.out = view_band(&task.out, share(shares, index));
+    const int64_t across = ceil_div(task.out.width, shares->columns_each);
+    task.out = view_band(&task.out, share(shares, index / across));
+    if (across > 1) {
+        const int64_t first = index % across * shares->columns_each;
+        task.in.data += first * pixel_bytes(shares->op->in.layout);
+        task.out.data += first * pixel_bytes(shares->op->out.layout);
+        task.in.width = task.out.width = min64(shares->columns_each, task.out.width - first);
+    }
     shares->op->kind->cpu(shares->op, &task,
                           shares->cpu->scratch + (size_t)slot * shares->cpu->scratch_stride);
 }
@@ -94,7 +115,7 @@ static bool run(struct band_backend *backend, int index, const struct view *in,
         const int64_t input_per_row = row_bytes(op->in) * op->in.height / op->out.height;
         const int64_t count =
             share_out(&shares, out->rows, max64(row_bytes(op->out), input_per_row));
-        pool_for(cpu->pool, count, run_share, &shares);
+        pool_for(cpu->pool, share_columns_too(&shares, count), run_share, &shares);
     }
     span_end(&span);
     return ok;

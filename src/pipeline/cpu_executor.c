@@ -45,6 +45,7 @@ struct executor *cpu_executor_create(const struct recipe *recipe, struct timing 
         plan_cache_destroy(plans);
         return NULL;
     }
-    *cpu = (struct cpu_executor){{submit, collect, destroy}, {recipe, BACKEND_CPU, plans, timing}};
+    *cpu =
+        (struct cpu_executor){{submit, collect, destroy, 0}, {recipe, BACKEND_CPU, plans, timing}};
     return &cpu->executor;
 }

@@ -48,6 +48,7 @@ struct executor {
     struct job *(*collect)(struct executor *executor, bool wait);
     /* After every job has been collected. */
     void (*destroy)(struct executor *executor);
+    uint64_t device_memory; /* that it may use; 0 for the CPU's */
 };
 
 /* Ends each job within submit(). The recipe and the timing must outlive the executor. */

@@ -170,6 +170,7 @@ static bool plan_side(struct plan *plan, enum dense_side side, const struct dens
                (size_t)matrix->columns * sizeof(float));
     op->scratch_size = sizeof(struct scratch);
     op->efficient_rows = BLOCK_ROWS;
+    op->columns_together = side == DENSE_LEFT ? TILE_COLUMNS : 0;
     return true;
 }
 

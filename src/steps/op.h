@@ -41,6 +41,10 @@ struct op {
     size_t scratch_size, state_size;
     int64_t radius;         /* for rows_within_radius */
     int64_t efficient_rows; /* set where a band of fewer output rows would waste work */
+    int64_t rows_together;  /* set where a thread's share is to be a multiple of this many */
+    /* Set where an output column needs only the same input column: threads may then share a band
+     * by columns, in multiples of this many. */
+    int64_t columns_together;
 };
 
 /* The usual values of input_rows. */

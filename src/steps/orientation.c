@@ -1,6 +1,7 @@
 #include "kernels/reorient.h"
 #include "steps/geometry.h"
 #include "steps/reorient.h"
+#include "steps/shuffle.h"
 
 static const struct op_kind mirror_op = {
     .name = "mirror", .cpu = flip_band, .gpu = ON_GPU(launch_flip)};
@@ -43,6 +44,7 @@ bool plan_orientation(struct plan *plan, enum orientation orientation, cuimg_err
     *reverse = orientations[orientation].reverse;
     if (kind == &transpose_op) {
         op->efficient_rows = TRANSPOSED_COLUMNS;
+        op->rows_together = VECTOR_BYTES;
         note_transposition(plan);
     }
     return true;

@@ -17,7 +17,7 @@ bool plan_resample_on_cpu(struct plan *plan, const struct band_matrix *left,
 bool plan_resample_on_gpu(struct plan *plan, const struct band_matrix *left,
                           const struct band_matrix *right, cuimg_error *error);
 
-/* The GPU's way for box filters and the like, which weights by alpha itself. */
+/* The GPU's way for enlarging and for box filters, which weights by alpha itself. */
 bool has_short_bands(const struct band_matrix *matrix);
 bool plan_short_bands_on_gpu(struct plan *plan, const struct band_matrix *left,
                              const struct band_matrix *right, cuimg_error *error);

@@ -2,16 +2,16 @@
 #include "kernels/resample.h"
 #include "steps/resample.h"
 
-/* With longer bands, neighbouring threads would read too far apart. */
-enum { MOST_TAPS = 8 };
+static int longest_band(const struct band_matrix *matrix) {
+    int64_t longest = 0;
+    for (int64_t i = 0; i < matrix->outputs; i++)
+        longest = max64(longest, matrix->bands[i].count);
+    return (int)longest;
+}
 
 bool has_short_bands(const struct band_matrix *matrix) {
-    bool suits = matrix && matrix->weight_count <= UINT32_MAX / 2;
-    for (int64_t i = 1; suits && i < matrix->outputs; i++) {
-        const struct band before = matrix->bands[i - 1], band = matrix->bands[i];
-        suits = band.count <= MOST_TAPS && (band.count == 1 || band.first >= band_end(before));
-    }
-    return suits && matrix->bands[0].count <= MOST_TAPS;
+    return matrix && matrix->weight_count <= UINT32_MAX / 2 &&
+           longest_band(matrix) <= MOST_SHORT_TAPS;
 }
 
 static struct row_range input_rows(const struct op *op, struct row_range out) {
@@ -28,9 +28,11 @@ bool plan_short_bands_on_gpu(struct plan *plan, const struct band_matrix *left,
     struct op *op = plan_add(plan, &short_bands_op, out, error);
     const size_t size = (size_t)(out.height + out.width) * sizeof(struct band) +
                         (size_t)(left->weight_count + right->weight_count) * sizeof(int32_t);
-    struct band *bands = op ? op_add_tables(op, size, error) : NULL;
+    int *taps = op ? op_add_params(op, sizeof *taps, error) : NULL;
+    struct band *bands = taps ? op_add_tables(op, size, error) : NULL;
     if (!bands)
         return false;
+    *taps = (int)round_up(max64(longest_band(left), longest_band(right)), 2);
     int32_t *weights = (int32_t *)(bands + out.height + out.width);
     lay_out_fixed_point(left, bands, weights, 0);
     lay_out_fixed_point(right, bands + out.height, weights, (uint32_t)left->weight_count);

@@ -143,7 +143,7 @@ static void check_outputs(void) {
 static void run(enum device_mode mode, struct trouble trouble, uint64_t memory_budget) {
     write_inputs();
     gpu = (struct pretended_gpu){
-        {submit, collect, destroy}, trouble, .lock = PTHREAD_MUTEX_INITIALIZER};
+        {submit, collect, destroy, UINT32_MAX}, trouble, .lock = PTHREAD_MUTEX_INITIALIZER};
     tally = (struct tally){.observer = {file_ended, gpu_called, gpu_failed}};
     cuimg_error error;
     struct chain *chain = chain_parse("smooth,smooth,smooth,smooth", &error);

@@ -17,7 +17,8 @@ static const struct scene {
     const char *name;
     int64_t width, height;
     int images;
-} LARGE = {"16384x16384", 16384, 16384, 1}, DENSE = {"4500x4500", 4500, 4500, 1},
+} LARGE = {"16384x16384", 16384, 16384, 1}, QUARTER = {"8192x8192", 8192, 8192, 1},
+  DENSE = {"4500x4500", 4500, 4500, 1},
   OTHERS[] = {{"1920x1080", 1920, 1080, 1},
               {"4999x3333", 4999, 3333, 1},
               {"1000 of 256x256", 256, 256, 1000}};
@@ -48,7 +49,8 @@ static const char *const MORE_CHAINS[] = {"resize=27.5%:filter=bicubic",
 static double copy_rate;
 static struct scene asked_scene;
 
-static void report(const char *steps, const char *name, const struct scene *scene,
+/* False where the steps do not take the layout, or need too much memory. */
+static bool report(const char *steps, const char *name, const struct scene *scene,
                    const struct named_layout *layout) {
     const struct trial trial = {
         steps,
@@ -57,7 +59,7 @@ static void report(const char *steps, const char *name, const struct scene *scen
         scene->images};
     struct figures figures;
     if (!run_trial(&trial, &figures))
-        return;
+        return false;
     const double gigapixels = (double)(scene->width * scene->height * scene->images) * 1e-9;
     printf("%-28s %-7s %-16s %9.1f %7.1f %4.0f%%", name, layout->name, scene->name,
            figures.seconds * 1e6, gigapixels / figures.seconds,
@@ -67,6 +69,7 @@ static void report(const char *steps, const char *name, const struct scene *scen
                figures.peer_seconds / figures.seconds, figures.peer);
     printf("\n");
     fflush(stdout);
+    return true;
 }
 
 static bool is_among(const char *steps, const char *const *list, size_t count) {
@@ -110,7 +113,9 @@ static void report_chain(const char *steps) {
          layout++) {
         if (layout->channels == 1 && strncmp(steps, "gray,", strlen("gray,")) == 0)
             continue;
-        report(steps, steps, asked ? asked : whole ? &DENSE : &LARGE, layout);
+        const struct scene *scene = asked ? asked : whole ? &DENSE : &LARGE;
+        if (!report(steps, steps, scene, layout) && scene == &LARGE)
+            report(steps, steps, &QUARTER, layout);
         for (size_t i = 0; main_job && layout->type != SAMPLE_F32 && i < COUNT_OF(OTHERS); i++)
             report(steps, steps, &OTHERS[i], layout);
     }
