@@ -13,6 +13,7 @@ _Static_assert((int)MAX_MATRIX_SIDE <= (int)MAX_DENSE_SIDE, "every matrix file f
 /* Indexed by enum dense_side, as the arguments are. A side that was not given has no values. */
 struct factors {
     struct dense_matrix sides[SIDES];
+    double gain;
     float values[];
 };
 
@@ -20,11 +21,13 @@ static size_t value_count(const struct matrix *matrix) {
     return matrix ? (size_t)(matrix->rows * matrix->columns) : 0;
 }
 
-static struct factors *gather(struct matrix *const matrices[SIDES], cuimg_error *error) {
+static struct factors *gather(struct matrix *const matrices[SIDES], double gain,
+                              cuimg_error *error) {
     const size_t count = value_count(matrices[DENSE_LEFT]) + value_count(matrices[DENSE_RIGHT]);
     struct factors *factors = allocate(1, sizeof *factors + count * sizeof(float), error);
     if (!factors)
         return NULL;
+    factors->gain = gain;
     float *next = factors->values;
     for (int side = 0; side < SIDES; side++) {
         const struct matrix *matrix = matrices[side];
@@ -54,9 +57,7 @@ static double gain_of(const struct matrix *matrix, enum dense_side side) {
 }
 
 /* Later steps would turn an overflow into a picture that looks plausible. */
-static bool check_gain(struct matrix *const matrices[SIDES], cuimg_error *error) {
-    const double gain =
-        gain_of(matrices[DENSE_LEFT], DENSE_LEFT) * gain_of(matrices[DENSE_RIGHT], DENSE_RIGHT);
+static bool check_gain(double gain, cuimg_error *error) {
     return gain <= FLT_MAX ||
            fail(error, CUIMG_ERROR_USAGE,
                 "the product can reach %.3g, which overflows float32; scale the matrices down",
@@ -75,8 +76,10 @@ static bool prepare_matmul(struct step *step, cuimg_error *error) {
             ok = matrices[side] != NULL;
         }
     }
-    if (ok && check_gain(matrices, error))
-        step->prepared = gather(matrices, error);
+    const double gain =
+        gain_of(matrices[DENSE_LEFT], DENSE_LEFT) * gain_of(matrices[DENSE_RIGHT], DENSE_RIGHT);
+    if (ok && check_gain(gain, error))
+        step->prepared = gather(matrices, gain, error);
     for (int side = 0; side < SIDES; side++)
         free(matrices[side]);
     return step->prepared != NULL;
@@ -91,14 +94,16 @@ static bool fail_to_fit(const struct dense_matrix *matrix, struct shape image, c
 }
 
 static bool plan_matmul(const struct step *step, struct plan *plan, cuimg_error *error) {
-    const struct dense_matrix *sides = ((const struct factors *)step->prepared)->sides;
+    const struct factors *factors = step->prepared;
+    const struct dense_matrix *sides = factors->sides;
     const struct dense_matrix *left = sides[DENSE_LEFT].values ? &sides[DENSE_LEFT] : NULL;
     const struct dense_matrix *right = sides[DENSE_RIGHT].values ? &sides[DENSE_RIGHT] : NULL;
     if (left && left->columns != plan->out.height)
         return fail_to_fit(left, plan->out, "left", "a column for each row", error);
     if (right && right->rows != plan->out.width)
         return fail_to_fit(right, plan->out, "right", "a row for each column", error);
-    return plan_dense_product(plan, left, right, error);
+    plan->gain = fmax(plan->gain, 1) * factors->gain;
+    return check_gain(plan->gain, error) && plan_dense_product(plan, left, right, error);
 }
 
 const struct step_kind matmul_step = {

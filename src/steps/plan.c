@@ -41,6 +41,8 @@ struct op *plan_add(struct plan *plan, const struct op_kind *kind, struct shape 
         plan->counts_white = out.layout.white;
     plan->out = out;
     plan->bilevel = false;
+    if (out.layout.type != SAMPLE_F32)
+        plan->gain = 0;
     return &ops[plan->count++];
 }
 

@@ -18,6 +18,7 @@ struct plan {
     /* Steps take sample values in the counts of the input file. This many of those are white;
      * it differs from out.layout.white after a PNM's range was widened for another format. */
     uint32_t counts_white;
+    double gain; /* the most that users' matrices can have multiplied a float sample by, or 0 */
 
     /* What the steps so far did to the picture, for its metadata and its encoder. */
     double scale_x, scale_y;

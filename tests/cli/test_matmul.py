@@ -147,6 +147,9 @@ def test_matrices_that_can_overflow_are_refused(cuimg, tmp_path):
     assert np.allclose(cuimg.apply("matmul:left=m.txt", white), [[0, 0], [2e19, 2e19]])
     steps = "matmul:left=m.txt:right=m.txt,spectrum"
     assert "4e+38" in cuimg.error(steps, "apply-in.npy", "out.png", status=2)
+    steps = "matmul:left=m.txt,matmul:right=m.txt,spectrum"
+    assert "4e+38" in cuimg.error(steps, "apply-in.npy", "out.png", status=3)
+    cuimg("matmul:left=m.txt,depth=8,matmul:right=m.txt,spectrum", "apply-in.npy", "out.png")
 
 
 @pytest.mark.parametrize("steps", ["matmul:left=m.txt", "dct", "idct=2"])
