@@ -59,7 +59,8 @@ struct entry *batch_add(struct gpu_batch *batch, const struct entry *entry, cuim
     if (!batch->entries)
         batch->entries = allocate(MAX_BATCH_ENTRIES, sizeof *entry, error);
     if (!batch->entries ||
-        (!batch->queue.stream && !queue_create(&batch->queue, batch->queue.timing, error)))
+        (!batch->queue.stream && !queue_create(&batch->queue, batch->queue.timing, error)) ||
+        (!batch->side_queue.stream && !queue_create(&batch->side_queue, NULL, error)))
         return NULL;
     uint8_t *input = arena_take(&batch->arena, entry_input_size(entry, batch->device), error);
     if (!input)
@@ -81,9 +82,8 @@ bool batch_finish(struct gpu_batch *batch, cuimg_error *error) {
     }
     uint8_t accepted[MAX_BATCH_ENTRIES] = {0};
     uint64_t starts[MAX_BATCH_ENTRIES + 1] = {0};
-    struct queue *queue = &batch->verdict_queue;
+    struct queue *queue = &batch->side_queue;
     if (!queue_wait(&batch->queue, error) ||
-        (!queue->stream && !queue_create(queue, batch->queue.timing, error)) ||
         (decoded &&
          !queue_copy(queue, accepted, batch->accepted, decoded, cudaMemcpyDeviceToHost, error)) ||
         (encoded && !queue_copy(queue, starts + 1, batch->output_ends, encoded * sizeof *starts,
@@ -112,6 +112,6 @@ void batch_empty(struct gpu_batch *batch) {
 void batch_destroy(struct gpu_batch *batch) {
     arena_release(&batch->arena);
     queue_destroy(&batch->queue);
-    queue_destroy(&batch->verdict_queue);
+    queue_destroy(&batch->side_queue);
     free(batch->entries);
 }

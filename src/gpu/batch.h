@@ -11,9 +11,10 @@ struct gpu_batch {
     struct uploader *uploader;
     struct arena arena;
     struct queue queue;
-    /* CUDA puts several streams on one hardware queue. A copy that follows this batch's kernels
-     * would also wait there for the next batch's. */
-    struct queue verdict_queue;
+    /* Runs no kernels. CUDA puts several streams on one hardware queue, where a copy that follows
+     * this batch's kernels would also wait for the next batch's. */
+    struct queue side_queue;
+    bool rehearsed;
 
     struct entry *entries; /* room for MAX_BATCH_ENTRIES */
     int count;

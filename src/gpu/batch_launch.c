@@ -206,8 +206,7 @@ static bool describe(struct staging *staging, cuimg_error *error) {
            batch->output && batch->output_ends;
 }
 
-static bool queue_decoding(const struct staging *staging, cuimg_error *error) {
-    struct queue *queue = &staging->batch->queue;
+static bool queue_decoding(const struct staging *staging, struct queue *queue, cuimg_error *error) {
     const struct png_decode_batch images = {queue->stream, (int)staging->decode_count,
                                             staging->device.decodes, staging->batch->accepted};
     return images.count == 0 ||
@@ -217,8 +216,7 @@ static bool queue_decoding(const struct staging *staging, cuimg_error *error) {
             launch_ok(launch_png_unfilter(&images), error) && queue_end_stage(queue, error));
 }
 
-static bool queue_ops(const struct staging *staging, cuimg_error *error) {
-    struct queue *queue = &staging->batch->queue;
+static bool queue_ops(const struct staging *staging, struct queue *queue, cuimg_error *error) {
     for (struct group group = {0}; next_group(staging->batch, &group);) {
         const struct plan *plan = group.entries->conversion.plan;
         for (int i = 0; i < plan->count; i++) {
@@ -233,17 +231,39 @@ static bool queue_ops(const struct staging *staging, cuimg_error *error) {
     return true;
 }
 
-static bool queue_encoding(const struct staging *staging, cuimg_error *error) {
+static bool queue_encoding(const struct staging *staging, struct queue *queue, cuimg_error *error) {
     struct gpu_batch *batch = staging->batch;
-    const struct png_encode_batch images = {.stream = batch->queue.stream,
+    const struct png_encode_batch images = {.stream = queue->stream,
                                             .count = (int)staging->encode_count,
                                             .images = staging->host.encodes,
                                             .device_images = staging->device.encodes,
                                             .output = batch->output,
                                             .output_ends = batch->output_ends};
     return images.count == 0 ||
-           (queue_begin_stage(&batch->queue, "encode", error) &&
-            launch_ok(launch_png_encode(&images), error) && queue_end_stage(&batch->queue, error));
+           (queue_begin_stage(queue, "encode", error) &&
+            launch_ok(launch_png_encode(&images), error) && queue_end_stage(queue, error));
+}
+
+static bool queue_stages(const struct staging *staging, struct queue *queue, cuimg_error *error) {
+    return queue_decoding(staging, queue, error) && queue_ops(staging, queue, error) &&
+           queue_encoding(staging, queue, error);
+}
+
+/* CUDA loads a kernel at its first launch, and for that waits until the device is idle, holding up
+ * every thread. Launches that are only recorded load them all before the slow first one runs. */
+static bool rehearse(const struct staging *staging, cuimg_error *error) {
+    struct queue *queue = &staging->batch->side_queue;
+    const char *action = "loading the kernels";
+    staging->batch->rehearsed = true;
+    if (!cuda_ok(cudaStreamBeginCapture(queue->stream, cudaStreamCaptureModeRelaxed), action,
+                 error))
+        return false;
+    const bool queued = queue_stages(staging, queue, error);
+    cudaGraph_t record = NULL;
+    const cudaError_t ended = cudaStreamEndCapture(queue->stream, &record);
+    if (record)
+        (void)cudaGraphDestroy(record);
+    return queued && cuda_ok(ended, action, error);
 }
 
 bool batch_launch(struct gpu_batch *batch, cuimg_error *error) {
@@ -251,8 +271,8 @@ bool batch_launch(struct gpu_batch *batch, cuimg_error *error) {
     struct staging staging = {.batch = batch};
     const bool described = describe(&staging, error);
     const bool ok = uploader_flush(batch->uploader, &batch->queue, error) && described &&
-                    queue_decoding(&staging, error) && queue_ops(&staging, error) &&
-                    queue_encoding(&staging, error);
+                    (batch->rehearsed || rehearse(&staging, error)) &&
+                    queue_stages(&staging, &batch->queue, error);
     free(staging.host.decodes);
     free(staging.host.encodes);
     free(staging.host.tasks);

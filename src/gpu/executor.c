@@ -5,8 +5,8 @@
 #include "gpu/batch.h"
 
 enum {
-    /* One fills while another runs and a third drains. */
-    SLOTS = 3,
+    /* One fills and one drains while two run, each in the gaps that the other leaves. */
+    SLOTS = 4,
     /* Holds about as many full-HD photographs as a large GPU decodes at once. */
     MAX_SLOT_GIBIBYTES = 4,
     MAX_OUTLETS = 32,

@@ -14,7 +14,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 struct Queue {
-    bool waits_for_default = false;
+    bool waits_for_default = false, capturing = false;
     std::deque<std::function<void()>> work;
     uint64_t done = 0;
 
@@ -47,6 +47,8 @@ std::vector<std::shared_ptr<Queue>> queues = {default_queue};
 struct CUstream_st {
     std::shared_ptr<Queue> queue = std::make_shared<Queue>();
 };
+
+struct CUgraph_st {};
 
 struct CUevent_st {
     bool timed;
@@ -81,7 +83,8 @@ cudaError_t always(cudaError_t failure, const std::function<void()> &body) {
 
 void emulator::enqueue(cudaStream_t stream, std::function<void()> work) {
     finish_implied_work(stream);
-    queue_of(stream)->work.push_back(std::move(work));
+    if (!queue_of(stream)->capturing)
+        queue_of(stream)->work.push_back(std::move(work));
 }
 
 void emulator::finish_stream(cudaStream_t stream) {
@@ -128,6 +131,25 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
     return call(cudaErrorLaunchFailure,
                 [&] { return queue_of(stream)->poll(queue_of(stream)->end()); });
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
+    return always(cudaErrorLaunchFailure, [&] { stream->queue->capturing = true; });
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
+    return release_call([&] {
+        stream->queue->capturing = false;
+        *graph = new CUgraph_st;
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+    return release_call([&] {
+        delete graph;
+        return cudaSuccess;
+    });
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t *event) {
