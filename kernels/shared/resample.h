@@ -11,15 +11,16 @@ SHARED_FN uint8_t resampled(int32_t sum) {
     return (uint8_t)(value < 0 ? 0 : value > 255 ? 255 : value);
 }
 
+/* Rounds colour alpha / 255, since 257 / 65536 is near enough to 1 / 255. */
 SHARED_FN uint8_t premultiplied(uint32_t colour, uint32_t alpha) {
-    const uint32_t product = colour * alpha + 128;
-    return (uint8_t)(((product >> 8) + product) >> 8);
+    return (uint8_t)((colour * (alpha * 257) + 128 * 257) >> 16);
 }
 
-/* Truncates 255 colour / alpha. A quotient of such small numbers that is not whole is too far
- * from the next whole one for a float to round up to it, and floats divide in vectors. */
+/* Truncates 255 colour / alpha. A pixel's colours share the one division, which is of floats since
+ * those divide in vectors. The factor is too large by less than would change any result. */
 SHARED_FN uint8_t unpremultiplied(int32_t colour, int32_t alpha) {
-    const int32_t value = (int32_t)((float)(255 * colour) / (float)(alpha ? alpha : 255));
+    const int32_t factor = (int32_t)((float)(255 << 16) / (float)(alpha ? alpha : 255)) + 1;
+    const uint32_t value = (uint32_t)colour * (uint32_t)factor >> 16;
     return (uint8_t)(value < 255 ? value : 255);
 }
 

@@ -40,7 +40,7 @@ static bool check_directory_output(const struct batch_request *request, cuimg_er
                 output);
 }
 
-static bool is_stream(const char *output) {
+static bool needs_no_extension(const char *output) {
     struct stat status, standard;
     return is_standard_stream(output) ||
            (stat(output, &status) == 0 &&
@@ -49,7 +49,8 @@ static bool is_stream(const char *output) {
 }
 
 static bool check_file_output(const struct batch_request *request, cuimg_error *error) {
-    return request->format || format_of_path(request->output) || is_stream(request->output) ||
+    return request->format || format_of_path(request->output) ||
+           needs_no_extension(request->output) ||
            fail(error, CUIMG_ERROR_USAGE,
                 "%.400s: the extension names no format that cuimg writes (%s); change it, give "
                 "--format, or end a directory's name with /",

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-/* A file of either tree. */
-struct entry {
+struct tree_file {
     const char *path, *name;
     int side;
     int64_t index;
@@ -14,21 +13,21 @@ size_t stem_length(const char *path) {
     return dot ? (size_t)(dot - path) : strlen(path);
 }
 
-static int compare_stems(const struct entry *a, const struct entry *b) {
+static int compare_stems(const struct tree_file *a, const struct tree_file *b) {
     const size_t a_length = stem_length(a->name), b_length = stem_length(b->name);
     const int order = memcmp(a->name, b->name, a_length < b_length ? a_length : b_length);
     return order ? order : (a_length > b_length) - (a_length < b_length);
 }
 
 static int compare_entries(const void *first, const void *second) {
-    const struct entry *a = first, *b = second;
+    const struct tree_file *a = first, *b = second;
     int order = compare_stems(a, b);
     if (order == 0)
         order = strcmp(a->name, b->name);
     return order ? order : a->side - b->side;
 }
 
-/* Appends a struct entry for each image below `root`. */
+/* Appends a struct tree_file for each image below `root`. */
 static bool list_side(struct buffer *entries, struct pairs *pairs, int side, char *root,
                       const char *excluded, struct pool *pool, cuimg_error *error) {
     struct names *paths = &pairs->paths[side];
@@ -42,19 +41,20 @@ static bool list_side(struct buffer *entries, struct pairs *pairs, int side, cha
         ok = names_add(paths, path, error);
     }
     for (int64_t i = 0; ok && i < names_count(paths); i++) {
-        const struct entry entry = {name_at(paths, i), name_at(paths, i) + root_length, side, i};
+        const struct tree_file entry = {name_at(paths, i), name_at(paths, i) + root_length, side,
+                                        i};
         ok = buffer_append(entries, &entry, sizeof entry, error);
     }
     return ok;
 }
 
-static void join_pair(struct pair *pair, const struct entry *entry) {
+static void join_pair(struct pair *pair, const struct tree_file *entry) {
     pair->paths[entry->side] = entry->path;
     pair->indices[entry->side] = entry->index;
 }
 
-static void add_pair(struct pairs *pairs, const struct entry *one, const struct entry *other,
-                     bool ambiguous) {
+static void add_pair(struct pairs *pairs, const struct tree_file *one,
+                     const struct tree_file *other, bool ambiguous) {
     struct pair *pair = &pairs->items[pairs->count++];
     *pair = (struct pair){.name = one->name, .ambiguous = ambiguous};
     join_pair(pair, one);
@@ -63,7 +63,7 @@ static void add_pair(struct pairs *pairs, const struct entry *one, const struct 
 }
 
 /* Pairs sorted entries that have one stem. */
-static void pair_namesakes(struct pairs *pairs, struct entry *entries, size_t count) {
+static void pair_namesakes(struct pairs *pairs, struct tree_file *entries, size_t count) {
     size_t left = 0, left_on_side[2] = {0, 0};
     for (size_t i = 0; i < count; i++) {
         if (i + 1 < count && strcmp(entries[i].name, entries[i + 1].name) == 0) {
@@ -81,7 +81,7 @@ static void pair_namesakes(struct pairs *pairs, struct entry *entries, size_t co
             add_pair(pairs, &entries[i], NULL, left_on_side[1 - entries[i].side] > 0);
 }
 
-static void pair_entries(struct pairs *pairs, struct entry *entries, size_t count) {
+static void pair_entries(struct pairs *pairs, struct tree_file *entries, size_t count) {
     qsort(entries, count, sizeof *entries, compare_entries);
     for (size_t first = 0, end; first < count; first = end) {
         end = first + 1;
@@ -97,7 +97,7 @@ bool pair_images(struct pairs *pairs, char *const roots[2], const char *excluded
     struct buffer buffer = {0};
     bool ok = list_side(&buffer, pairs, 0, roots[0], excluded, pool, error) &&
               list_side(&buffer, pairs, 1, roots[1], excluded, pool, error);
-    struct entry *entries = (struct entry *)buffer.data;
+    struct tree_file *entries = (struct tree_file *)buffer.data;
     const size_t count = buffer.size / sizeof *entries;
     if (ok && !entries)
         ok = fail(error, CUIMG_ERROR_IO, "no image was found in %s or %s", roots[0], roots[1]);

@@ -38,12 +38,14 @@ static int64_t share_out(struct shares *shares, struct row_range rows, int64_t b
     return ceil_div(row_count(rows), shares->rows_each);
 }
 
-/* For a band too low to give each thread its efficient rows. Returns the new number of shares. */
+/* For a wide band, too low to give each thread its efficient rows. Returns the new number of
+ * shares. */
 static int64_t share_columns_too(struct shares *shares, int64_t count) {
     const struct op *op = shares->op;
     const int64_t rows = row_count(shares->rows), width = op->out.width;
     shares->columns_each = width;
-    if (!op->columns_together || count == 1 || shares->rows_each >= op->efficient_rows)
+    if (!op->columns_together || count == 1 || shares->rows_each >= op->efficient_rows ||
+        width * op->out.layout.channels <= rows)
         return count;
     shares->columns_each = round_up(ceil_div(width, count), op->columns_together);
     const int64_t across = ceil_div(width, shares->columns_each);

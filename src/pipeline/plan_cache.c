@@ -6,7 +6,7 @@
 
 enum { CACHED_PLANS = 8 };
 
-struct entry {
+struct cached_plan {
     struct plan plan;
     struct plan_request request;
     int holders; /* the cache is one of them while it lists the entry */
@@ -18,7 +18,7 @@ struct entry {
 struct plan_cache {
     const struct chain *chain;
     pthread_mutex_t lock;
-    struct entry *entries[CACHED_PLANS];
+    struct cached_plan *entries[CACHED_PLANS];
     int oldest;
 };
 
@@ -29,7 +29,7 @@ struct plan_cache *plan_cache_create(const struct chain *chain, cuimg_error *err
     return cache;
 }
 
-static void let_go(struct entry *entry) {
+static void let_go(struct cached_plan *entry) {
     if (entry && --entry->holders == 0) {
         plan_free(&entry->plan);
         free(entry);
@@ -47,16 +47,16 @@ static bool same_request(const struct plan_request *a, const struct plan_request
            a->orientation == b->orientation && a->widen == b->widen;
 }
 
-static struct entry *find_or_add(struct plan_cache *cache, const struct plan_request *request,
-                                 cuimg_error *error) {
+static struct cached_plan *find_or_add(struct plan_cache *cache, const struct plan_request *request,
+                                       cuimg_error *error) {
     for (int i = 0; i < CACHED_PLANS; i++)
         if (cache->entries[i] && same_request(&cache->entries[i]->request, request))
             return cache->entries[i];
-    struct entry *entry = allocate(1, sizeof *entry, error);
+    struct cached_plan *entry = allocate(1, sizeof *entry, error);
     if (!entry)
         return NULL;
-    *entry =
-        (struct entry){.request = *request, .holders = 1, .planning = PTHREAD_MUTEX_INITIALIZER};
+    *entry = (struct cached_plan){
+        .request = *request, .holders = 1, .planning = PTHREAD_MUTEX_INITIALIZER};
     let_go(cache->entries[cache->oldest]);
     cache->entries[cache->oldest] = entry;
     cache->oldest = (cache->oldest + 1) % CACHED_PLANS;
@@ -66,7 +66,7 @@ static struct entry *find_or_add(struct plan_cache *cache, const struct plan_req
 const struct plan *plan_cache_take(struct plan_cache *cache, const struct plan_request *request,
                                    cuimg_error *error) {
     pthread_mutex_lock(&cache->lock);
-    struct entry *entry = find_or_add(cache, request, error);
+    struct cached_plan *entry = find_or_add(cache, request, error);
     if (entry)
         entry->holders++;
     pthread_mutex_unlock(&cache->lock);
@@ -86,6 +86,6 @@ const struct plan *plan_cache_take(struct plan_cache *cache, const struct plan_r
 
 void plan_cache_put_back(struct plan_cache *cache, const struct plan *plan) {
     pthread_mutex_lock(&cache->lock);
-    let_go((struct entry *)plan);
+    let_go((struct cached_plan *)plan);
     pthread_mutex_unlock(&cache->lock);
 }

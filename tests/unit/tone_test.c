@@ -1,6 +1,7 @@
 /* The tone formulas, at sizes and in numbers that no picture in a test could reach. */
 #include "core/memory.h"
 #include "kernels/shared/otsu.h"
+#include "kernels/shared/resample.h"
 #include "kernels/shared/samples.h"
 #include "steps/ramp.h"
 #include "steps/sums.h"
@@ -71,8 +72,21 @@ static void a_small_deviation_survives_a_large_mean(void **state) {
     assert_true(fabs(totals_deviation(&one_darker) / 0x1p-20 - 1) < 1e-9);
 }
 
+/* Ringing can leave a colour above its alpha. */
+static void weighting_by_alpha_is_exact_both_ways(void **state) {
+    for (int alpha = 1; alpha <= UINT8_MAX; alpha++) {
+        for (int colour = 0; colour <= UINT8_MAX; colour++) {
+            assert_int_equal(premultiplied((uint32_t)colour, (uint32_t)alpha),
+                             (2 * colour * alpha + 255) / 510);
+            assert_int_equal(unpremultiplied(colour, alpha), min64(255 * colour / alpha, 255));
+            assert_int_equal(unpremultiplied(colour, 0), colour);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(ramps_round_exactly),
+                                       cmocka_unit_test(weighting_by_alpha_is_exact_both_ways),
                                        cmocka_unit_test(otsu_tells_a_tie_from_a_near_one),
                                        cmocka_unit_test(a_small_deviation_survives_a_large_mean)};
     return cmocka_run_group_tests(tests, NULL, NULL);
