@@ -59,7 +59,6 @@ struct entry *batch_add(struct gpu_batch *batch, const struct entry *entry, cuim
     if (!batch->entries)
         batch->entries = allocate(MAX_BATCH_ENTRIES, sizeof *entry, error);
     if (!batch->entries ||
-        (!batch->queue.stream && !queue_create(&batch->queue, batch->queue.timing, error)) ||
         (!batch->side_queue.stream && !queue_create(&batch->side_queue, NULL, error)))
         return NULL;
     uint8_t *input = arena_take(&batch->arena, entry_input_size(entry, batch->device), error);

@@ -345,6 +345,16 @@ static void destroy(struct executor *base) {
     free(executor);
 }
 
+/* One after another, so that CUDA deals them out evenly to its hardware queues. */
+static bool create_queues(struct gpu_executor *executor, cuimg_error *error) {
+    int previous;
+    bool ok = device_enter(&executor->gpu->options, &previous, error);
+    for (int i = 0; ok && i < SLOTS; i++)
+        ok = queue_create(&executor->slots[i].batch.queue, executor->converter.timing, error);
+    device_leave(previous);
+    return ok;
+}
+
 struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recipe,
                                      struct timing *timing, cuimg_error *error) {
     struct gpu_executor *executor = allocate(1, sizeof *executor, error);
@@ -366,11 +376,10 @@ struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recip
             (struct gpu_batch){.device = &gpu->options,
                                .uploader = executor->uploader,
                                .arena = {.capacity = (size_t)min64(budget / SLOTS, slot_size),
-                                         .tight = gpu->options.tight_buffers},
-                               .queue = {.timing = timing}};
+                                         .tight = gpu->options.tight_buffers}};
     for (int i = 0; i < MAX_OUTLETS; i++)
         executor->outlets[i].downloader.timing = timing;
-    if (executor->converter.plans && executor->uploader)
+    if (executor->converter.plans && executor->uploader && create_queues(executor, error))
         return &executor->executor;
     destroy(&executor->executor);
     return NULL;
