@@ -40,6 +40,18 @@ static void a_gpu_context_gives_the_same_results(void **state) {
     cuimg_context_free(gpu);
 }
 
+static void a_thin_image_comes_back_whole(void **state) {
+    const cuimg_image thin = {{1, sizeof noise, 1, CUIMG_U8, 0}, noise, 0, NULL};
+    cuimg_context *gpu = cuimg_context_create(&(cuimg_context_options){.use_gpu = true}, NULL);
+    cuimg_filter *filter = cuimg_filter_parse("invert,invert", NULL);
+    cuimg_image result = {0};
+    assert_true(gpu && cuimg_filter_run(gpu, filter, &thin, &result, NULL));
+    assert_memory_equal(result.pixels, noise, sizeof noise);
+    cuimg_image_free(&result);
+    cuimg_filter_free(filter);
+    cuimg_context_free(gpu);
+}
+
 static void a_gpu_that_is_not_there_is_refused(void **state) {
     cuimg_error error;
     const int count = cuimg_gpu_count(NULL);
@@ -128,6 +140,7 @@ static void the_environment_is_left_alone(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_gpu_context_gives_the_same_results),
+        cmocka_unit_test(a_thin_image_comes_back_whole),
         cmocka_unit_test(a_gpu_that_is_not_there_is_refused),
         cmocka_unit_test(threads_and_streams_share_a_device_plan),
         cmocka_unit_test(the_environment_is_left_alone),
