@@ -16,7 +16,8 @@ int pool_threads(const struct pool *pool);
  * same slot at once, so it can index scratch memory. */
 typedef void loop_body(void *context, int64_t index, int slot);
 
-/* Calls `body` for each index below `count`, handed out in ascending order, and returns when all
- * are done. Loops may nest, and several threads may run loops at once: the caller always works,
- * and threads that are idle join it. A body therefore must not wait for a later index. */
+/* Calls `body` for each index below `count`, roughly in ascending order, and returns when all are
+ * done. Loops may nest, and several threads may run loops at once: the caller always works, and
+ * threads that are idle join it. A body may wait for an earlier index, but never for a later one.
+ */
 void pool_for(struct pool *pool, int64_t count, loop_body *body, void *context);

@@ -250,7 +250,7 @@ static bool queue_stages(const struct staging *staging, struct queue *queue, cui
 }
 
 /* CUDA loads a kernel at its first launch, and for that waits until the device is idle, holding up
- * every thread. Launches that are only recorded load them all before the slow first one runs. */
+ * every thread. Launches that are only recorded load a batch's before its slow first one runs. */
 static bool rehearse(const struct staging *staging, cuimg_error *error) {
     struct queue *queue = &staging->batch->side_queue;
     const char *action = "loading the kernels";

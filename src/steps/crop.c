@@ -1,6 +1,5 @@
 #include <ctype.h>
 #include <inttypes.h>
-#include <string.h>
 
 #include "core/memory.h"
 #include "kernels/reorient.h"

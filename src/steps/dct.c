@@ -16,8 +16,8 @@ static bool plan_whole(struct plan *plan, bool inverse, cuimg_error *error) {
                     width, height, MAX_COSINE_LENGTH, plan->step);
     struct sparse_matrix down = {0}, across = {0};
     const bool ok = cosine_matrix(&down, height, inverse, error) &&
-                    cosine_matrix(&across, width, inverse, error) &&
-                    plan_sparse_product(plan, &down, &across, error);
+                    (width == height || cosine_matrix(&across, width, inverse, error)) &&
+                    plan_sparse_product(plan, &down, width == height ? &down : &across, error);
     buffer_free(&down.tables);
     buffer_free(&across.tables);
     return ok;
@@ -97,11 +97,14 @@ static bool plan_small_blocks(struct plan *plan, bool inverse, cuimg_error *erro
 
 static bool plan_transform(const struct argument *size, struct plan *plan, bool inverse,
                            cuimg_error *error) {
-    const int64_t block = (int64_t)size->number;
-    if (!size->given || block >= max64(plan->out.width, plan->out.height))
+    const int64_t side = size->given ? (int64_t)size->number : INT64_MAX;
+    const int64_t pixels = min64(side, plan->out.width) * min64(side, plan->out.height);
+    if (!check_gain(plan->gain * sqrt((double)pixels), error))
+        return false;
+    if (side >= max64(plan->out.width, plan->out.height))
         return plan_whole(plan, inverse, error);
-    return block == BLOCK_SIDE ? plan_small_blocks(plan, inverse, error)
-                               : plan_any_blocks(plan, block, inverse, error);
+    return side == BLOCK_SIDE ? plan_small_blocks(plan, inverse, error)
+                              : plan_any_blocks(plan, side, inverse, error);
 }
 
 static bool plan_dct(const struct step *step, struct plan *plan, cuimg_error *error) {

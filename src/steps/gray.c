@@ -1,7 +1,5 @@
 #include "steps/gray.h"
 
-#include <string.h>
-
 #include "kernels/gray.h"
 #include "kernels/shared/luma.h"
 #include "steps/gray_avx2.h"

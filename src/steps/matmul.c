@@ -1,4 +1,3 @@
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -13,7 +12,7 @@ _Static_assert((int)MAX_MATRIX_SIDE <= (int)MAX_DENSE_SIDE, "every matrix file f
 /* Indexed by enum dense_side, as the arguments are. A side that was not given has no values. */
 struct factors {
     struct dense_matrix sides[SIDES];
-    double gain;
+    double gain, peak_gain; /* at the end, and at any time on the way */
     float values[];
 };
 
@@ -21,32 +20,14 @@ static size_t value_count(const struct matrix *matrix) {
     return matrix ? (size_t)(matrix->rows * matrix->columns) : 0;
 }
 
-static struct factors *gather(struct matrix *const matrices[SIDES], double gain,
-                              cuimg_error *error) {
-    const size_t count = value_count(matrices[DENSE_LEFT]) + value_count(matrices[DENSE_RIGHT]);
-    struct factors *factors = allocate(1, sizeof *factors + count * sizeof(float), error);
-    if (!factors)
-        return NULL;
-    factors->gain = gain;
-    float *next = factors->values;
-    for (int side = 0; side < SIDES; side++) {
-        const struct matrix *matrix = matrices[side];
-        factors->sides[side] = matrix ? (struct dense_matrix){matrix->rows, matrix->columns, next}
-                                      : (struct dense_matrix){0};
-        for (size_t i = 0; i < value_count(matrix); i++)
-            *next++ = (float)matrix->values[i];
-    }
-    return factors;
-}
-
-/* The most that a side can multiply a sample by, or 1 if that is more. */
+/* The most that a side can multiply a sample by. */
 static double gain_of(const struct matrix *matrix, enum dense_side side) {
     if (!matrix)
         return 1;
     const bool by_rows = side == DENSE_LEFT;
     const int64_t lines = by_rows ? matrix->rows : matrix->columns;
     const int64_t terms = by_rows ? matrix->columns : matrix->rows;
-    double most = 1;
+    double most = 0;
     for (int64_t line = 0; line < lines; line++) {
         double sum = 0;
         for (int64_t k = 0; k < terms; k++)
@@ -56,12 +37,24 @@ static double gain_of(const struct matrix *matrix, enum dense_side side) {
     return most;
 }
 
-/* Later steps would turn an overflow into a picture that looks plausible. */
-static bool check_gain(double gain, cuimg_error *error) {
-    return gain <= FLT_MAX ||
-           fail(error, CUIMG_ERROR_USAGE,
-                "the product can reach %.3g, which overflows float32; scale the matrices down",
-                gain);
+static struct factors *gather(struct matrix *const matrices[SIDES], cuimg_error *error) {
+    const size_t count = value_count(matrices[DENSE_LEFT]) + value_count(matrices[DENSE_RIGHT]);
+    struct factors *factors = allocate(1, sizeof *factors + count * sizeof(float), error);
+    if (!factors)
+        return NULL;
+    const double left = gain_of(matrices[DENSE_LEFT], DENSE_LEFT),
+                 right = gain_of(matrices[DENSE_RIGHT], DENSE_RIGHT);
+    factors->gain = left * right;
+    factors->peak_gain = fmax(left, 1) * fmax(right, 1);
+    float *next = factors->values;
+    for (int side = 0; side < SIDES; side++) {
+        const struct matrix *matrix = matrices[side];
+        factors->sides[side] = matrix ? (struct dense_matrix){matrix->rows, matrix->columns, next}
+                                      : (struct dense_matrix){0};
+        for (size_t i = 0; i < value_count(matrix); i++)
+            *next++ = (float)matrix->values[i];
+    }
+    return factors;
 }
 
 static bool prepare_matmul(struct step *step, cuimg_error *error) {
@@ -76,10 +69,11 @@ static bool prepare_matmul(struct step *step, cuimg_error *error) {
             ok = matrices[side] != NULL;
         }
     }
-    const double gain =
-        gain_of(matrices[DENSE_LEFT], DENSE_LEFT) * gain_of(matrices[DENSE_RIGHT], DENSE_RIGHT);
-    if (ok && check_gain(gain, error))
-        step->prepared = gather(matrices, gain, error);
+    struct factors *factors = ok ? gather(matrices, error) : NULL;
+    if (factors && check_gain(factors->peak_gain, error))
+        step->prepared = factors;
+    else
+        free(factors);
     for (int side = 0; side < SIDES; side++)
         free(matrices[side]);
     return step->prepared != NULL;
@@ -102,8 +96,9 @@ static bool plan_matmul(const struct step *step, struct plan *plan, cuimg_error 
         return fail_to_fit(left, plan->out, "left", "a column for each row", error);
     if (right && right->rows != plan->out.width)
         return fail_to_fit(right, plan->out, "right", "a row for each column", error);
-    plan->gain = fmax(plan->gain, 1) * factors->gain;
-    return check_gain(plan->gain, error) && plan_dense_product(plan, left, right, error);
+    const double peak = plan->gain * factors->peak_gain;
+    plan->gain *= factors->gain;
+    return check_gain(peak, error) && plan_dense_product(plan, left, right, error);
 }
 
 const struct step_kind matmul_step = {

@@ -1,5 +1,7 @@
 #include "steps/plan.h"
 
+#include <float.h>
+
 #include "core/memory.h"
 
 struct plan plan_start(struct shape in, enum backend backend, uint64_t max_pixels) {
@@ -8,6 +10,7 @@ struct plan plan_start(struct shape in, enum backend backend, uint64_t max_pixel
                          .in = in,
                          .out = in,
                          .counts_white = in.layout.white,
+                         .gain = 1,
                          .scale_x = 1,
                          .scale_y = 1};
 }
@@ -42,8 +45,15 @@ struct op *plan_add(struct plan *plan, const struct op_kind *kind, struct shape 
     plan->out = out;
     plan->bilevel = false;
     if (out.layout.type != SAMPLE_F32)
-        plan->gain = 0;
+        plan->gain = 1;
     return &ops[plan->count++];
+}
+
+bool check_gain(double gain, cuimg_error *error) {
+    return gain <= FLT_MAX ||
+           fail(error, CUIMG_ERROR_USAGE,
+                "the product can reach %.3g, which overflows float32; scale the matrices down",
+                gain);
 }
 
 bool plan_take_back(struct plan *plan, const struct op_kind *kind) {

@@ -18,7 +18,7 @@ struct plan {
     /* Steps take sample values in the counts of the input file. This many of those are white;
      * it differs from out.layout.white after a PNM's range was widened for another format. */
     uint32_t counts_white;
-    double gain; /* the most that users' matrices can have multiplied a float sample by, or 0 */
+    double gain; /* the most that users' matrices can have multiplied a float sample by */
 
     /* What the steps so far did to the picture, for its metadata and its encoder. */
     double scale_x, scale_y;
@@ -32,6 +32,10 @@ void plan_free(struct plan *plan);
 /* Appends an operation from plan->out to `out`. The pointer is good until the next is added. */
 struct op *plan_add(struct plan *plan, const struct op_kind *kind, struct shape out,
                     cuimg_error *error);
+
+/* Fails if white times `gain` overflows a float, which later steps would turn into a picture that
+ * looks plausible. */
+bool check_gain(double gain, cuimg_error *error);
 
 /* For fusion: if the last operation is of this kind, removes it and returns true. */
 bool plan_take_back(struct plan *plan, const struct op_kind *kind);

@@ -125,7 +125,7 @@ bool plan_rescaling_ramp(struct plan *plan, struct layout out, cuimg_error *erro
     return plan_pointwise(plan, &rescale_op, out, &ramp, sizeof ramp, error);
 }
 
-bool plan_thresholding_ramp(struct plan *plan, uint32_t level, cuimg_error *error) {
+bool plan_fixed_threshold(struct plan *plan, uint32_t level, cuimg_error *error) {
     return plan_pointwise(plan, &threshold_op, make_layout(1, SAMPLE_U8), &level, sizeof level,
                           error);
 }
@@ -139,7 +139,7 @@ bool plan_normalising_ramp(struct plan *plan, uint32_t billionths, cuimg_error *
     return op != NULL;
 }
 
-bool plan_otsu_ramp(struct plan *plan, cuimg_error *error) {
+bool plan_otsu_threshold(struct plan *plan, cuimg_error *error) {
     struct op *op = plan_pointwise(plan, &otsu_op, make_layout(1, SAMPLE_U8), NULL, 0, error);
     if (op)
         op->state_size = histogram_state_size(op->in.layout.type);

@@ -11,5 +11,5 @@ bool plan_rescaling_ramp(struct plan *plan, struct layout out, cuimg_error *erro
 bool plan_normalising_ramp(struct plan *plan, uint32_t billionths, cuimg_error *error);
 
 /* Both from gray to 8-bit black and white. On the GPU the first takes any layout. */
-bool plan_thresholding_ramp(struct plan *plan, uint32_t level, cuimg_error *error);
-bool plan_otsu_ramp(struct plan *plan, cuimg_error *error);
+bool plan_fixed_threshold(struct plan *plan, uint32_t level, cuimg_error *error);
+bool plan_otsu_threshold(struct plan *plan, cuimg_error *error);

@@ -15,7 +15,7 @@ enum fit { FIT_STRETCH, FIT_INSIDE, FIT_COVER };
 enum { MAX_FIXED_POINT_SHRINK = 4096 };
 
 /* Beyond this one, few tiles would be left to share a product of both sides at once. */
-enum { MAX_JOINT_SHRINK = 128 };
+enum { MAX_JOINT_SHRINK = 128, LEAST_FIRST_SHRINK = 8 };
 
 struct size {
     int64_t width, height;
@@ -104,11 +104,14 @@ static bool plan_in_float(struct plan *plan, const struct band_matrix *left,
                           const struct band_matrix *right, cuimg_error *error) {
     const struct product_form form = average_form(plan->out.layout);
     /* Negative taps can cancel a sum of alpha further than floats between the sides would bear. */
-    if (left && right && form.alpha == ALPHA_UNWEIGHTED &&
-        plan->out.height > MAX_JOINT_SHRINK * left->outputs)
-        return plan_two_products(plan, (struct matrix_pair){.right = right},
-                                 (struct matrix_pair){.left = left}, form, error);
-    return plan_banded_product(plan, left, right, form, error);
+    if (!left || !right || form.alpha != ALPHA_UNWEIGHTED ||
+        plan->out.height <= MAX_JOINT_SHRINK * left->outputs)
+        return plan_banded_product(plan, left, right, form, error);
+    /* Rows are the easier to share out, so they go first where that leaves a small image. */
+    const struct matrix_pair down = {.left = left}, across = {.right = right};
+    return LEAST_FIRST_SHRINK * right->outputs <= plan->out.width
+               ? plan_two_products(plan, across, down, form, error)
+               : plan_two_products(plan, down, across, form, error);
 }
 
 /* Makes only the middle `kept_width` columns, where that takes no extra pass. */

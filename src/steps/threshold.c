@@ -75,7 +75,7 @@ static bool plan_fixed_level(const struct threshold *threshold, struct plan *pla
                     "%u is above this image's white, %u; a percentage suits every depth", count,
                     white);
     const uint32_t level = apply_ramp(count, make_ramp(0, white, plan->out.layout.white));
-    return plan_thresholding_ramp(plan, level, error);
+    return plan_fixed_threshold(plan, level, error);
 }
 
 static bool plan_split(const struct step *step, struct plan *plan, cuimg_error *error) {
@@ -87,7 +87,7 @@ static bool plan_split(const struct step *step, struct plan *plan, cuimg_error *
     if (fixed)
         return plan_fixed_level(threshold, plan, error);
     if (threshold->method == BY_OTSU)
-        return plan_otsu_ramp(plan, error);
+        return plan_otsu_threshold(plan, error);
     return plan_sauvola(plan, (int)step->args[ARG_WINDOW].number, step->args[ARG_K].number, error);
 }
 

@@ -152,6 +152,15 @@ def test_matrices_that_can_overflow_are_refused(cuimg, tmp_path):
     cuimg("matmul:left=m.txt,depth=8,matmul:right=m.txt,spectrum", "apply-in.npy", "out.png")
 
 
+def test_gains_add_up_along_a_chain(cuimg, tmp_path):
+    for name, scale in [("up", 1e20), ("down", 1e-20), ("huge", 3e38)]:
+        np.savetxt(tmp_path / name, scale * np.eye(2))
+    steps = "matmul:left=up,matmul:left=down,matmul:left=up"
+    assert np.allclose(cuimg.apply(steps, np.full((2, 2), 255, np.uint8)), 1e20)
+    steps = "matmul:left=huge,dct,spectrum"
+    assert "6e+38" in cuimg.error(steps, "apply-in.npy", "out.png", status=3)
+
+
 @pytest.mark.parametrize("steps", ["matmul:left=m.txt", "dct", "idct=2"])
 def test_a_result_that_overflows_is_not_written(cuimg, tmp_path, steps):
     (tmp_path / "m.txt").write_text("1 1\n")

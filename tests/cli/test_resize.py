@@ -52,6 +52,14 @@ def test_16_bit_and_float_use_the_same_taps(cuimg, rng, name):
         assert np.allclose(cuimg.apply(steps, pixels / np.float32(65535)), exact / 65535, atol=1e-5)
 
 
+@pytest.mark.parametrize("size", [(2, 3), (15, 3), (900, 3)])
+def test_a_far_shrink_makes_nothing_larger_than_its_input(cuimg, rng, tmp_path, size):
+    pixels = noise(rng, 16, 500, 1, np.uint16) / np.float32(65535)
+    np.save(tmp_path / "in.npy", pixels)
+    cuimg(f"resize={size[0]}x{size[1]}", "in.npy", "out.npy", f"--max-pixels={pixels.size}")
+    assert np.allclose(np.load(tmp_path / "out.npy"), pillow(pixels, size), atol=1e-5)
+
+
 @pytest.mark.parametrize(("dtype", "channels"), LAYOUTS)
 def test_flat_stays_flat_in_an_extreme_shrink(cuimg, dtype, channels):
     pixels = np.full((2, 300_000, channels), 200, dtype)

@@ -68,8 +68,12 @@ static bool read_block(struct deinterlacer *state, const struct view *block, cui
     bytes.rows =
         make_rows(state->consumed, state->consumed + row_count(block->rows) * block->pitch);
     state->consumed = bytes.rows.end;
-    return state->stream->read(state->stream, &bytes, error) &&
-           unfilter_scanlines(block, (int)ceil_div(pixel_bits(state->png), 8), error);
+    if (!state->stream->read(state->stream, &bytes, error))
+        return false;
+    if (unfilter_scanlines(block, (int)ceil_div(pixel_bits(state->png), 8), error))
+        return true;
+    error_prefix(error, "in one of the interlaced passes");
+    return false;
 }
 
 static bool read_pass(struct deinterlacer *state, struct pass pass, cuimg_error *error) {
