@@ -57,6 +57,36 @@ DEVICE_FN void store_pixel(uint8_t *to, const Sums<Channels> &sums) {
         pixel.store_unaligned(to, Channels);
 }
 
+// The latest results of the horizontal pass.
+template <int Taps, int Channels>
+struct Window {
+    int32_t rows[Taps][Channels];
+
+    DEVICE_FN void push(const Sums<Channels> &sums) {
+#pragma unroll
+        for (int c = 0; c < Channels; c++) {
+#pragma unroll
+            for (int tap = 0; tap < Taps - 1; tap++)
+                rows[tap][c] = rows[tap + 1][c];
+            rows[Taps - 1][c] = resampled(sums.of[c]);
+        }
+    }
+
+    // Of the last `count` rows.
+    DEVICE_FN Sums<Channels> sum(const int32_t *weights, int count) const {
+        Sums<Channels> sums;
+        const int32_t *last_weight = weights + count - 1;
+#pragma unroll
+        for (int back = 0; back < Taps; back++) {
+            const int32_t weight = back < count ? last_weight[-back] : 0;
+#pragma unroll
+            for (int c = 0; c < Channels; c++)
+                sums.of[c] += weight * rows[Taps - 1 - back][c];
+        }
+        return sums;
+    }
+};
+
 // `Aligned` is for pixels that are whole words.
 template <int Taps, int Channels, bool Aligned>
 __global__ void __launch_bounds__(RUN_THREADS) short_bands_kernel(const Batch batch, int walk) {
@@ -76,7 +106,7 @@ __global__ void __launch_bounds__(RUN_THREADS) short_bands_kernel(const Batch ba
         offsets[tap] = min(tap, along.count - 1) * Channels;
     }
 
-    int32_t window[Taps][Channels] = {}; // the rows before `next`
+    Window<Taps, Channels> window = {}; // of the rows before `next`
     int next = bands[top].first;
     const uint8_t *from = view_row(&task.in, next) + int64_t{along.first} * Channels;
     uint8_t *to = view_row(&task.out, top) + x * Channels;
@@ -88,24 +118,9 @@ __global__ void __launch_bounds__(RUN_THREADS) short_bands_kernel(const Batch ba
 #pragma unroll
             for (int tap = 0; tap < Taps; tap++)
                 add_pixel<Channels, Aligned>(sums, from + offsets[tap], weights_along[tap]);
-#pragma unroll
-            for (int c = 0; c < Channels; c++) {
-#pragma unroll
-                for (int tap = 0; tap < Taps - 1; tap++)
-                    window[tap][c] = window[tap + 1][c];
-                window[Taps - 1][c] = resampled(sums.of[c]);
-            }
+            window.push(sums);
         }
-        Sums<Channels> sums;
-        const int32_t *last_weight = weights + down.offset + down.count - 1;
-#pragma unroll
-        for (int back = 0; back < Taps; back++) {
-            const int32_t weight = back < down.count ? last_weight[-back] : 0;
-#pragma unroll
-            for (int c = 0; c < Channels; c++)
-                sums.of[c] += weight * window[Taps - 1 - back][c];
-        }
-        store_pixel<Channels, Aligned>(to, sums);
+        store_pixel<Channels, Aligned>(to, window.sum(weights + down.offset, down.count));
     }
 }
 

@@ -133,8 +133,9 @@ static bool call_peer(const struct run *run, int image) {
     const struct peer_call call = {image_in(device_input, run->gpu.in, image),
                                    image_in(device_outputs[0], run->gpu.out, image),
                                    run->gpu.in.layout, device_outputs[1]};
+    const bool ran = run->peer->run(&call, run->peer->taps);
     /* Some of NPP's routines report success after a launch that was refused. */
-    return run->peer->run(&call, run->peer->taps) & (cudaGetLastError() == cudaSuccess);
+    return cudaGetLastError() == cudaSuccess && ran;
 }
 
 static void run_peer(const void *context) {
