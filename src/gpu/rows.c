@@ -1,7 +1,7 @@
 /* The band planner's back end for a GPU: one image, from host memory to host memory. */
 #include <inttypes.h>
 
-#include "gpu/downloader.h"
+#include "gpu/queue.h"
 #include "gpu/tables.h"
 #include "pipeline/bands.h"
 
@@ -10,9 +10,8 @@ enum {
     MAX_BAND_BYTES = 64 << 20,
     /* How much of a decoder's output waits on the host for its upload. */
     STAGING_BYTES = 4 << 20,
-    /* CUDA takes half a microsecond over each padded row that it brings to pageable memory. */
-    SHORT_ROW_BYTES = 1024,
-    ROWS_THAT_REPAY_PINNING = 4096,
+    /* Unless rows follow each other on both sides, CUDA spends as long on each as on this much. */
+    SHORT_ROW_BYTES = 4096,
 };
 
 struct gpu_backend {
@@ -21,7 +20,6 @@ struct gpu_backend {
     struct queue queue;
     void **tables;
     struct buffer staging;
-    struct downloader downloader;
     void *states[]; /* of each operation, once its survey is queued */
 };
 
@@ -70,13 +68,7 @@ static bool copy(struct band_backend *backend, const struct view *to, const stru
 
 static bool deliver(struct band_backend *backend, const struct view *to, const struct view *from,
                     int64_t row_size, cuimg_error *error) {
-    struct gpu_backend *gpu = (struct gpu_backend *)backend;
-    struct queue *queue = &gpu->queue;
-    if (row_size < min64(from->pitch, SHORT_ROW_BYTES) &&
-        row_count(to->rows) >= ROWS_THAT_REPAY_PINNING) {
-        struct downloaded_rows result = downloaded_rows(&gpu->downloader, gpu->plan->out, *from);
-        return queue_wait(queue, error) && result.rows.read(&result.rows, to, error);
-    }
+    struct queue *queue = &((struct gpu_backend *)backend)->queue;
     return queue_copy_rows(queue, to, from, row_size, cudaMemcpyDeviceToHost, error) &&
            queue_wait(queue, error);
 }
@@ -101,7 +93,6 @@ static void destroy(struct band_backend *backend) {
             (void)cudaFree(gpu->states[i]);
     free_tables(gpu->tables, gpu->plan);
     queue_destroy(&gpu->queue);
-    downloader_destroy(&gpu->downloader);
     buffer_free(&gpu->staging);
     free(gpu);
 }
@@ -112,8 +103,9 @@ static bool fit_bands(const struct gpu_options *device, const struct plan *plan,
     uint64_t fixed = 0, needed = 0;
     for (int i = 0; i < plan->count; i++)
         fixed += plan->ops[i].tables_size + plan->ops[i].state_size;
+    const bool thin = min64(row_bytes(plan->in), row_bytes(plan->out)) < SHORT_ROW_BYTES;
     for (int64_t bytes = MAX_BAND_BYTES; bytes > 0; bytes /= 2) {
-        *sizes = (struct band_sizes){bytes, device_pitch_alignment(device), 0};
+        *sizes = (struct band_sizes){bytes, thin ? 1 : device_pitch_alignment(device), 0};
         needed = fixed + bands_memory(plan, sizes);
         if (needed <= device->memory_budget)
             return true;
@@ -138,8 +130,7 @@ static struct row_source *open_bands(const struct gpu_options *device, const str
                                             .deliver = deliver,
                                             .run = run,
                                             .destroy = destroy},
-                                .plan = plan,
-                                .downloader = {.timing = timing}};
+                                .plan = plan};
     if (fit_bands(device, plan, &gpu->backend.sizes, error) &&
         queue_create(&gpu->queue, timing, error))
         gpu->tables = upload_tables(plan, error);
