@@ -56,6 +56,7 @@ struct gpu_executor {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct slot slots[SLOTS];
+    int slot_count; /* of those, which the budget provides for */
     struct outlet outlets[MAX_OUTLETS];
     double last_poll;
     cuimg_error failure; /* of the device, after which nothing is queued */
@@ -64,7 +65,7 @@ struct gpu_executor {
 /* Functions from here to submit() are called with the lock held. */
 
 static struct slot *slot_in_state(struct gpu_executor *executor, enum slot_state state) {
-    for (int i = 0; i < SLOTS; i++)
+    for (int i = 0; i < executor->slot_count; i++)
         if (executor->slots[i].state == state)
             return &executor->slots[i];
     return NULL;
@@ -362,11 +363,14 @@ struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recip
         return NULL;
     const int64_t budget = (int64_t)gpu->options.memory_budget;
     const int64_t slot_size = (int64_t)MAX_SLOT_GIBIBYTES << 30;
+    /* Where memory is short, larger batches gain more than one more does. */
+    const int slot_count = budget >= SLOTS * slot_size ? SLOTS : SLOTS - 1;
     *executor = (struct gpu_executor){
         .executor = {submit, collect, destroy, gpu->options.memory_budget},
         .gpu = gpu,
         .converter = {recipe, BACKEND_GPU, plan_cache_create(recipe->chain, error), timing},
         .uploader = uploader_create(&gpu->options, error),
+        .slot_count = slot_count,
         .admission = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -375,7 +379,7 @@ struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recip
         executor->slots[i].batch =
             (struct gpu_batch){.device = &gpu->options,
                                .uploader = executor->uploader,
-                               .arena = {.capacity = (size_t)min64(budget / SLOTS, slot_size),
+                               .arena = {.capacity = (size_t)min64(budget / slot_count, slot_size),
                                          .tight = gpu->options.tight_buffers}};
     for (int i = 0; i < MAX_OUTLETS; i++)
         executor->outlets[i].downloader.timing = timing;
