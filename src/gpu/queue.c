@@ -64,6 +64,10 @@ bool queue_copy(struct queue *queue, void *to, const void *from, size_t size,
 
 bool queue_copy_rows(struct queue *queue, const struct view *to, const struct view *from,
                      int64_t row_size, enum cudaMemcpyKind direction, cuimg_error *error) {
+    /* CUDA does not see this by itself, and copies rows that are not aligned one by one. */
+    if (to->pitch == row_size && from->pitch == row_size)
+        return queue_copy(queue, to->data, view_row(from, to->rows.first),
+                          (size_t)(row_size * row_count(to->rows)), direction, error);
     /* A two-dimensional copy takes no pitch beyond this (cudaDeviceProp.memPitch). */
     if (max64(to->pitch, from->pitch) > INT32_MAX) {
         bool ok = true;

@@ -10,7 +10,7 @@ enum {
     MAX_BAND_BYTES = 64 << 20,
     /* How much of a decoder's output waits on the host for its upload. */
     STAGING_BYTES = 4 << 20,
-    /* Unless rows follow each other on both sides, CUDA spends as long on each as on this much. */
+    /* Shorter rows get no padding, so that one copy can take them all. */
     SHORT_ROW_BYTES = 4096,
 };
 
