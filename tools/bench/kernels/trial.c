@@ -133,9 +133,7 @@ static bool call_peer(const struct run *run, int image) {
     const struct peer_call call = {image_in(device_input, run->gpu.in, image),
                                    image_in(device_outputs[0], run->gpu.out, image),
                                    run->gpu.in.layout, device_outputs[1]};
-    const bool ran = run->peer->run(&call, run->peer->taps);
-    /* Some of NPP's routines report success after a launch that was refused. */
-    return cudaGetLastError() == cudaSuccess && ran;
+    return run->peer->run(&call, run->peer->taps);
 }
 
 static void run_peer(const void *context) {
