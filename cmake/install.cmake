@@ -15,7 +15,10 @@ set_target_properties(cuimg_library PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # A copy, so that a project that embeds this one does not see the private headers beside it.
-configure_file(${PROJECT_SOURCE_DIR}/src/cuimg.h include/cuimg.h COPYONLY)
+file(GLOB public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/cuimg.h src/cuimg/*.h)
+foreach(header IN LISTS public_headers)
+  configure_file(${PROJECT_SOURCE_DIR}/src/${header} include/${header} COPYONLY)
+endforeach()
 target_include_directories(cuimg_library INTERFACE
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
@@ -43,6 +46,7 @@ install(FILES ${PROJECT_BINARY_DIR}/cuimg-config-version.cmake DESTINATION ${pac
 install(FILES ${PROJECT_BINARY_DIR}/cuimg.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(FILES ${PROJECT_BINARY_DIR}/cuimg.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES src/cuimg.h TYPE INCLUDE)
+install(DIRECTORY src/cuimg TYPE INCLUDE)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_STRIP_FILES ON)

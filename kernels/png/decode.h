@@ -5,8 +5,8 @@
  * own buffers. */
 #pragma once
 
-#include "kernels/launch.h"
-#include "kernels/shared/png_filter.h"
+#include "kernels/common/launch.h"
+#include "kernels/png/filter.h"
 
 struct png_decode_image {
     const uint8_t *stream; /* aligned to 16 bytes, as `filtered` is */

@@ -1,7 +1,7 @@
 /* Encodes a batch of images, of any sizes and 8- or 16-bit layouts, into their IDAT chunks. */
 #pragma once
 
-#include "kernels/launch.h"
+#include "kernels/common/launch.h"
 
 struct png_encode_image {
     struct view pixels; /* all rows, in device memory */

@@ -3,8 +3,8 @@
 // multiply it by x to the number of bits that followed.
 #pragma once
 
-#include "kernels/intrinsics.cuh"
-#include "kernels/shared/qualifiers.h"
+#include "kernels/common/intrinsics.cuh"
+#include "kernels/common/qualifiers.h"
 
 constexpr int CRC_THREADS = 256;
 constexpr uint32_t CRC_POLYNOMIAL = 0xedb88320, CRC_ONE = 0x80000000;

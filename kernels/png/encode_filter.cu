@@ -1,8 +1,8 @@
 // Stage 1: rows of pixels become the stream of filtered rows. A warp takes a piece of a row at a
 // time, and each of its lanes a word.
 #include "kernels/png/encode_stages.cuh"
+#include "kernels/png/encoder/filter_choice.h"
 #include "kernels/png/packed_filter.cuh"
-#include "kernels/shared/encoder/filter_choice.h"
 
 namespace {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/png/encode_scratch.cuh"
-#include "kernels/shared/encoder/matches.h"
+#include "kernels/png/encoder/matches.h"
 
 // All zero at the start.
 struct Survey {

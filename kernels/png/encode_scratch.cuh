@@ -2,9 +2,9 @@
 #pragma once
 
 #include "kernels/png/encode.h"
-#include "kernels/shared/encoder/adler.h"
-#include "kernels/shared/encoder/block.h"
-#include "kernels/shared/encoder/marks.h"
+#include "kernels/png/encoder/adler.h"
+#include "kernels/png/encoder/block.h"
+#include "kernels/png/encoder/marks.h"
 
 // A cell is an aligned word of a chunk. A match is at least as long, so a cell has at most one
 // start of a match, which comes after its literals. A thread takes a group of cells at a time.

@@ -1,7 +1,7 @@
 // The encoder's stages, in order, and how they spread over a batch of mixed sizes.
 #pragma once
 
-#include "kernels/launch.cuh"
+#include "kernels/common/launch.cuh"
 #include "kernels/png/encode_scratch.cuh"
 
 launch_status launch_png_filter(const png_encode_batch &batch);

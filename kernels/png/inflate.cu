@@ -2,7 +2,7 @@
 // positions and take the same decisions, so any of them may give up at once.
 #include "kernels/png/decode.h"
 
-#include "kernels/launch.cuh"
+#include "kernels/common/launch.cuh"
 #include "kernels/png/inflate_header.cuh"
 #include "kernels/png/inflate_output.cuh"
 

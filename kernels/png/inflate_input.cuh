@@ -1,8 +1,8 @@
 // Inflate, stage 1: brings a stretch of the stream into shared memory, and reads bits from there.
 #pragma once
 
-#include "kernels/packet.cuh"
-#include "kernels/shared/deflate.h"
+#include "kernels/common/packet.cuh"
+#include "kernels/png/deflate.h"
 
 namespace inflate {
 

@@ -1,8 +1,8 @@
 // The predictions of shared/png_filter.h for four bytes at once, in a sixth of the instructions.
 #pragma once
 
-#include "kernels/intrinsics.cuh"
-#include "kernels/shared/png_filter.h"
+#include "kernels/common/intrinsics.cuh"
+#include "kernels/png/filter.h"
 
 DEVICE_FN uint32_t select_bytes(uint32_t mask, uint32_t if_set, uint32_t if_clear) {
     return (if_set & mask) | (if_clear & ~mask);

@@ -2,8 +2,8 @@
 // left and above, so a thread takes a row, and stays one piece behind the thread above it.
 #include "kernels/png/decode.h"
 
-#include "kernels/launch.cuh"
-#include "kernels/packet.cuh"
+#include "kernels/common/launch.cuh"
+#include "kernels/common/packet.cuh"
 #include "kernels/png/packed_filter.cuh"
 
 namespace {

@@ -2,10 +2,10 @@
  * the number of threads never changes a digit. */
 #include <math.h>
 
-#include "api/difference.h"
 #include "api/owner.h"
 #include "api/pixels.h"
-#include "api/ssim.h"
+#include "measure/difference.h"
+#include "measure/ssim.h"
 
 /* Enough rows that the margin of the similarity's windows costs little. */
 enum { TILE_PIXELS = TILE_WIDTH * 128 };

@@ -1,7 +1,7 @@
 #include "api/context.h"
 
+#include "backend/cpu/rows.h"
 #include "core/resources.h"
-#include "pipeline/cpu.h"
 
 struct cuimg_context {
     struct pool *pool;

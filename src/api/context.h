@@ -1,7 +1,8 @@
 /* What the public functions share: the context, and their way with errors and options. */
 #pragma once
 
-#include "gpu/gpu.h"
+#include "backend/cuda/gpu.h"
+#include "cuimg.h"
 
 /* Callers may pass NULL for an error or for options; the code below the API may not. */
 #define OR_ZEROS(type, pointer) ((pointer) ? (pointer) : &(type){0})

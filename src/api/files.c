@@ -5,7 +5,9 @@
 struct read_options import_load_options(const cuimg_context *context,
                                         const cuimg_load_options *options) {
     return (struct read_options){.max_pixels = context_max_pixels(context),
-                                 .first_frame = options->first_frame};
+                                 .first_frame = options->first_frame,
+                                 .labels = options->labels,
+                                 .warnings = options->warnings};
 }
 
 bool import_save_options(const cuimg_save_options *options, const char *path,
@@ -15,15 +17,31 @@ bool import_save_options(const cuimg_save_options *options, const char *path,
     if (!*format)
         return fail(error, CUIMG_ERROR_USAGE, "the %s must be one of %s",
                     options->format || !path ? "format" : "extension", format_names());
+    return import_write_options(options, write, error);
+}
+
+bool import_write_options(const cuimg_save_options *options, struct write_options *write,
+                          cuimg_error *error) {
     if (options->quality < 0 || options->quality > MAX_QUALITY)
         return fail(error, CUIMG_ERROR_USAGE, "the quality must be from 1 to %d, not %d",
                     MAX_QUALITY, options->quality);
     if (options->zlib_level < 0 || options->zlib_level > (options->use_zlib ? MAX_ZLIB_LEVEL : 0))
         return fail(error, CUIMG_ERROR_USAGE, "zlib_level must be from 0 to %d, and needs use_zlib",
                     MAX_ZLIB_LEVEL);
+    if (options->subsampling != 0 && options->subsampling != 420 && options->subsampling != 444)
+        return fail(error, CUIMG_ERROR_USAGE, "the subsampling must be 420 or 444, not %d",
+                    options->subsampling);
+    if (options->keep_quality && options->quality)
+        return fail(error, CUIMG_ERROR_USAGE, "give a quality or keep_quality, not both");
     *write = (struct write_options){
         .quality = options->quality ? options->quality : DEFAULT_QUALITY,
-        .compression = options->use_zlib ? options->zlib_level : FAST_COMPRESSION};
+        .compression = options->use_zlib ? options->zlib_level : FAST_COMPRESSION,
+        .subsampling = options->subsampling,
+        .progressive = options->progressive,
+        .keep_quality = options->keep_quality,
+        .strip = options->strip,
+        .strip_colour = options->strip_colour,
+        .strip_gps = options->strip_gps};
     return true;
 }
 
@@ -36,6 +54,13 @@ struct output save_destination(const char *path, const cuimg_save_options *optio
     /* To a library, "-" is a file like any other. What is replaced may be the only copy. */
     return output_to(is_standard_stream(path) ? "./-" : path,
                      options->overwrite ? REPLACE_INPUT : REPLACE_NOTHING, NULL);
+}
+
+void export_warnings(const cuimg_warnings *warnings, const cuimg_save_options *options) {
+    for (int i = 0; i < warnings->count; i++)
+        warning_add(options->warnings, warnings->list[i].kind, "%s", warnings->list[i].message);
+    if (options->profile_dropped)
+        *options->profile_dropped = has_warning(warnings, PROFILE_DROPPED);
 }
 
 bool about_file(const char *path, bool ok, cuimg_error *error) {

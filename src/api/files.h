@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/context.h"
-#include "core/output.h"
-#include "pipeline/planner.h"
+#include "plan/planner.h"
+#include "storage/output.h"
 
 struct read_options import_load_options(const cuimg_context *context,
                                         const cuimg_load_options *options);
@@ -20,3 +20,9 @@ struct output save_destination(const char *path, const cuimg_save_options *optio
 
 /* Returns `ok`, having put the path before the message of a failure. */
 bool about_file(const char *path, bool ok, cuimg_error *error);
+
+/* Tells the caller of a save that succeeded, in the ways that its options ask for. */
+void export_warnings(const cuimg_warnings *warnings, const cuimg_save_options *options);
+
+bool import_write_options(const cuimg_save_options *options, struct write_options *write,
+                          cuimg_error *error);

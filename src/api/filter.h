@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/plan_cache.h"
+#include "plan/cache.h"
 
 struct cuimg_filter {
     struct chain *chain;

@@ -1,8 +1,8 @@
 /* From file to file, by the same conversion as the command's. */
 #include "api/files.h"
 #include "api/filter.h"
+#include "backend/conversion.h"
 #include "core/input.h"
-#include "pipeline/conversion.h"
 
 /* Lets an error be put down to the output rather than the input. */
 struct watched_output {
@@ -48,7 +48,6 @@ bool cuimg_filter_file(cuimg_context *context, const cuimg_filter *filter, const
     save_options = OR_ZEROS(cuimg_save_options, save_options);
     struct recipe recipe = {.chain = filter->chain,
                             .read = import_load_options(context, load_options),
-                            .strip = save_options->strip,
                             .no_orient = load_options->no_orient};
     struct watched_output watched = {
         {write_watched}, save_destination(output, save_options), false};
@@ -62,7 +61,6 @@ bool cuimg_filter_file(cuimg_context *context, const cuimg_filter *filter, const
         *error = job.error;
         return about_file(watched.failed ? output : input, false, error);
     }
-    if (save_options->profile_dropped)
-        *save_options->profile_dropped = job.profile_dropped;
+    export_warnings(&job.warnings, save_options);
     return about_file(output, output_commit(&watched.output, error), error);
 }

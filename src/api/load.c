@@ -6,7 +6,8 @@
 static bool open_file(struct decoder *decoder, const cuimg_context *context, struct bytes file,
                       const cuimg_load_options *options, cuimg_error *error) {
     const struct read_options read = import_load_options(context, options);
-    return decoder_open(decoder, file, &read, context_pool(context), error);
+    struct input input = input_of_memory(file);
+    return decoder_open(decoder, &input, &read, context_pool(context), error);
 }
 
 bool cuimg_load_memory(cuimg_context *context, const void *data, size_t size,
@@ -16,9 +17,11 @@ bool cuimg_load_memory(cuimg_context *context, const void *data, size_t size,
     struct decoder decoder;
     if (!open_file(&decoder, context, (struct bytes){data, size}, options, error))
         return false;
-    const struct cuimg_owner file = {
-        .metadata = decoder.metadata,
-        .edit = {.oriented = !options->no_orient, .scale_x = 1, .scale_y = 1}};
+    const struct cuimg_owner file = {.metadata = decoder.metadata,
+                                     .edit = {.oriented = !options->no_orient,
+                                              .scale_x = 1,
+                                              .scale_y = 1,
+                                              .transform = IDENTITY_TRANSFORM}};
     const struct plan_request request = {.in = decoder.rows->shape,
                                          .max_pixels = context_max_pixels(context),
                                          .orientation =
@@ -44,21 +47,13 @@ bool cuimg_load(cuimg_context *context, const char *path, const cuimg_load_optio
 }
 
 static cuimg_file_info describe_file(const struct decoder *decoder) {
-    const struct metadata *metadata = &decoder->metadata;
-    const double to_inches = metadata->resolution.ratio_only ? 0 : METRES_PER_INCH;
-    return (cuimg_file_info){
-        .format = decoder->format->name,
-        .shape = export_shape(decoder->rows->shape),
-        .stored_bits = decoder->stored_bits,
-        .orientation = metadata->orientation ? metadata->orientation : 1,
-        .dpi_x = metadata->resolution.x * to_inches,
-        .dpi_y = metadata->resolution.y * to_inches,
-        .has_palette = decoder->indexed,
-        .has_profile = metadata->profile.size > 0,
-        .has_colour_chunks = metadata->png_colour.size > 0,
-        .has_exif = metadata->exif.size > 0,
-        .has_text = metadata->png_text.size > 0,
-    };
+    cuimg_file_info info = {.format = decoder->format->name,
+                            .shape = export_shape(decoder->rows->shape),
+                            .stored_bits = decoder->stored_bits,
+                            .has_palette = decoder->indexed,
+                            .decoding_bytes = decoder->file.size + decoder->held_bytes};
+    metadata_describe(&decoder->metadata, &info);
+    return info;
 }
 
 static bool pass_over(void *context, const struct view *band, cuimg_error *error) {

@@ -2,7 +2,8 @@
 
 #include "api/pixels.h"
 
-static const struct cuimg_owner UNEDITED = {.edit = {.scale_x = 1, .scale_y = 1}};
+static const struct cuimg_owner UNEDITED = {
+    .edit = {.scale_x = 1, .scale_y = 1, .transform = {{{1, 0, 0}, {0, 1, 0}}, true}}};
 
 const struct cuimg_owner *owner_of(const cuimg_image *image) {
     return image->owner ? image->owner : &UNEDITED;
@@ -37,6 +38,7 @@ static struct edit edit_after(struct edit before, const struct plan *plan) {
     return (struct edit){
         .oriented = before.oriented,
         .transposed = before.transposed != plan->transposed,
+        .transform = transform_then(before.transform, plan->transform),
         .scale_x = plan->scale_x * (plan->transposed ? before.scale_y : before.scale_x),
         .scale_y = plan->scale_y * (plan->transposed ? before.scale_x : before.scale_y),
     };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/image.h"
+#include "cuimg/images.h"
 
 bool import_shape(cuimg_shape from, struct shape *shape, cuimg_error *error);
 cuimg_shape export_shape(struct shape shape);

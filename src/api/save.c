@@ -35,13 +35,13 @@ static bool write_rows(const struct saving *saving, struct row_source *rows, str
     edit.layout = rows->shape.layout;
     edit.width = rows->shape.width;
     edit.height = rows->shape.height;
-    bool profile_dropped = false;
-    const bool ok = metadata_follow(&metadata, &edit, saving->format, saving->options->strip,
-                                    &profile_dropped, error) &&
-                    saving->format->write(rows, &metadata, &saving->write, sink,
-                                          context_pool(saving->context), error);
-    if (ok && saving->options->profile_dropped)
-        *saving->options->profile_dropped = profile_dropped;
+    cuimg_warnings warnings = {0};
+    const bool ok =
+        metadata_follow(&metadata, &edit, saving->format, &saving->write, &warnings, error) &&
+        saving->format->write(rows, &metadata, &saving->write, sink, context_pool(saving->context),
+                              error);
+    if (ok)
+        export_warnings(&warnings, saving->options);
     metadata_free(&metadata);
     return ok;
 }

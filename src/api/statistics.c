@@ -2,7 +2,7 @@
 
 #include "api/context.h"
 #include "api/pixels.h"
-#include "steps/sums.h"
+#include "ops/histogram/sums.h"
 
 /* An image's partial sums, ready to be read. */
 struct partial_sums {

@@ -14,7 +14,7 @@ struct comparison {
 
 struct side {
     const struct reader *reader;
-    struct input input;
+    struct fetched input;
     bool ok;
     cuimg_error error;
 };

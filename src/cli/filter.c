@@ -1,12 +1,13 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "batch/path_list.h"
-#include "batch/rounds.h"
+#include "api/files.h"
 #include "cli/messages.h"
 #include "cli/outcome.h"
 #include "cli/process.h"
 #include "cli/timing_table.h"
+#include "run/rounds.h"
+#include "storage/path_list.h"
 
 struct filter {
     struct walk_watcher watcher;
@@ -54,7 +55,7 @@ static bool plan(struct filter *filter, cuimg_error *error) {
         .input_count = options->operand_count - 2,
         .output = options->operands[options->operand_count - 1],
         .recipe = &filter->recipe,
-        .format = options->format,
+        .format = options->save.format ? format_named(options->save.format) : NULL,
         .overwrite = options->overwrite,
         .resume = options->resume,
         .shard = options->shard,
@@ -87,7 +88,7 @@ static enum exit_code list_plan(const struct filter *filter) {
             continue;
         batch_paths(batch, i, &paths);
         if (filter->options->json)
-            report_file(&json, paths.input, paths.output, "planned", NULL);
+            report_file(&json, paths.input, paths.output, "planned", NULL, NULL);
         else
             print_line(stdout, "%s -> %s", paths.input, paths.output);
     }
@@ -176,8 +177,15 @@ enum exit_code filter_command(const struct options *options) {
     struct chain *chain = chain_parse(options->operands[0], &error);
     if (!chain)
         return say_failure(NULL, &error);
-    filter.recipe =
-        (struct recipe){chain, options->read, options->write, options->strip, options->no_orient};
+    filter.recipe = (struct recipe){chain,
+                                    import_load_options(NULL, &options->load),
+                                    {0},
+                                    options->load.no_orient,
+                                    options->seed};
+    if (options->max_pixels)
+        filter.recipe.read.max_pixels = options->max_pixels;
+    if (!import_write_options(&options->save, &filter.recipe.write, &error))
+        return say_failure(NULL, &error);
     if (!options->dry_run)
         clean_up_on_signals();
     const enum exit_code code = plan_and_run(&filter);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/path.h"
+#include "formats/format.h"
 
 /* Maps go into a directory as a mirror tree; only one of a lone pair can be given a name. */
 static bool into_directory(const struct options *options) {

@@ -3,7 +3,7 @@
 
 #include "cli/messages.h"
 #include "cli/page.h"
-#include "pipeline/chain.h"
+#include "plan/chain.h"
 
 static const char CHAIN_SYNTAX[] =
     "STEPS is one or more of these, joined by commas and run in that order. In a file's name, put "

@@ -3,6 +3,7 @@
 
 #include "api/pixels.h"
 #include "cli/reader.h"
+#include "core/input.h"
 
 struct inspection {
     bool ok;
@@ -18,7 +19,7 @@ static void inspect_file(void *context, int64_t index, void *result) {
     struct buffer file = {0};
     inspection->ok =
         listing_readable(reader->inputs, index, &inspection->error) &&
-        read_input(path, &file, &inspection->error) &&
+        read_file(unless_standard(path), &file, &inspection->error) &&
         cuimg_inspect_memory(reader->cpu, file.data, file.size, &reader->load_options,
                              reader->options->check, &inspection->info, &inspection->error);
     buffer_free(&file);

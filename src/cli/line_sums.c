@@ -49,11 +49,11 @@ static char *put_number(char *to, double number) {
 }
 
 static void print_csv(const char *path, const double *sums, int64_t count, int channels) {
-    char line[FIELD_SIZE + (1 + MAX_CHANNELS) * NUMBER_SIZE];
+    char line[FIELD_SIZE + (1 + CUIMG_MAX_CHANNELS) * NUMBER_SIZE];
     char *const after_path = stpcpy(put_path(line, path), ",");
     for (int64_t index = 0; index < count; index++) {
         char *end = put_number(after_path, (double)index);
-        for (int c = 0; c < MAX_CHANNELS; c++) {
+        for (int c = 0; c < CUIMG_MAX_CHANNELS; c++) {
             *end++ = ',';
             if (c < channels)
                 end = put_number(end, sums[index * channels + c]);

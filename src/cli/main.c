@@ -1,5 +1,6 @@
 #include "cli/messages.h"
 #include "cli/process.h"
+#include "cli/warnings.h"
 
 static enum exit_code run(const struct options *options) {
     if (options->version) {
@@ -18,5 +19,7 @@ int main(int argc, char **argv) {
     set_verbosity(options.quiet     ? VERBOSITY_QUIET
                   : options.verbose ? VERBOSITY_DETAILED
                                     : VERBOSITY_NORMAL);
-    return finish_standard_output(run(&options));
+    const enum exit_code code = run(&options);
+    say_warning_counts();
+    return finish_standard_output(code);
 }

@@ -5,6 +5,7 @@
 
 #include "cli/options.h"
 #include "core/number.h"
+#include "formats/format.h"
 
 enum {
     FILTER = 1 << COMMAND_FILTER,
@@ -131,8 +132,45 @@ static bool parse_shard(const struct option_kind *kind, const char *text, void *
 static bool parse_format(const struct option_kind *kind, const char *text, void *field,
                          cuimg_error *error) {
     const struct format *format = format_named(text + (*text == '.'));
-    *(const struct format **)field = format;
+    *(const char **)field = format ? format->name : NULL;
     return format || expected(format_names(), text, error);
+}
+
+static bool parse_quality(const struct option_kind *kind, const char *text, void *field,
+                          cuimg_error *error) {
+    cuimg_save_options *save = field;
+    save->quality = 0;
+    save->keep_quality = strcmp(text, "keep") == 0;
+    return save->keep_quality || parse_int(kind, text, &save->quality, error);
+}
+
+static bool parse_compression(const struct option_kind *kind, const char *text, void *field,
+                              cuimg_error *error) {
+    cuimg_save_options *save = field;
+    save->use_zlib = true;
+    return parse_int(kind, text, &save->zlib_level, error);
+}
+
+static bool parse_subsampling(const struct option_kind *kind, const char *text, void *field,
+                              cuimg_error *error) {
+    const bool halved = strcmp(text, "420") == 0 || strcmp(text, "4:2:0") == 0;
+    *(int *)field = halved ? 420 : 444;
+    return halved || strcmp(text, "444") == 0 || strcmp(text, "4:4:4") == 0 ||
+           expected("420 or 444", text, error);
+}
+
+static bool parse_strip(const struct option_kind *kind, const char *text, void *field,
+                        cuimg_error *error) {
+    cuimg_save_options *save = field;
+    if (!text)
+        save->strip = true;
+    else if (strcmp(text, "all") == 0)
+        save->strip = save->strip_colour = true;
+    else if (strcmp(text, "gps") == 0)
+        save->strip_gps = true;
+    else
+        return expected("all or gps", text, error);
+    return true;
 }
 
 #define VALUE(name, parser) .field = offsetof(struct options, name), .parse = parser
@@ -150,19 +188,28 @@ const struct option_kind option_kinds[] = {
      VALUE(gpu_memory, parse_size)},
 
     {"format", 0, FILTER, "F", "the outputs' format, which in a directory is their extension too",
-     VALUE(format, parse_format)},
-    {"quality", 0, FILTER, "N", "JPEG quality, from 1 to 100; 92 by default",
-     NUMBER(write.quality, parse_int, 1, MAX_QUALITY)},
+     VALUE(save.format, parse_format)},
+    {"quality", 0, FILTER, "N|keep",
+     "JPEG quality, from 1 to 100, or the input's own; 92 by default",
+     NUMBER(save, parse_quality, 1, MAX_QUALITY)},
+    {"subsampling", 0, FILTER, "420|444", "of a JPEG's colour; by default 444 from quality 95 on",
+     VALUE(save.subsampling, parse_subsampling)},
+    {"progressive", 0, FILTER, NULL, "write progressive JPEG", FLAG(save.progressive)},
     {"compression", 0, FILTER, "0-9", "write PNG with zlib at this level, which is slower",
-     NUMBER(write.compression, parse_int, 0, MAX_ZLIB_LEVEL)},
-    {"strip", 0, FILTER, NULL, "leave out the colour profile, EXIF and all other metadata",
-     FLAG(strip)},
+     NUMBER(save, parse_compression, 0, MAX_ZLIB_LEVEL)},
+    {"strip", 0, FILTER, "all|gps",
+     "leave out metadata but the colours' description; or that too; or only the position",
+     VALUE(save, parse_strip), .value_optional = true},
     {"no-orient", 0, READERS, NULL, "take pixels as they are stored, whatever EXIF's orientation",
-     FLAG(no_orient)},
-    {"first-frame", 0, READERS, NULL, "take the still image of an animated PNG",
-     FLAG(read.first_frame)},
+     FLAG(load.no_orient)},
+    {"first-frame", 0, READERS, NULL, "take the first image of a file that holds several",
+     FLAG(load.first_frame)},
+    {"labels", 0, READERS, NULL, "take samples as class numbers, which no step may mix",
+     FLAG(load.labels)},
+    {"seed", 0, FILTER | VERIFY, "N", "for the steps' random choices; 0 by default",
+     NUMBER(seed, parse_count, 0, MAX_EXACT)},
     {"max-pixels", 0, READERS, "N", "refuse larger images; 2^32 by default",
-     NUMBER(read.max_pixels, parse_count, 1, MAX_EXACT)},
+     NUMBER(max_pixels, parse_count, 1, MAX_EXACT)},
 
     {"overwrite", 'f', FILTER | COMPARE, NULL, "replace files that exist", FLAG(overwrite)},
     {"resume", 0, FILTER, NULL, "make only the outputs that are missing or out of date",

@@ -24,9 +24,11 @@ static void fill_getopt_tables(struct getopt_tables *tables) {
     char *letter = tables->letters + strlen(tables->letters);
     for (int i = 0; option_kinds[i].name; i++) {
         const struct option_kind *kind = &option_kinds[i];
-        tables->names[i] =
-            (struct option){kind->name, kind->placeholder ? required_argument : no_argument, NULL,
-                            FIRST_LONG_OPTION + i};
+        tables->names[i] = (struct option){kind->name,
+                                           kind->value_optional ? optional_argument
+                                           : kind->placeholder  ? required_argument
+                                                                : no_argument,
+                                           NULL, FIRST_LONG_OPTION + i};
         if (kind->letter)
             *letter++ = kind->letter;
         if (kind->letter && kind->placeholder)
@@ -129,8 +131,6 @@ static bool check_against_command(const struct options *options, const bool give
 
 bool parse_command_line(struct options *options, int argc, char **argv, cuimg_error *error) {
     *options = (struct options){
-        .read = {.max_pixels = DEFAULT_MAX_PIXELS},
-        .write = {.quality = DEFAULT_QUALITY, .compression = FAST_COMPRESSION},
         .shard = {.count = 1},
         .max_diff = NAN,
         .min_psnr = NAN,

@@ -1,9 +1,10 @@
 /* The command line, and the table of options that drives parsing, help and the man page. */
 #pragma once
 
-#include "batch/device_choice.h"
-#include "batch/shard.h"
-#include "formats/format.h"
+#include "core/memory.h"
+#include "cuimg.h"
+#include "run/batch/shard.h"
+#include "run/device_choice.h"
 
 enum command {
     COMMAND_FILTER,
@@ -26,10 +27,9 @@ struct options {
     int threads;
     uint64_t gpu_memory; /* 0 follows the free memory */
 
-    const struct format *format; /* or NULL */
-    struct read_options read;
-    struct write_options write;
-    bool strip, no_orient;
+    cuimg_load_options load;
+    cuimg_save_options save;
+    uint64_t max_pixels, seed;
 
     bool overwrite, resume, dry_run, nul_separated;
     struct shard shard;
@@ -52,7 +52,8 @@ struct option_kind {
     size_t field; /* its offset in struct options */
     bool (*parse)(const struct option_kind *kind, const char *text, void *field,
                   cuimg_error *error);
-    double min, max; /* of a number */
+    double min, max;     /* of a number */
+    bool value_optional; /* and then joined to the name by = */
 };
 
 enum { MAX_OPTIONS = 64 };

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/messages.h"
+#include "cli/warnings.h"
 
 static void note_failure(struct outcome *outcome, const struct file_result *result) {
     outcome->failed++;
@@ -24,12 +25,10 @@ static void file_ended(struct run_observer *observer, const struct file_result *
         note_failure(outcome, result);
     else if (result->on_gpu)
         outcome->made_on_gpu++;
-    if (result->profile_dropped && !atomic_exchange(&outcome->said_profile_dropped, true))
-        say_warning("%s: warning: the ICC profile does not fit the result, and is dropped here "
-                    "and from any file like it",
-                    result->input);
+    if (result->warnings)
+        say_warnings(result->input, result->warnings);
     report_file(outcome->report, result->input, result->output, result->error ? "failed" : "ok",
-                result->error ? result->error->message : NULL);
+                result->error ? explain(result->error).text : NULL, result->warnings);
     progress_update(&outcome->progress, ++outcome->ended);
 }
 
@@ -53,7 +52,7 @@ void outcome_begin(struct outcome *outcome, const struct batch *batch,
             continue;
         outcome->skipped++;
         batch_paths(batch, i, &paths);
-        report_file(report, paths.input, paths.output, "skipped", NULL);
+        report_file(report, paths.input, paths.output, "skipped", NULL, NULL);
     }
     const bool report_on_terminal = report->stream && isatty(fileno(report->stream));
     progress_begin(&outcome->progress, batch->pending, !options->quiet && !report_on_terminal);

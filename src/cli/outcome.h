@@ -1,10 +1,10 @@
 /* Follows a run of the filter command, and tells the user how it goes. */
 #pragma once
 
-#include "batch/scheduler.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/report.h"
+#include "run/scheduler.h"
 
 struct outcome {
     struct run_observer observer;

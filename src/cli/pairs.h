@@ -1,8 +1,8 @@
 /* Matches the images of two trees. */
 #pragma once
 
-#include "batch/names.h"
-#include "batch/walk.h"
+#include "storage/names.h"
+#include "storage/walk.h"
 
 struct pair {
     const char *paths[2]; /* NULL on the side that has no counterpart */

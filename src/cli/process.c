@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/messages.h"
-#include "core/draft.h"
+#include "storage/draft.h"
 
 /* Each of CUDA's work queues adds to its start, and too few would serialise the streams. */
 static const char CUDA_QUEUES[] = "2";

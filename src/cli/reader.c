@@ -2,6 +2,7 @@
 
 #include "api/context.h"
 #include "api/pixels.h"
+#include "core/input.h"
 #include "core/resources.h"
 
 /* Leaves the files' own bytes room within 2 GiB. A claim that is the only one may exceed it. */
@@ -19,7 +20,7 @@ void report_failed_file(struct reader *reader, const char *path, const cuimg_err
     struct json json = json_begin_line(stdout);
     json_string(&json, "file", path);
     json_bool(&json, "ok", false);
-    json_string(&json, "error", error->message);
+    json_string(&json, "error", explain(error).text);
     json_end_line(&json);
 }
 
@@ -30,17 +31,17 @@ void json_layout(struct json *json, cuimg_shape shape) {
 }
 
 bool reader_open(struct reader *reader, const struct options *options, bool use_gpu) {
-    *reader = (struct reader){
-        .options = options,
-        .load_options = {.no_orient = options->no_orient, .first_frame = options->read.first_frame},
-        .gpu_turn = PTHREAD_MUTEX_INITIALIZER,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .memory_returned = PTHREAD_COND_INITIALIZER,
-        .budget = (uint64_t)min64(MEMORY_BUDGET, (int64_t)(memory_limit() / 2))};
+    *reader =
+        (struct reader){.options = options,
+                        .load_options = options->load,
+                        .gpu_turn = PTHREAD_MUTEX_INITIALIZER,
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .memory_returned = PTHREAD_COND_INITIALIZER,
+                        .budget = (uint64_t)min64(MEMORY_BUDGET, (int64_t)(memory_limit() / 2))};
     const cuimg_context_options cpu = {.threads = options->threads,
-                                       .max_pixels = options->read.max_pixels};
+                                       .max_pixels = options->max_pixels};
     const cuimg_context_options gpu = {.threads = 1,
-                                       .max_pixels = options->read.max_pixels,
+                                       .max_pixels = options->max_pixels,
                                        .use_gpu = true,
                                        .gpu_index = options->device.index,
                                        .gpu_memory = options->gpu_memory};
@@ -96,22 +97,22 @@ static bool claim_memory(struct reader *reader, const struct buffer *file, int c
     return true;
 }
 
-bool input_fetch(struct reader *reader, const char *path, int copies, struct input *input,
+bool input_fetch(struct reader *reader, const char *path, int copies, struct fetched *input,
                  cuimg_error *error) {
-    *input = (struct input){0};
-    return read_input(path, &input->file, error) &&
+    *input = (struct fetched){0};
+    return read_file(unless_standard(path), &input->file, error) &&
            (copies == 0 ||
             claim_memory(reader, &input->file, copies, &input->claimed_bytes, error));
 }
 
-bool input_decode(const struct reader *reader, struct input *input, cuimg_error *error) {
+bool input_decode(const struct reader *reader, struct fetched *input, cuimg_error *error) {
     const bool ok = cuimg_load_memory(reader->cpu, input->file.data, input->file.size,
                                       &reader->load_options, &input->image, error);
     buffer_free(&input->file);
     return ok;
 }
 
-void input_release(struct reader *reader, struct input *input) {
+void input_release(struct reader *reader, struct fetched *input) {
     buffer_free(&input->file);
     cuimg_image_free(&input->image);
     pthread_mutex_lock(&reader->lock);

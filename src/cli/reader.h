@@ -3,10 +3,10 @@
 
 #include <pthread.h>
 
-#include "batch/walk.h"
 #include "cli/in_order.h"
 #include "cli/json.h"
 #include "cli/messages.h"
+#include "storage/walk.h"
 
 struct reader {
     const struct options *options;
@@ -42,7 +42,7 @@ void json_layout(struct json *json, cuimg_shape shape);
 void report_failed_file(struct reader *reader, const char *path, const cuimg_error *error);
 
 /* An input on its way to an image, with a claim on the memory for that and its companions. */
-struct input {
+struct fetched {
     struct buffer file;
     cuimg_image image;
     uint64_t claimed_bytes;
@@ -51,7 +51,7 @@ struct input {
 /* Reads the file, and waits until the budget has room for `copies` images of its size, so that
  * large ones are taken a few at a time. A thread that holds a claim must pass 0. The input must be
  * released even on failure. */
-bool input_fetch(struct reader *reader, const char *path, int copies, struct input *input,
+bool input_fetch(struct reader *reader, const char *path, int copies, struct fetched *input,
                  cuimg_error *error);
-bool input_decode(const struct reader *reader, struct input *input, cuimg_error *error);
-void input_release(struct reader *reader, struct input *input);
+bool input_decode(const struct reader *reader, struct fetched *input, cuimg_error *error);
+void input_release(struct reader *reader, struct fetched *input);

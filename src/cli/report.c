@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/json.h"
+#include "cli/warnings.h"
 #include "core/path.h"
 
 static bool is_report(const char *path) {
@@ -63,7 +63,7 @@ bool report_close(struct report *report, cuimg_error *error) {
 }
 
 void report_file(const struct report *report, const char *input, const char *output,
-                 const char *status, const char *error) {
+                 const char *status, const char *error, const cuimg_warnings *warnings) {
     if (!report->stream)
         return;
     struct json json = json_begin_line(report->stream);
@@ -71,5 +71,6 @@ void report_file(const struct report *report, const char *input, const char *out
     json_string(&json, "output", output);
     json_string(&json, "status", status);
     json_string(&json, "error", error);
+    json_warnings(&json, warnings);
     json_end_line(&json);
 }

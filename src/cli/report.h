@@ -19,4 +19,4 @@ bool report_close(struct report *report, cuimg_error *error);
 
 /* From any thread. `error` may be NULL. */
 void report_file(const struct report *report, const char *input, const char *output,
-                 const char *status, const char *error);
+                 const char *status, const char *error, const cuimg_warnings *warnings);

@@ -57,7 +57,7 @@ static void measure_file(void *context, int64_t index, void *result) {
     struct measurement *measurement = result;
     char path[PATH_MAX];
     listing_path(reader->inputs, index, path);
-    struct input input = {0};
+    struct fetched input = {0};
     measurement->ok = listing_readable(reader->inputs, index, &measurement->error) &&
                       input_fetch(reader, path, 1, &input, &measurement->error) &&
                       input_decode(reader, &input, &measurement->error) &&

@@ -56,7 +56,7 @@ static void write_json_pair(const char *a, const char *b, bool ok, const struct 
     json_bool(&json, "ok", ok);
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         json_number(&json, figures[i].key, measured ? figures[i].value : NAN);
-    json_string(&json, "error", measured ? NULL : verdict->error.message);
+    json_string(&json, "error", measured ? NULL : explain(&verdict->error).text);
     json_end_line(&json);
 }
 

@@ -1,7 +1,7 @@
 /* cuimg verify STEPS INPUT... */
 #include <string.h>
 
-#include "api/context.h"
+#include "api/files.h"
 #include "cli/verdict.h"
 #include "formats/npy/npy.h"
 #include "formats/png/png.h"
@@ -88,7 +88,7 @@ static void verify_file(void *context, int64_t index, void *result) {
     cuimg_error *error = &verdict->error;
     char path[PATH_MAX];
     listing_path(reader->inputs, index, path);
-    struct input input = {0};
+    struct fetched input = {0};
     struct product on_gpu = {.file = memory_sink()}, on_cpu = {.file = memory_sink()};
     const bool fetched = listing_readable(reader->inputs, index, error) &&
                          input_fetch(reader, path, IMAGES_HELD, &input, error);
@@ -127,11 +127,14 @@ static void destroy_executor(struct executor *executor) {
 }
 
 static enum exit_code verify_inputs(const struct options *options, const struct chain *chain) {
-    struct verification verification = {.recipe = {.chain = chain,
-                                                   .read = options->read,
-                                                   .write = options->write,
-                                                   .strip = true,
-                                                   .no_orient = options->no_orient}};
+    struct verification verification = {
+        .recipe = {.chain = chain,
+                   .read = import_load_options(NULL, &options->load),
+                   .write = {.compression = FAST_COMPRESSION},
+                   .no_orient = options->load.no_orient}};
+    if (options->max_pixels)
+        verification.recipe.read.max_pixels = options->max_pixels;
+    verification.recipe.write.strip = true;
     struct reader *reader = &verification.reader;
     char *const *inputs = options->operands + 1;
     const int count = options->operand_count - 1;

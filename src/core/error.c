@@ -9,6 +9,7 @@ void error_set(cuimg_error *error, cuimg_status status, const char *format, ...)
     va_list args;
     va_start(args, format);
     error->status = status;
+    error->remedy = CUIMG_REMEDY_NONE;
     vsnprintf(error->message, sizeof error->message, format, args);
     va_end(args);
 }
@@ -22,6 +23,7 @@ void error_prefix(cuimg_error *error, const char *format, ...) {
     va_end(args);
     const cuimg_error cause = *error;
     error_set(error, cause.status, "%s: %s", prefix, cause.message);
+    error->remedy = cause.remedy;
 }
 
 void error_from_errno(cuimg_error *error, const char *action) {
@@ -29,4 +31,22 @@ void error_from_errno(cuimg_error *error, const char *action) {
     char text[128];
     error_set(error, code == ENOMEM ? CUIMG_ERROR_MEMORY : CUIMG_ERROR_IO, "%s: %s", action,
               strerror_r(code, text, sizeof text));
+}
+
+bool has_warning(const cuimg_warnings *warnings, const char *kind) {
+    for (int i = 0; i < warnings->count; i++)
+        if (strcmp(warnings->list[i].kind, kind) == 0)
+            return true;
+    return false;
+}
+
+void warning_add(cuimg_warnings *warnings, const char *kind, const char *format, ...) {
+    if (!warnings || warnings->count == CUIMG_MAX_WARNINGS || has_warning(warnings, kind))
+        return;
+    cuimg_warning *warning = &warnings->list[warnings->count++];
+    warning->kind = kind;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning->message, sizeof warning->message, format, arguments);
+    va_end(arguments);
 }

@@ -18,10 +18,9 @@ bool check_dimensions(int64_t width, int64_t height, uint64_t max_pixels, cuimg_
                     height, MAX_SIDE);
     const uint64_t limit = max_pixels < ADDRESSABLE_PIXELS ? max_pixels : ADDRESSABLE_PIXELS;
     if ((uint64_t)(width * height) > limit)
-        return fail(error, CUIMG_ERROR_LIMIT,
-                    "%" PRId64 "x%" PRId64 " is over the limit of %" PRIu64
-                    " pixels, which --max-pixels sets",
-                    width, height, limit);
+        return fail_with_remedy(error, CUIMG_REMEDY_MAX_PIXELS, CUIMG_ERROR_LIMIT,
+                                "%" PRId64 "x%" PRId64 " is over the limit of %" PRIu64 " pixels",
+                                width, height, limit);
     return true;
 }
 

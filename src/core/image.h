@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/error.h"
-#include "kernels/shared/view.h"
+#include "kernels/common/view.h"
 
 /* The longest side that PNG can describe. */
 #define MAX_SIDE INT64_C(0x7fffffff)

@@ -2,44 +2,101 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
-enum { PIPE_READ_BYTES = 64 << 10 };
+/* A file that is read at once, since a look at its header would save nothing that matters. */
+enum { SMALL_FILE_BYTES = 16 << 20, HEAD_BYTES = 64 << 10 };
 
-bool read_examined(int descriptor, const struct stat *status, struct buffer *contents,
-                   cuimg_error *error) {
-    contents->size = 0;
-    /* The spare byte lets one read both take a file and show that it ends there. */
-    if (!buffer_reserve(contents, (size_t)status->st_size + 1, error))
-        return false;
-    for (;;) {
-        if (contents->size == contents->capacity &&
-            !buffer_reserve(contents, PIPE_READ_BYTES, error))
-            return false;
-        const ssize_t count =
-            read(descriptor, contents->data + contents->size, contents->capacity - contents->size);
-        if (count < 0 && errno != EINTR)
-            return fail_errno(error, "cannot read");
-        if (count > 0)
-            contents->size += (size_t)count;
-        if (count == 0 ||
-            (count > 0 && S_ISREG(status->st_mode) && contents->size == (size_t)status->st_size))
-            return true;
-    }
+struct input input_of_memory(struct bytes bytes) {
+    return (struct input){.loaded = bytes, .size = bytes.size, .descriptor = -1};
 }
 
-bool read_descriptor(int descriptor, struct buffer *contents, cuimg_error *error) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
+/* Stops short only at the end of the file. */
+static bool load_up_to(struct input *input, uint64_t size, cuimg_error *error) {
+    struct buffer *buffer = input->buffer;
+    while (buffer->size < size) {
+        if (buffer->size == buffer->capacity && !buffer_reserve(buffer, HEAD_BYTES, error))
+            return false;
+        const size_t end = size < buffer->capacity ? size : buffer->capacity;
+        const ssize_t count =
+            read(input->descriptor, buffer->data + buffer->size, end - buffer->size);
+        if (count == 0)
+            break;
+        if (count > 0)
+            buffer->size += (size_t)count;
+        else if (errno != EINTR)
+            return fail_errno(error, "cannot read");
+    }
+    input->loaded = buffer_bytes(buffer);
+    return true;
+}
+
+bool input_load(struct input *input, cuimg_error *error) {
+    if (input->descriptor < 0)
+        return true;
+    /* A pipe has no size, and some files of the kernel's claim none. */
+    if (!buffer_reserve(input->buffer, input->size - input->buffer->size, error) ||
+        !load_up_to(input, input->size ? input->size : UINT64_MAX, error))
+        return false;
+    input->size = input->loaded.size;
+    input_close(input);
+    return true;
+}
+
+static bool load_head(struct input *input, cuimg_error *error) {
+    if (fstat(input->descriptor, &input->status) != 0)
         return fail_errno(error, "cannot read");
-    return read_examined(descriptor, &status, contents, error);
+    input->size = S_ISREG(input->status.st_mode) ? (uint64_t)input->status.st_size : 0;
+    /* Standard input may stand in the middle of a file. */
+    const bool in_pieces =
+        input->size > SMALL_FILE_BYTES && lseek(input->descriptor, 0, SEEK_CUR) == 0;
+    return in_pieces ? load_up_to(input, HEAD_BYTES, error) : input_load(input, error);
+}
+
+bool input_open(struct input *input, const char *path, struct buffer *buffer, cuimg_error *error) {
+    *input = (struct input){.descriptor = path ? open(path, O_RDONLY | O_CLOEXEC)
+                                               : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0),
+                            .buffer = buffer};
+    buffer->size = 0;
+    if (input->descriptor < 0)
+        return fail_errno(error, "cannot open");
+    if (load_head(input, error))
+        return true;
+    input_close(input);
+    return false;
+}
+
+void input_close(struct input *input) {
+    if (input->descriptor >= 0)
+        close(input->descriptor);
+    input->descriptor = -1;
+}
+
+bool input_read_at(const struct input *input, uint64_t offset, void *to, size_t size,
+                   cuimg_error *error) {
+    if (offset > input->size || size > input->size - offset)
+        return fail(error, CUIMG_ERROR_CORRUPT, "truncated: the file ends too soon");
+    if (offset + size <= input->loaded.size) {
+        memcpy(to, input->loaded.data + offset, size);
+        return true;
+    }
+    for (size_t done = 0; done < size;) {
+        const ssize_t count =
+            pread(input->descriptor, (uint8_t *)to + done, size - done, (off_t)(offset + done));
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0)
+            return fail(error, CUIMG_ERROR_CORRUPT, "truncated: the file shrank while it was read");
+        else if (errno != EINTR)
+            return fail_errno(error, "cannot read");
+    }
+    return true;
 }
 
 bool read_file(const char *path, struct buffer *contents, cuimg_error *error) {
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return fail_errno(error, "cannot open");
-    const bool ok = read_descriptor(descriptor, contents, error);
-    close(descriptor);
+    struct input input;
+    const bool ok = input_open(&input, path, contents, error) && input_load(&input, error);
+    input_close(&input);
     return ok;
 }

@@ -1,13 +1,33 @@
-/* Reading a file whole. It is copied, never mapped, so one that shrinks cannot crash the reader. */
+/* A file to be read, header first. It is copied, never mapped, so one that shrinks cannot crash the
+ * reader. */
 #pragma once
 
 #include <sys/stat.h>
 
 #include "core/memory.h"
 
-/* All replace what `contents` held, and reuse its memory. */
-bool read_descriptor(int descriptor, struct buffer *contents, cuimg_error *error);
-bool read_file(const char *path, struct buffer *contents, cuimg_error *error);
-/* For a caller who has called fstat() already. */
-bool read_examined(int descriptor, const struct stat *status, struct buffer *contents,
+struct input {
+    struct bytes loaded; /* from the start: all of a small file, a pipe or memory */
+    uint64_t size;
+    int descriptor;        /* while some is not loaded; else -1 */
+    struct buffer *buffer; /* the caller's, which holds what is loaded of a file */
+    struct stat status;    /* of a file, from before it was read */
+};
+
+/* Needs no closing. */
+struct input input_of_memory(struct bytes bytes);
+
+/* Loads at least the head. A NULL path is standard input. What `buffer` held is replaced, and its
+ * memory used again. After a failure there is nothing to close. */
+bool input_open(struct input *input, const char *path, struct buffer *buffer, cuimg_error *error);
+void input_close(struct input *input);
+
+/* Loads the rest, which may move what was loaded. */
+bool input_load(struct input *input, cuimg_error *error);
+
+/* Any bytes of the file, loaded or not. Safe from several threads. */
+bool input_read_at(const struct input *input, uint64_t offset, void *to, size_t size,
                    cuimg_error *error);
+
+/* All of the above at once. */
+bool read_file(const char *path, struct buffer *contents, cuimg_error *error);

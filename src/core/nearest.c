@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "kernels/shared/arithmetic.h"
+#include "kernels/common/arithmetic.h"
 
 enum { COMPARED_LETTERS = 32 };
 

@@ -8,6 +8,10 @@ bool is_standard_stream(const char *path) {
     return strcmp(path, "-") == 0;
 }
 
+const char *unless_standard(const char *path) {
+    return is_standard_stream(path) ? NULL : path;
+}
+
 const char *last_component(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

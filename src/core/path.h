@@ -9,6 +9,8 @@
 
 /* "-", which stands for standard input or output. */
 bool is_standard_stream(const char *path);
+/* NULL for "-", which is how input_open() takes standard input. */
+const char *unless_standard(const char *path);
 
 /* What follows the last slash. */
 const char *last_component(const char *path);

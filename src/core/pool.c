@@ -6,7 +6,7 @@
 
 #include "core/memory.h"
 #include "core/timing.h"
-#include "kernels/shared/arithmetic.h"
+#include "kernels/common/arithmetic.h"
 
 /* The loops over an image's bands follow each other within microseconds, and waking a sleeping
  * thread takes tens of them, so a thread looks out for this long before it sleeps. */
@@ -19,6 +19,7 @@ struct loop {
     atomic_int_fast64_t next_index;
     atomic_int helpers;
     int slots_taken;
+    int depth; /* 1 more than that of the loop whose body began it */
     struct loop *next;
 };
 
@@ -34,6 +35,7 @@ struct helper {
 };
 
 static struct loop busy;
+static _Thread_local int current_depth;
 
 struct pool {
     _Atomic(struct loop *) short_handed; /* loops that helpers join as they become idle */
@@ -49,23 +51,28 @@ struct pool {
 };
 
 static void run_loop(struct loop *loop, int64_t index, int slot) {
+    const int outer_depth = current_depth;
+    current_depth = loop->depth;
     for (; index < loop->count; index = atomic_fetch_add(&loop->next_index, 1))
         loop->body(loop->context, index, slot);
+    current_depth = outer_depth;
 }
 
-static bool is_called(const struct helper *helper, int seen_postings) {
-    return helper->invitation || helper->pool->postings != seen_postings;
+/* `invitation` is a helper's, or NULL. */
+static bool is_called(const struct pool *pool, _Atomic(struct loop *) const *invitation,
+                      int seen_postings) {
+    return (invitation && *invitation) || pool->postings != seen_postings;
 }
 
-static void await_call(const struct helper *helper, int seen_postings) {
-    struct pool *pool = helper->pool;
+static void await_call(struct pool *pool, _Atomic(struct loop *) const *invitation,
+                       int seen_postings) {
     for (const double deadline = clock_seconds() + WATCH_SECONDS; clock_seconds() < deadline;) {
-        if (is_called(helper, seen_postings))
+        if (is_called(pool, invitation, seen_postings))
             return;
         sched_yield();
     }
     pthread_mutex_lock(&pool->lock);
-    while (!is_called(helper, seen_postings))
+    while (!is_called(pool, invitation, seen_postings))
         pthread_cond_wait(&pool->loop_posted, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
 }
@@ -75,27 +82,32 @@ static struct loop *accept_invitation(struct helper *helper) {
     return loop && atomic_compare_exchange_strong(&helper->invitation, &loop, &busy) ? loop : NULL;
 }
 
+/* With the lock held. */
+static struct loop *join_listed(struct pool *pool, int *slot) {
+    struct loop *loop = pool->short_handed;
+    while (loop && (loop->next_index >= loop->count || loop->depth <= current_depth ||
+                    loop->slots_taken >= min64(loop->count, pool->threads)))
+        loop = loop->next;
+    if (loop) {
+        *slot = loop->slots_taken++;
+        loop->helpers++;
+    }
+    return loop;
+}
+
 static struct loop *join_late(struct helper *helper) {
     struct pool *pool = helper->pool;
     if (!pool->short_handed)
         return NULL;
     pthread_mutex_lock(&pool->lock);
-    struct loop *loop = helper->invitation ? NULL : pool->short_handed;
-    while (loop && (loop->next_index >= loop->count || loop->slots_taken >= loop->count))
-        loop = loop->next;
-    if (loop) {
+    struct loop *loop = helper->invitation ? NULL : join_listed(pool, &helper->slot);
+    if (loop)
         helper->invitation = &busy;
-        helper->slot = loop->slots_taken++;
-        loop->helpers++;
-    }
     pthread_mutex_unlock(&pool->lock);
     return loop;
 }
 
-/* The helper is idle before the loop ends, or the next one would pass it over. */
-static void leave(struct helper *helper, struct loop *loop) {
-    struct pool *pool = helper->pool;
-    helper->invitation = NULL;
+static void leave(struct pool *pool, struct loop *loop) {
     if (--loop->helpers == 0 && pool->sleeping_callers > 0) {
         pthread_mutex_lock(&pool->lock);
         pthread_cond_broadcast(&pool->helper_left);
@@ -113,9 +125,11 @@ static void *help(void *argument) {
         struct loop *loop = invited ? invited : join_late(helper);
         if (loop) {
             run_loop(loop, invited ? helper->slot : loop->next_index++, helper->slot);
-            leave(helper, loop);
+            /* It is idle before the loop ends, or the next one would pass it over. */
+            helper->invitation = NULL;
+            leave(helper->pool, loop);
         } else {
-            await_call(helper, seen_postings);
+            await_call(helper->pool, &helper->invitation, seen_postings);
         }
     }
 }
@@ -133,11 +147,8 @@ struct pool *pool_create(int threads, cuimg_error *error) {
 void pool_destroy(struct pool *pool) {
     if (!pool)
         return;
-    pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
-    pool->postings++;
-    pthread_cond_broadcast(&pool->loop_posted);
-    pthread_mutex_unlock(&pool->lock);
+    pool_notify(pool);
     for (int i = 0; i < pool->started; i++)
         pthread_join(pool->helpers[i].thread, NULL);
     free(pool);
@@ -213,7 +224,7 @@ static void stand_in_for_absent(struct pool *pool, struct loop *loop) {
             atomic_compare_exchange_strong(&helper->invitation, &expected, NULL) ? helper->slot : 0;
         pthread_mutex_unlock(&pool->lock);
         if (index > 0) {
-            loop->body(loop->context, index, 0);
+            run_loop(loop, index, 0);
             loop->helpers--;
         }
     }
@@ -239,11 +250,37 @@ void pool_for(struct pool *pool, int64_t count, loop_body *body, void *context) 
             body(context, index, 0);
         return;
     }
-    struct loop loop = {.body = body, .context = context, .count = count, .slots_taken = 1};
+    struct loop loop = {.body = body,
+                        .context = context,
+                        .count = count,
+                        .slots_taken = 1,
+                        .depth = current_depth + 1};
     const bool listed = invite_helpers(pool, &loop);
     run_loop(&loop, 0, 0);
     if (listed)
         unlist(pool, &loop);
     stand_in_for_absent(pool, &loop);
     await_helpers(pool, &loop);
+}
+
+void pool_await(struct pool *pool, bool (*ready)(void *context), void *context) {
+    for (int seen_postings = pool->postings; !ready(context); seen_postings = pool->postings) {
+        int slot;
+        pthread_mutex_lock(&pool->lock);
+        struct loop *loop = join_listed(pool, &slot);
+        pthread_mutex_unlock(&pool->lock);
+        if (loop) {
+            run_loop(loop, loop->next_index++, slot);
+            leave(pool, loop);
+        } else {
+            await_call(pool, NULL, seen_postings);
+        }
+    }
+}
+
+void pool_notify(struct pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    pool->postings++;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->loop_posted);
 }

@@ -21,3 +21,8 @@ typedef void loop_body(void *context, int64_t index, int slot);
  * threads that are idle join it. A body may wait for an earlier index, but never for a later one.
  */
 void pool_for(struct pool *pool, int64_t count, loop_body *body, void *context);
+
+/* Waits until `ready`, and meanwhile helps with loops that are nested deeper than the caller is.
+ * Whoever changes what `ready` looks at calls pool_notify() afterwards. The pool is not NULL. */
+void pool_await(struct pool *pool, bool (*ready)(void *context), void *context);
+void pool_notify(struct pool *pool);

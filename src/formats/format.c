@@ -69,9 +69,12 @@ static bool refuse_content(struct bytes file, cuimg_error *error) {
     return fail(error, CUIMG_ERROR_CORRUPT, "not an image; cuimg reads %s", readable);
 }
 
-bool decoder_open(struct decoder *decoder, struct bytes file, const struct read_options *options,
+bool decoder_open(struct decoder *decoder, struct input *input, const struct read_options *options,
                   struct pool *pool, cuimg_error *error) {
-    *decoder = (struct decoder){.format = format_of_content(file)};
+    if (!input_load(input, error))
+        return false;
+    const struct bytes file = input->loaded;
+    *decoder = (struct decoder){.format = format_of_content(file), .file = file};
     if (!decoder->format)
         return refuse_content(file, error);
     if (decoder->format->open(decoder, file, options, pool, error))

@@ -1,14 +1,17 @@
 /* The table of file formats. */
 #pragma once
 
+#include "core/input.h"
 #include "core/rows.h"
 #include "core/sink.h"
-#include "formats/metadata.h"
+#include "formats/metadata/metadata.h"
 
 struct read_options {
     uint64_t max_pixels;
-    bool first_frame;  /* take the still image of an animated PNG */
-    bool keep_indices; /* give a palette image as 8-bit gray indices and metadata.palette */
+    bool first_frame;         /* take the still image of an animated PNG */
+    bool keep_indices;        /* give a palette image as 8-bit gray indices and metadata.palette */
+    bool labels;              /* as in cuimg_load_options */
+    cuimg_warnings *warnings; /* or NULL; must outlive the decoder's rows */
 };
 
 enum { FAST_COMPRESSION = -1, MAX_ZLIB_LEVEL = 9, DEFAULT_QUALITY = 92, MAX_QUALITY = 100 };
@@ -17,6 +20,9 @@ struct write_options {
     int quality;     /* JPEG */
     int compression; /* a zlib level for PNG, or FAST_COMPRESSION */
     bool bilevel;    /* the pixels are 8-bit gray, and only black or white */
+    int subsampling; /* this and the rest as in cuimg_save_options */
+    bool progressive, keep_quality;
+    bool strip, strip_colour, strip_gps;
 };
 
 /* A file whose header has been read and checked. Nothing is decoded, and no memory is taken for
@@ -24,9 +30,12 @@ struct write_options {
 struct decoder {
     const struct format *format;
     struct row_source *rows;
+    struct bytes file;        /* these two last as long as the rows */
+    void *state;              /* the format's own, for its device decoder */
     struct metadata metadata; /* owns its memory, so it may outlive the file's bytes */
     int stored_bits;          /* of a sample in the file */
     bool indexed;             /* the file has a palette, whether or not the rows are its indices */
+    bool bilevel;             /* it has one bit a pixel, which the rows give as black and white */
     uint64_t held_bytes;      /* that reading will take, where it cannot go a band at a time */
 };
 
@@ -48,6 +57,9 @@ struct format {
     bool (*write)(struct row_source *rows, const struct metadata *metadata,
                   const struct write_options *options, struct sink *sink, struct pool *pool,
                   cuimg_error *error);
+    /* Optional, and NULL in a build without CUDA. */
+    const struct device_decoder *device_decoder;
+    const struct device_encoder *device_encoder;
 };
 
 /* By name or extension, without the dot, in any letter case; NULL if cuimg writes no such format.
@@ -65,8 +77,8 @@ enum { SIGNATURE_BYTES = 32 };
 /* Whether a file's first SIGNATURE_BYTES are an image's, be it in a format that cuimg lacks. */
 bool has_image_signature(struct bytes start);
 
-/* Recognises the file by its content. Its bytes must outlive decoder->rows. After a failure there
+/* Recognises the file by its content. The input must outlive decoder->rows. After a failure there
  * is nothing to close. */
-bool decoder_open(struct decoder *decoder, struct bytes file, const struct read_options *options,
+bool decoder_open(struct decoder *decoder, struct input *input, const struct read_options *options,
                   struct pool *pool, cuimg_error *error);
 void decoder_close(struct decoder *decoder);

@@ -1,7 +1,7 @@
 /* Between samples as files store them and as images hold them. */
 #pragma once
 
-#include "kernels/shared/view.h"
+#include "kernels/common/view.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "like CUDA, cuimg is little-endian");
 

@@ -1,5 +1,5 @@
-#include "steps/banded.h"
-#include "steps/gaussian.h"
+#include "ops/product/banded.h"
+#include "ops/product/gaussian.h"
 #include "steps/step.h"
 
 static bool plan_blur(const struct step *step, struct plan *plan, cuimg_error *error) {

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "steps/convolve_op.h"
-#include "steps/matrix_file.h"
-#include "steps/neighbourhood.h"
+#include "formats/matrix/file.h"
+#include "ops/neighbour/convolve.h"
+#include "ops/neighbour/neighbourhood.h"
 #include "steps/step.h"
 
 enum { ARG_FILE, ARG_SCALE, ARG_OFFSET, ARG_BORDER };

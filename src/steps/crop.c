@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "core/memory.h"
-#include "kernels/reorient.h"
-#include "steps/geometry.h"
+#include "kernels/ops/geometry/reorient.h"
+#include "ops/geometry/geometry.h"
 #include "steps/step.h"
 
 static struct row_range cropped_rows(const struct op *op, struct row_range out) {

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "core/memory.h"
-#include "steps/banded.h"
-#include "steps/blocks.h"
-#include "steps/cosine.h"
+#include "ops/product/banded.h"
+#include "ops/product/blocks.h"
+#include "ops/product/cosine.h"
 #include "steps/step.h"
 
 static bool plan_whole(struct plan *plan, bool inverse, cuimg_error *error) {

@@ -1,9 +1,9 @@
 #include "steps/depth.h"
 
-#include "kernels/shared/depth.h"
-#include "kernels/tone.h"
-#include "steps/pointwise.h"
-#include "steps/ramp.h"
+#include "kernels/ops/point/depth.h"
+#include "kernels/ops/point/tone.h"
+#include "ops/point/pointwise.h"
+#include "ops/point/ramp.h"
 #include "steps/step.h"
 
 VECTORISED static void to_float_run(const struct op *op, const void *context, uint8_t *restrict to,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "steps/plan.h"
+#include "ops/plan.h"
 
 /* To the full range of `type`. Adds nothing for an image that has it already. */
 bool plan_depth(struct plan *plan, enum sample_type type, cuimg_error *error);

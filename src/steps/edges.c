@@ -1,9 +1,9 @@
-#include "kernels/edges.h"
+#include "kernels/ops/neighbour/edges.h"
 #include "core/vectorise.h"
-#include "kernels/shared/rounding.h"
-#include "kernels/shared/samples.h"
-#include "kernels/shared/sobel.h"
-#include "steps/neighbourhood.h"
+#include "kernels/common/rounding.h"
+#include "kernels/common/samples.h"
+#include "kernels/ops/neighbour/sobel.h"
+#include "ops/neighbour/neighbourhood.h"
 #include "steps/step.h"
 
 SPECIALISED struct sobel_row row_at(const float *line, int64_t x, int64_t channels) {

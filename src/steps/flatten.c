@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "core/memory.h"
-#include "kernels/flatten.h"
-#include "kernels/shared/composite.h"
-#include "steps/pointwise.h"
-#include "steps/shuffle.h"
+#include "kernels/ops/point/composite.h"
+#include "kernels/ops/point/flatten.h"
+#include "ops/geometry/shuffle.h"
+#include "ops/point/pointwise.h"
 #include "steps/step.h"
 
 SPECIALISED void flatten_pixels(enum sample_type type, int in, int out, struct background under,

@@ -1,4 +1,4 @@
-#include "steps/geometry.h"
+#include "ops/geometry/geometry.h"
 #include "steps/step.h"
 
 static const char *const direction_names[] = {"h", "v", NULL};

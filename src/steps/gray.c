@@ -1,9 +1,9 @@
 #include "steps/gray.h"
 
-#include "kernels/gray.h"
-#include "kernels/shared/luma.h"
-#include "steps/gray_avx2.h"
-#include "steps/pointwise.h"
+#include "kernels/ops/point/gray.h"
+#include "kernels/ops/point/luma.h"
+#include "ops/point/gray_avx2.h"
+#include "ops/point/pointwise.h"
 #include "steps/step.h"
 
 SPECIALISED void gray_row(const uint8_t *restrict in, uint8_t *restrict out, int64_t width,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "steps/plan.h"
+#include "ops/plan.h"
 
 extern const struct op_kind gray_op;
 

@@ -1,5 +1,5 @@
-#include "kernels/tone.h"
-#include "steps/pointwise.h"
+#include "kernels/ops/point/tone.h"
+#include "ops/point/pointwise.h"
 #include "steps/step.h"
 
 /* An image with alpha has the full range, so its colours' bits are simply flipped. */

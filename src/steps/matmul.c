@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "steps/dense.h"
-#include "steps/matrix_file.h"
+#include "formats/matrix/file.h"
+#include "ops/product/dense.h"
 #include "steps/step.h"
 
 enum { SIDES = 2 };

@@ -1,7 +1,7 @@
-#include "steps/median.h"
+#include "ops/neighbour/median.h"
 
-#include "kernels/median.h"
-#include "steps/neighbourhood.h"
+#include "kernels/ops/neighbour/median.h"
+#include "ops/neighbour/neighbourhood.h"
 #include "steps/step.h"
 
 static void median_cpu(const struct op *op, const struct task *task, void *scratch) {

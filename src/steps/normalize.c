@@ -1,5 +1,5 @@
-#include "kernels/shared/histogram.h"
-#include "steps/ramp.h"
+#include "kernels/ops/histogram/histogram.h"
+#include "ops/point/ramp.h"
 #include "steps/step.h"
 
 static bool plan_normalize(const struct step *step, struct plan *plan, cuimg_error *error) {

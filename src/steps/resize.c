@@ -3,9 +3,9 @@
 
 #include "core/memory.h"
 #include "core/number.h"
-#include "steps/geometry.h"
-#include "steps/resample.h"
-#include "steps/resize_filters.h"
+#include "ops/geometry/geometry.h"
+#include "ops/product/resample.h"
+#include "ops/product/resize_filters.h"
 #include "steps/step.h"
 
 enum { SIZE, FILTER, FIT };

@@ -1,4 +1,4 @@
-#include "steps/geometry.h"
+#include "ops/geometry/geometry.h"
 #include "steps/step.h"
 
 static const char *const angle_names[] = {"90", "180", "270", NULL};

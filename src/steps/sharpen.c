@@ -1,4 +1,4 @@
-#include "steps/gaussian.h"
+#include "ops/product/gaussian.h"
 #include "steps/step.h"
 
 enum { AMOUNT, SIGMA };

@@ -1,8 +1,7 @@
-#include "kernels/smooth.h"
+#include "kernels/ops/neighbour/smooth.h"
 
-#include "kernels/shared/smooth.h"
+#include "ops/neighbour/smooth_cpu.h"
 #include "steps/gray.h"
-#include "steps/smooth_cpu.h"
 #include "steps/step.h"
 
 static const struct op_kind smooth_op = {.name = "smooth",

@@ -1,9 +1,9 @@
-#include "kernels/shared/extremes.h"
-#include "kernels/tone.h"
+#include "kernels/ops/histogram/extremes.h"
+#include "kernels/ops/point/tone.h"
+#include "ops/histogram/survey.h"
+#include "ops/point/pointwise.h"
 #include "steps/depth.h"
-#include "steps/pointwise.h"
 #include "steps/step.h"
-#include "steps/survey.h"
 
 VECTORISED static void spectrum_run(const struct op *op, const void *context, uint8_t *restrict to,
                                     const uint8_t *restrict from, int64_t count) {

@@ -1,7 +1,7 @@
 /* The table of steps, which drives parsing, help, the man page, the tests and the benchmark. */
 #pragma once
 
-#include "steps/plan.h"
+#include "ops/plan.h"
 
 enum param_type {
     PARAM_INTEGER, /* from min to max */

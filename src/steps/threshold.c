@@ -5,11 +5,11 @@
 #include "core/memory.h"
 #include "core/nearest.h"
 #include "core/number.h"
-#include "kernels/shared/histogram.h"
+#include "kernels/ops/histogram/histogram.h"
+#include "ops/neighbour/sauvola.h"
+#include "ops/point/ramp.h"
 #include "steps/flatten.h"
 #include "steps/gray.h"
-#include "steps/ramp.h"
-#include "steps/sauvola.h"
 #include "steps/step.h"
 
 enum { ARG_VALUE, ARG_WINDOW, ARG_K };

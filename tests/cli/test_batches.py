@@ -82,7 +82,8 @@ def test_bad_files_fail_alone(cuimg, tmp_path):
     assert [name for name, _ in failures] == bad
     said = sorted(result.stderr.decode().splitlines())
     assert said == [f"cuimg: {name}: {error}" for name, error in failures]
-    assert {"input": "in/a.png", "output": "out/a.png", "status": "ok", "error": None} in lines
+    made = {"input": "in/a.png", "output": "out/a.png", "status": "ok", "error": None}
+    assert made | {"warnings": []} in lines
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root may read any directory")

@@ -24,7 +24,7 @@ from trees import is_gray_of, make_tree, picture, snapshot
         ("gray in.png out.png --threads", "--threads needs a value"),
         ("gray in.png out.png --threads 0", "from 1 to"),
         ("gray in.png out.png --threads 1.5", "whole number"),
-        ("gray in.png out.png --strip=yes", "takes no value"),
+        ("gray in.png out.png --resume=yes", "takes no value"),
         ("gray in.png out.png --device gpu", "auto, cpu, cuda or cuda:N"),
         ("gray in.png out.png --device cuda:", "auto, cpu, cuda or cuda:N"),
         ("gray in.png out.png --shard 2/2", "I from 0 to N-1"),

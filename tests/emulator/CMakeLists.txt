@@ -28,8 +28,8 @@ endif()
 
 if(CUIMG_SANITIZE MATCHES fuzzer)
   # Clang takes minutes to instrument the filters' unrolled loops, which the fuzzers hardly run.
-  cuimg_sources(steps steps)
-  file(GLOB filters ${PROJECT_SOURCE_DIR}/kernels/*.cu)
+  cuimg_sources(steps steps ops)
+  file(GLOB_RECURSE filters ${PROJECT_SOURCE_DIR}/kernels/ops/*.cu)
   set_property(SOURCE ${steps} TARGET_DIRECTORY cuimg_engine APPEND PROPERTY COMPILE_OPTIONS -O0)
   set_property(SOURCE ${filters} APPEND PROPERTY COMPILE_OPTIONS -O0 -fno-sanitize=all)
 endif()

@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <vector>
 
-#include "kernels/launch.cuh"
+#include "kernels/common/launch.cuh"
 
 extern "C" {
 #include "tests/unit/unit.h"

@@ -1,7 +1,7 @@
 /* Trouble that a test asks for through the environment. */
 #pragma once
 
-#include "kernels/shared/qualifiers.h"
+#include "kernels/common/qualifiers.h"
 
 /* Whether CUIMG_TEST_MACHINE is this: no-driver, old-driver, no-device, no-kernel-image, no-memory
  * or slow-cpu. */

@@ -1,5 +1,5 @@
-// A warp's matrix product, with the fragments laid out as kernels/ptx.cuh describes.
-#include <kernels/ptx.cuh>
+// A warp's matrix product, with the fragments laid out as kernels/common/ptx.cuh describes.
+#include <kernels/common/ptx.cuh>
 
 namespace emulator {
 

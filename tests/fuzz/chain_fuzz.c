@@ -2,9 +2,9 @@
  * The first three bytes choose the image. */
 #include <string.h>
 
+#include "backend/cpu/rows.h"
 #include "core/memory.h"
-#include "pipeline/cpu.h"
-#include "pipeline/planner.h"
+#include "plan/planner.h"
 #include "round_trip.h"
 
 enum { SHAPE_BYTES = 3, LONGEST_TEXT = 200, LONGEST_SIDE = 24, MOST_PIXELS = 1024 };

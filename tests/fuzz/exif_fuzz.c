@@ -1,6 +1,6 @@
 /* Any bytes are passed over, or are EXIF that an edit leaves no longer than it has to. */
-#include "formats/exif.h"
-#include "formats/tiff.h"
+#include "formats/metadata/exif.h"
+#include "formats/metadata/ifd.h"
 #include "round_trip.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -2,7 +2,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "steps/matrix_file.h"
+#include "formats/matrix/file.h"
 #include "tests/fuzz/round_trip.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -10,7 +10,8 @@ static bool load(struct decoder *decoder, struct image *image, struct bytes file
                  bool keep_indices) {
     const struct read_options options = {MOST_PIXELS, true, keep_indices};
     cuimg_error error = {0};
-    if (decoder_open(decoder, file, &options, NULL, &error)) {
+    struct input input = input_of_memory(file);
+    if (decoder_open(decoder, &input, &options, NULL, &error)) {
         if (rows_load(decoder->rows, image, &error))
             return true;
         decoder_close(decoder);

@@ -2,8 +2,8 @@
  * Usage: batch_test [STEP or CHAIN]... [I/N] */
 #include <string.h>
 
+#include "backend/cuda/gpu.h"
 #include "formats/npy/npy.h"
-#include "gpu/gpu.h"
 #include "tests/kernels/examples.h"
 
 /* Near enough to share a launch, and far enough apart that some blocks find no pixels. */

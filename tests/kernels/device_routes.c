@@ -2,7 +2,7 @@
 #include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 
-#include "gpu/gpu.h"
+#include "backend/cuda/gpu.h"
 #include "tests/kernels/trial.h"
 
 /* A NaN as floats, so that padding that is read and then weighted by zero still shows. */

@@ -3,7 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "kernels/launch.h"
+#include "kernels/common/launch.h"
 #include "tests/unit/unit.h"
 
 /* What main() returns: the result of the cmocka tests, or "skipped" where there is no GPU. */

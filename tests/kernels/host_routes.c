@@ -1,6 +1,6 @@
 /* The routes that start and end in host memory. */
-#include "gpu/gpu.h"
-#include "pipeline/bands.h"
+#include "backend/cuda/gpu.h"
+#include "plan/bands.h"
 #include "tests/kernels/trial.h"
 
 static void run_within(struct trial *trial, uint64_t budget) {

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "kernels/launch.cuh"
+#include "kernels/common/launch.cuh"
 
 extern "C" {
 #include "tests/kernels/fixture.h"

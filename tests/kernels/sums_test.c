@@ -1,6 +1,6 @@
 /* The GPU's partial sums are the CPU's, bit for bit, floats included. */
 #include "core/memory.h"
-#include "steps/sums.h"
+#include "ops/histogram/sums.h"
 #include "tests/kernels/trial.h"
 
 static bool plan_rows(const struct step *step, struct plan *plan, cuimg_error *error) {

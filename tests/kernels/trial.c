@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "pipeline/cpu.h"
+#include "backend/cpu/rows.h"
 
 static bool plan_for(struct plan *plan, const struct chain *chain, struct shape in,
                      enum backend backend, cuimg_error *error) {

@@ -1,7 +1,7 @@
 /* A chain, an input, and the CPU's result, which the GPU must repeat by every route. */
 #pragma once
 
-#include "pipeline/planner.h"
+#include "plan/planner.h"
 #include "tests/kernels/fixture.h"
 #include "tests/kernels/pixels.h"
 

@@ -1,4 +1,4 @@
-#include "batch/auto_policy.h"
+#include "run/auto_policy.h"
 #include "tests/unit/unit.h"
 
 enum { SIDE = 1024, THREADS = 16, FILES = 100000, IMAGE_BYTES = SIDE * SIDE };

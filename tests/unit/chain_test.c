@@ -3,7 +3,7 @@
 #include "tests/unit/unit.h"
 
 #include "core/memory.h"
-#include "pipeline/chain.h"
+#include "plan/chain.h"
 
 static void arguments_and_presets_are_filled_in(void **state) {
     cuimg_error error;

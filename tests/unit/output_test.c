@@ -7,9 +7,9 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "core/draft.h"
 #include "core/input.h"
-#include "core/output.h"
+#include "storage/draft.h"
+#include "storage/output.h"
 #include "tests/unit/scratch_folder.h"
 
 static enum { NO_NAMELESS_FILES, NO_RENAME_FLAGS, NO_LINKS, LACK_COUNT } lack;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "formats/png/png.h"
-#include "kernels/shared/encoder/huffman.h"
+#include "kernels/png/encoder/huffman.h"
 #include "tests/unit/scenes.h"
 #include "tests/unit/unit.h"
 

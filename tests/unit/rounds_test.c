@@ -1,4 +1,4 @@
-#include "batch/rounds.h"
+#include "run/rounds.h"
 
 #include <string.h>
 

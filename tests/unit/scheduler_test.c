@@ -1,5 +1,5 @@
 /* The scheduler against a pretended GPU, which queues, refuses, hands back and fails on demand. */
-#include "batch/scheduler.h"
+#include "run/scheduler.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* The tone formulas, at sizes and in numbers that no picture in a test could reach. */
 #include "core/memory.h"
-#include "kernels/shared/otsu.h"
-#include "kernels/shared/resample.h"
-#include "kernels/shared/samples.h"
-#include "steps/ramp.h"
-#include "steps/sums.h"
+#include "kernels/common/samples.h"
+#include "kernels/ops/histogram/otsu.h"
+#include "kernels/ops/product/resample.h"
+#include "ops/histogram/sums.h"
+#include "ops/point/ramp.h"
 #include "tests/unit/unit.h"
 
 /* Tries the formula and the CPU's loop on every sample from 0 to `range`. */

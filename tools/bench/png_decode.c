@@ -5,9 +5,9 @@
  */
 #include <string.h>
 
+#include "backend/cuda/arena.h"
 #include "core/input.h"
 #include "formats/png/png.h"
-#include "gpu/arena.h"
 #include "kernels/png/decode.h"
 #include "tools/bench/checked.h"
 
@@ -25,7 +25,7 @@ static void load(const char *path, struct picture *picture) {
     struct buffer file = {0};
     struct decoder decoder;
     check(read_file(path, &file, &error) &&
-          decoder_open(&decoder, buffer_bytes(&file),
+          decoder_open(&decoder, &(struct input){buffer_bytes(&file), file.size, .descriptor = -1},
                        &(struct read_options){.max_pixels = DEFAULT_MAX_PIXELS}, NULL, &error));
     const size_t size = png_plain_stream_size(&decoder);
     require(size > 0 && png_decode_takes(decoder.rows->shape, size), "a file is not for the GPU");

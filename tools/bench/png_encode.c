@@ -25,10 +25,12 @@ static void load_picture(const char *path, struct image *image) {
     const struct read_options options = {.max_pixels = DEFAULT_MAX_PIXELS};
     struct buffer file = {0};
     struct decoder decoder;
-    const bool ok = read_file(path, &file, &error) &&
-                    decoder_open(&decoder, buffer_bytes(&file), &options, NULL, &error) &&
-                    rows_load(decoder.rows, image, &error) &&
-                    png_format.check(image->shape, &(struct write_options){0}, &error);
+    const bool ok =
+        read_file(path, &file, &error) &&
+        decoder_open(&decoder, &(struct input){buffer_bytes(&file), file.size, .descriptor = -1},
+                     &options, NULL, &error) &&
+        rows_load(decoder.rows, image, &error) &&
+        png_format.check(image->shape, &(struct write_options){0}, &error);
     if (!ok)
         error_prefix(&error, "%s", path);
     check(ok);

@@ -2,8 +2,8 @@
  * APP13 and JFIF's extension, are neither read nor written. */
 #pragma once
 
-#include "formats/exif.h"
 #include "formats/jpeg/trap.h"
+#include "formats/metadata/exif.h"
 
 #define ICC_PREFIX "ICC_PROFILE\0"
 

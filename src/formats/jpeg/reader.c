@@ -1,5 +1,7 @@
 #include "formats/jpeg/reader.h"
 
+#include <string.h>
+
 #include "core/vectorise.h"
 #include "formats/jpeg/markers.h"
 #include "formats/read_ahead.h"
@@ -26,7 +28,7 @@ static void limit_scans(j_common_ptr codec) {
         return;
     error_set(trap_error(codec->err), CUIMG_ERROR_LIMIT, "the JPEG has over the limit of %d scans",
               MAX_SCANS);
-    spring_trap(codec->err);
+    jpeg_longjmp(codec->err);
 }
 
 /* The file holds what each ink leaves of white, as Photoshop writes it. */
@@ -113,6 +115,23 @@ static bool read_header(struct jpeg_reader *reader, struct bytes file, struct me
     return read_jpeg_header(codec, metadata, error);
 }
 
+static void note_coding(j_decompress_ptr codec, struct jpeg_coding *coding) {
+    if (codec->jpeg_color_space != JCS_GRAYSCALE && codec->jpeg_color_space != JCS_YCbCr)
+        return;
+    for (int c = 0; c < codec->num_components; c++) {
+        const jpeg_component_info *component = &codec->comp_info[c];
+        const JQUANT_TBL *table = component->quant_tbl_no < NUM_QUANT_TBLS
+                                      ? codec->quant_tbl_ptrs[component->quant_tbl_no]
+                                      : NULL;
+        if (!table)
+            return;
+        coding->components[c].h_sampling = component->h_samp_factor;
+        coding->components[c].v_sampling = component->v_samp_factor;
+        memcpy(coding->components[c].quantisers, table->quantval, sizeof table->quantval);
+    }
+    coding->component_count = codec->num_components;
+}
+
 bool open_jpeg(struct decoder *decoder, struct bytes file, const struct read_options *options,
                struct pool *pool, cuimg_error *error) {
     struct jpeg_reader *reader = allocate_zeroed(1, sizeof *reader, error);
@@ -132,6 +151,8 @@ bool open_jpeg(struct decoder *decoder, struct bytes file, const struct read_opt
         !check_promise(shape, least_coded_bytes(codec), codec->src->bytes_in_buffer, error))
         return false;
     reader->rows.shape = shape;
+    decoder->state = codec;
+    note_coding(codec, &decoder->metadata.jpeg_coding);
     decoder->stored_bits = codec->data_precision;
     if (jpeg_has_multiple_scans(codec))
         decoder->held_bytes = (uint64_t)count_blocks(codec) * sizeof(JBLOCK);

@@ -6,7 +6,7 @@ cuimg_error *trap_error(struct jpeg_error_mgr *manager) {
     return ((struct jpeg_trap *)manager)->error;
 }
 
-_Noreturn void spring_trap(struct jpeg_error_mgr *manager) {
+_Noreturn void jpeg_longjmp(struct jpeg_error_mgr *manager) {
     longjmp(((struct jpeg_trap *)manager)->jump, 1);
 }
 
@@ -30,7 +30,7 @@ static _Noreturn void on_error(j_common_ptr codec) {
     default:
         error_set(error, CUIMG_ERROR_CORRUPT, "the JPEG is damaged: %s", message);
     }
-    spring_trap(codec->err);
+    jpeg_longjmp(codec->err);
 }
 
 /* These are slips in a header that some cameras make, and leave the picture whole. */

@@ -20,4 +20,4 @@ struct jpeg_error_mgr *set_jpeg_trap(struct jpeg_trap *trap, cuimg_error *error)
 
 /* For callbacks: where to describe a failure, and the way out once that is done. */
 cuimg_error *trap_error(struct jpeg_error_mgr *manager);
-_Noreturn void spring_trap(struct jpeg_error_mgr *manager);
+_Noreturn void jpeg_longjmp(struct jpeg_error_mgr *manager);

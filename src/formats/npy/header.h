@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/sink.h"
-#include "kernels/shared/view.h"
+#include "kernels/common/view.h"
 
 enum { NPY_MAX_RANK = 3 };
 

@@ -1,6 +1,6 @@
 #include "formats/png/ancillary.h"
 
-#include "formats/exif.h"
+#include "formats/metadata/exif.h"
 #include "formats/png/inflate.h"
 #include "formats/png/text.h"
 

@@ -1,7 +1,7 @@
 /* The chunks that hold a PNG's metadata. */
 #pragma once
 
-#include "formats/metadata.h"
+#include "formats/metadata/metadata.h"
 #include "formats/png/chunk.h"
 
 /* Passes over a chunk that is not metadata, or that readers ignore in this place. */

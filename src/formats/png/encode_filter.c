@@ -1,7 +1,7 @@
 #include "formats/png/encode_filter.h"
 
 #include "core/vectorise.h"
-#include "kernels/shared/encoder/filter_choice.h"
+#include "kernels/png/encoder/filter_choice.h"
 
 enum { SHARE_BYTES = 64 << 10, PROBED_BYTES = MAX_PROBES * WORD_BYTES };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/pool.h"
-#include "kernels/shared/view.h"
+#include "kernels/common/view.h"
 
 /* The shape of the rows as the file holds them: a bilevel image has eight pixels to a byte. */
 struct shape stored_shape(struct shape shape, bool bilevel);

@@ -1,6 +1,6 @@
 /* The encoder's second stage: surveys a chunk, and marks where its matches can begin. */
 #pragma once
 
-#include "kernels/shared/encoder/matches.h"
+#include "kernels/png/encoder/matches.h"
 
 void index_chunk(const struct chunk *chunk, struct match_index *index);

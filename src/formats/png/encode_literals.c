@@ -1,7 +1,7 @@
 #include "formats/png/encode_literals.h"
 
 #include "core/vectorise.h"
-#include "kernels/shared/encoder/chunking.h"
+#include "kernels/png/encoder/chunking.h"
 
 /* A few values make up most literals. With one table, each would wait for its last increment. */
 SPECIALISED void count_singly(const uint8_t *literals, int words, uint32_t counts[256]) {

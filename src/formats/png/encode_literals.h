@@ -2,7 +2,7 @@
  * both go two at a time, through tables with an entry for every pair of bytes. */
 #pragma once
 
-#include "kernels/shared/encoder/huffman.h"
+#include "kernels/png/encoder/huffman.h"
 
 /* Fewer literals do not repay the making of such a table. */
 enum { MANY_LITERALS = 24 << 10 };

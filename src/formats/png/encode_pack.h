@@ -3,7 +3,7 @@
 
 #include "formats/png/encode_literals.h"
 #include "formats/png/encode_parse.h"
-#include "kernels/shared/encoder/block.h"
+#include "kernels/png/encoder/block.h"
 
 /* Writes plan->size bytes, and may spoil the WORD_BYTES after them. `pairs` is working memory. */
 void pack_chunk(const struct chunk *chunk, const struct parsed_chunk *parsed,

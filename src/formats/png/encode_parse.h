@@ -1,8 +1,8 @@
 /* The encoder's third stage: turns a chunk into literals and matches. */
 #pragma once
 
-#include "kernels/shared/encoder/matches.h"
-#include "kernels/shared/encoder/symbols.h"
+#include "kernels/png/encoder/matches.h"
+#include "kernels/png/encoder/symbols.h"
 
 /* Literals are copied in pieces of this size, so their list can be overrun by as much. */
 enum { LITERAL_PIECE = 64 };

@@ -10,7 +10,7 @@
 #include "formats/png/encode_filter.h"
 #include "formats/png/encode_index.h"
 #include "formats/png/encode_pack.h"
-#include "kernels/shared/encoder/adler.h"
+#include "kernels/png/encoder/adler.h"
 
 enum { CHUNKS_PER_THREAD = 4 };
 

@@ -95,8 +95,8 @@ static bool read_chunk(struct png_file *png, struct metadata *metadata, const st
     if (chunk_is(chunk, "tRNS"))
         return read_transparency(png, chunk, error);
     if (chunk_is(chunk, "acTL") && !options->first_frame)
-        return fail(error, CUIMG_ERROR_UNSUPPORTED,
-                    "this PNG is animated; --first-frame takes its still image");
+        return fail_with_remedy(error, CUIMG_REMEDY_FIRST_FRAME, CUIMG_ERROR_UNSUPPORTED,
+                                "this PNG is animated");
     /* A capital marks a chunk that no decoder may pass over. */
     if (chunk->type[0] <= 'Z' && !chunk_is(chunk, "IEND"))
         return fail(error, CUIMG_ERROR_CORRUPT, "unexpected critical chunk %s", chunk->type);

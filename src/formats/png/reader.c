@@ -1,6 +1,6 @@
 #include "formats/png/reader.h"
 
-#include "core/streaming.h"
+#include "core/nontemporal.h"
 #include "formats/png/expand.h"
 #include "formats/png/inflate.h"
 #include "formats/png/interlace.h"
@@ -105,7 +105,7 @@ bool png_copy_plain_stream(const struct decoder *decoder, uint8_t *stream, cuimg
     for (struct bytes rest = file_of(decoder)->pixel_chunks; rest.size > 0;) {
         if (!take_chunk(&rest, &chunk, error) || !check_chunk_crc(&chunk, error))
             return false;
-        stream = copy_past_cache(stream, chunk.data);
+        stream = copy_nontemporal(stream, chunk.data);
     }
     return true;
 }

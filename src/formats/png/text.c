@@ -1,6 +1,6 @@
 #include "formats/png/text.h"
 
-#include "formats/exif.h"
+#include "formats/metadata/exif.h"
 #include "formats/png/inflate.h"
 
 #define XMP_KEYWORD LITERAL_BYTES("XML:com.adobe.xmp\0")

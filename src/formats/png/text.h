@@ -1,7 +1,7 @@
 /* PNG's text chunks, some of which hide other kinds of metadata. */
 #pragma once
 
-#include "formats/metadata.h"
+#include "formats/metadata/metadata.h"
 #include "formats/png/chunk.h"
 
 /* Keeps the chunk in metadata->png_text, unless it could hold a preview. */

@@ -4,7 +4,7 @@
 
 #include "core/vectorise.h"
 #include "formats/png/wavefront.h"
-#include "kernels/shared/png_filter.h"
+#include "kernels/png/filter.h"
 
 /* Below this many rows that depend on their left, a wavefront would be mostly idle. */
 enum { MIN_SEQUENTIAL_ROWS = 2 };

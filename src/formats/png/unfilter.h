@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/error.h"
-#include "kernels/shared/view.h"
+#include "kernels/common/view.h"
 
 /* How many scanlines of this size to inflate and unfilter at a time. */
 int64_t scanlines_at_once(int64_t pitch);

@@ -5,7 +5,7 @@
 #include <emmintrin.h>
 
 #include "core/vectorise.h"
-#include "kernels/shared/png_filter.h"
+#include "kernels/png/filter.h"
 
 enum { LANES = sizeof(__m128i), MAX_STEP = 8 };
 _Static_assert((int)LANES == (int)WAVEFRONT_ROWS, "a lane holds a row");

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "core/memory.h"
-#include "steps/dense.h"
+#include "ops/product/dense.h"
 #include "steps/step.h"
 #include "tools/bench/checked.h"
 #include "tools/bench/kernels/peers.h"

@@ -4,7 +4,7 @@
 #include <cuda_runtime_api.h>
 #include <npp.h>
 
-#include "kernels/shared/smooth.h"
+#include "kernels/ops/neighbour/smooth.h"
 #include "tools/bench/checked.h"
 
 enum { MAX_TAPS = 15, SMOOTH_DIVISOR = 35 };

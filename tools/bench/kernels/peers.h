@@ -1,7 +1,7 @@
 /* The routines of NPP and cuBLAS that do the work of a step, or come nearest to it. */
 #pragma once
 
-#include "steps/plan.h"
+#include "ops/plan.h"
 
 /* All in device memory. The input has a margin around it, for routines that ignore borders. */
 struct peer_call {

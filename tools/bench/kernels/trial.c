@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "gpu/queue.h"
-#include "gpu/tables.h"
-#include "pipeline/cpu.h"
-#include "pipeline/planner.h"
+#include "backend/cpu/rows.h"
+#include "backend/cuda/queue.h"
+#include "backend/cuda/tables.h"
+#include "plan/planner.h"
 #include "tools/bench/checked.h"
 #include "tools/bench/kernels/peers.h"
 

@@ -1,7 +1,7 @@
 /* Checks a chain's kernels against the CPU on random pixels, then times them beside their peers. */
 #pragma once
 
-#include "steps/plan.h"
+#include "ops/plan.h"
 
 /* No image, input or output, and no batch may be larger. */
 #define MAX_TRIAL_BYTES (INT64_C(1) << 30)

@@ -1,0 +1,10 @@
+#include "kernels/common/probe.h"
+
+#include "kernels/common/launch.cuh"
+
+static __global__ void probe_kernel() {
+}
+
+launch_status launch_probe() {
+    return launch_kernel("probe", probe_kernel, {1, 1, 0}, nullptr);
+}

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "kernels/launch.h"
-
-/* From gray to RGB, or from a layout with alpha to one without. The params are a background. */
-C_LINKAGE launcher launch_flatten;

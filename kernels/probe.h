@@ -1,6 +1,0 @@
-#pragma once
-
-#include "kernels/launch.h"
-
-/* An empty kernel, which shows whether this build has code for the current device. */
-C_LINKAGE struct launch_status launch_probe(void);

@@ -1,0 +1,390 @@
+/* Keeps several batches going at once, so that reading, upload, kernels, download and writing
+ * overlap. It has no thread of its own: whoever submits or collects does what is due. */
+#include <time.h>
+
+#include "backend/cuda/batch.h"
+
+enum {
+    /* One fills and one drains while two run, each in the gaps that the other leaves. */
+    SLOTS = 4,
+    /* Holds about as many full-HD photographs as a large GPU decodes at once. */
+    MAX_SLOT_GIBIBYTES = 4,
+    MAX_OUTLETS = 32,
+};
+
+/* How often the device is asked whether a batch is done. */
+static const double POLL_SECONDS = 200e-6;
+/* A batch waits this long for more files, even if the device has nothing to do. */
+static const double GATHERING_SECONDS = 2e-3;
+
+enum slot_state {
+    SLOT_IDLE,
+    SLOT_FILLING,
+    SLOT_CLOSED,   /* to new entries; its last writer launches it */
+    SLOT_CHANGING, /* a thread is launching or finishing it, without the lock */
+    SLOT_RUNNING,
+    SLOT_DRAINING
+};
+
+struct slot {
+    struct gpu_batch batch;
+    enum slot_state state;
+    double opened;      /* when it took its first entry */
+    int writers;        /* threads that are uploading an entry */
+    int claimed, ended; /* entries, while draining */
+    cuimg_error failure;
+};
+
+/* A run of finished entries that one download brings back. Any thread may write the next. */
+struct outlet {
+    struct downloader downloader;
+    bool in_use;
+    struct slot *slot;
+    int next, end;
+    const uint8_t *encoded_end;
+};
+
+struct gpu_executor {
+    struct executor executor;
+    struct gpu *gpu;
+    struct converter converter;
+    struct uploader *uploader;
+
+    /* Held from a place in an arena to the matching one in the ring, which keeps the two in the
+     * same order, and while an image has the device to itself. Taken before `lock`. */
+    pthread_mutex_t admission;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct slot slots[SLOTS];
+    int slot_count; /* of those, which the budget provides for */
+    struct outlet outlets[MAX_OUTLETS];
+    double last_poll;
+    cuimg_error failure; /* of the device, after which nothing is queued */
+};
+
+/* Functions from here to submit() are called with the lock held. */
+
+static struct slot *slot_in_state(struct gpu_executor *executor, enum slot_state state) {
+    for (int i = 0; i < executor->slot_count; i++)
+        if (executor->slots[i].state == state)
+            return &executor->slots[i];
+    return NULL;
+}
+
+static bool all_idle(const struct gpu_executor *executor) {
+    for (int i = 0; i < SLOTS; i++)
+        if (executor->slots[i].state != SLOT_IDLE)
+            return false;
+    return true;
+}
+
+static void note_failure(struct gpu_executor *executor, const cuimg_error *error) {
+    if (error->status == CUIMG_ERROR_DEVICE && executor->failure.status == CUIMG_OK)
+        executor->failure = *error;
+}
+
+static void empty_if_drained(struct slot *slot) {
+    if (slot->ended == slot->batch.count) {
+        batch_empty(&slot->batch);
+        *slot = (struct slot){.batch = slot->batch, .state = SLOT_IDLE};
+    }
+}
+
+/* Takes the slot one step on, and lets the other threads work meanwhile. */
+static void advance(struct gpu_executor *executor, struct slot *slot,
+                    bool (*step)(struct gpu_batch *, cuimg_error *), enum slot_state next) {
+    slot->state = SLOT_CHANGING;
+    pthread_mutex_unlock(&executor->lock);
+    cuimg_error error;
+    const bool ok = step(&slot->batch, &error);
+    if (!ok) /* nothing may still be using the arena when it is handed out again */
+        (void)queue_wait(&slot->batch.queue, &(cuimg_error){0});
+    pthread_mutex_lock(&executor->lock);
+    slot->state = ok ? next : SLOT_DRAINING;
+    if (!ok) {
+        slot->failure = error;
+        note_failure(executor, &error);
+    }
+    if (slot->state == SLOT_DRAINING)
+        empty_if_drained(slot);
+    pthread_cond_broadcast(&executor->changed);
+}
+
+static bool launch_one_due(struct gpu_executor *executor) {
+    for (struct slot *slot = executor->slots; slot < executor->slots + SLOTS; slot++) {
+        if (slot->state == SLOT_CLOSED && slot->writers == 0) {
+            advance(executor, slot, batch_launch, SLOT_RUNNING);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool finish_one_done(struct gpu_executor *executor) {
+    const double now = clock_seconds();
+    if (now - executor->last_poll < POLL_SECONDS)
+        return false;
+    for (struct slot *slot = executor->slots; slot < executor->slots + SLOTS; slot++) {
+        if (slot->state == SLOT_RUNNING &&
+            cudaStreamQuery(slot->batch.queue.stream) != cudaErrorNotReady) {
+            advance(executor, slot, batch_finish, SLOT_DRAINING);
+            return true;
+        }
+    }
+    executor->last_poll = now;
+    return false;
+}
+
+static void close_filling(struct gpu_executor *executor) {
+    struct slot *slot = slot_in_state(executor, SLOT_FILLING);
+    if (slot)
+        slot->state = SLOT_CLOSED;
+}
+
+/* A photograph takes its thread block some tens of milliseconds, however few others are with it.
+ * So a batch goes on filling for as long as the device is busy with the one before. */
+static void close_if_due(struct gpu_executor *executor, bool no_more_files) {
+    const struct slot *filling = slot_in_state(executor, SLOT_FILLING);
+    const bool device_is_busy = slot_in_state(executor, SLOT_CLOSED) ||
+                                slot_in_state(executor, SLOT_CHANGING) ||
+                                slot_in_state(executor, SLOT_RUNNING);
+    if (filling && !device_is_busy &&
+        (no_more_files || clock_seconds() - filling->opened >= GATHERING_SECONDS))
+        close_filling(executor);
+}
+
+static struct slot *slot_with_room(struct gpu_executor *executor, const struct entry *entry) {
+    struct slot *slot = slot_in_state(executor, SLOT_FILLING);
+    if (slot && batch_has_room(&slot->batch, entry))
+        return slot;
+    close_filling(executor);
+    return slot_in_state(executor, SLOT_IDLE);
+}
+
+static void claim_entries(struct outlet *outlet, struct slot *slot) {
+    const struct entry *entries = slot->batch.entries;
+    downloader_forget(&outlet->downloader);
+    outlet->slot = slot;
+    outlet->next = slot->claimed;
+    size_t size = 0;
+    do {
+        const struct bytes encoded = entries[slot->claimed++].encoded;
+        outlet->encoded_end = encoded.size ? encoded.data + encoded.size : NULL;
+        size += encoded.size;
+    } while (outlet->encoded_end && slot->claimed < slot->batch.count &&
+             entries[slot->claimed].encoded.size > 0 &&
+             size + entries[slot->claimed].encoded.size <= DOWNLOAD_BYTES);
+    outlet->end = slot->claimed;
+}
+
+static struct outlet *outlet_with_entry(struct gpu_executor *executor) {
+    struct outlet *empty = NULL;
+    for (struct outlet *outlet = executor->outlets; outlet < executor->outlets + MAX_OUTLETS;
+         outlet++) {
+        if (!outlet->in_use && outlet->next < outlet->end)
+            return outlet;
+        if (!outlet->in_use && !empty)
+            empty = outlet;
+    }
+    for (struct slot *slot = executor->slots; slot < executor->slots + SLOTS; slot++) {
+        if (empty && slot->state == SLOT_DRAINING && slot->claimed < slot->batch.count) {
+            claim_entries(empty, slot);
+            return empty;
+        }
+    }
+    return NULL;
+}
+
+static void wait_a_moment(struct gpu_executor *executor) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    const long nanoseconds = until.tv_nsec + (long)(POLL_SECONDS * 1e9);
+    until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+    pthread_cond_timedwait(&executor->changed, &executor->lock, &until);
+}
+
+static struct job *end_entry(struct gpu_executor *executor, struct outlet *outlet) {
+    struct slot *slot = outlet->slot;
+    struct entry *entry = &slot->batch.entries[outlet->next++];
+    struct job *job = entry->job;
+    job->state = JOB_FAILED;
+    outlet->in_use = true;
+    pthread_mutex_unlock(&executor->lock);
+    if (slot->failure.status != CUIMG_OK) {
+        job->error = slot->failure;
+    } else if (entry->declined) {
+        job->decode_on_host = true;
+        job->state = JOB_RESUBMIT;
+    } else if (entry_write(entry, &executor->converter, &outlet->downloader, outlet->encoded_end)) {
+        job->state = JOB_DONE;
+    }
+    conversion_close(&entry->conversion, &executor->converter);
+    pthread_mutex_lock(&executor->lock);
+    outlet->in_use = false;
+    if (job->state == JOB_FAILED)
+        note_failure(executor, &job->error);
+    slot->ended++;
+    empty_if_drained(slot);
+    return job;
+}
+
+/* For an image that no batch can hold: it gets the whole budget, and goes through in bands. */
+static enum job_state run_alone(struct gpu_executor *executor, struct entry *entry) {
+    close_filling(executor);
+    if (!all_idle(executor))
+        return JOB_BUSY;
+    for (int i = 0; i < SLOTS; i++)
+        arena_release(&executor->slots[i].batch.arena);
+    pthread_mutex_unlock(&executor->lock);
+    const struct conversion *conversion = &entry->conversion;
+    struct row_source *result = gpu_rows(executor->gpu, conversion->plan, conversion->decoder.rows,
+                                         executor->converter.timing, &entry->job->error);
+    const bool ok =
+        result && conversion_write(conversion, &executor->converter, result, entry->job);
+    rows_close(result);
+    pthread_mutex_lock(&executor->lock);
+    return ok ? JOB_DONE : JOB_FAILED;
+}
+
+/* On JOB_QUEUED, *entry has moved into *slot, of which the caller is now a writer. */
+static enum job_state admit(struct gpu_executor *executor, struct entry **entry,
+                            struct slot **slot) {
+    cuimg_error *error = &(*entry)->job->error;
+    if (executor->failure.status != CUIMG_OK) {
+        *error = executor->failure;
+        return JOB_FAILED;
+    }
+    if (!batch_could_take(&executor->slots[0].batch, *entry))
+        return run_alone(executor, *entry);
+    *slot = slot_with_room(executor, *entry);
+    if (!*slot)
+        return JOB_BUSY;
+    struct entry *added = batch_add(&(*slot)->batch, *entry, error);
+    if (!added)
+        return JOB_FAILED;
+    *entry = added;
+    if ((*slot)->state == SLOT_IDLE)
+        (*slot)->opened = clock_seconds();
+    (*slot)->state = SLOT_FILLING;
+    (*slot)->writers++;
+    return JOB_QUEUED;
+}
+
+static enum job_state submit(struct executor *base, struct job *job) {
+    struct gpu_executor *executor = (struct gpu_executor *)base;
+    const struct gpu_options *device = &executor->gpu->options;
+    struct entry opened, *entry = &opened;
+    if (!device_enter(device, &(int){0}, &job->error) ||
+        !entry_open(entry, &executor->converter, job))
+        return job->state = JOB_FAILED;
+
+    uploader_prepare(executor->uploader, entry_part_size(entry, device));
+    struct slot *slot = NULL;
+    struct upload first_part;
+    pthread_mutex_lock(&executor->admission);
+    pthread_mutex_lock(&executor->lock);
+    enum job_state state = admit(executor, &entry, &slot);
+    pthread_mutex_unlock(&executor->lock);
+    const bool writing = slot && state == JOB_QUEUED;
+    const bool begun =
+        writing && upload_begin(executor->uploader, &slot->batch.queue, entry->input,
+                                entry_part_size(entry, device), &first_part, &job->error);
+    pthread_mutex_unlock(&executor->admission);
+
+    if (writing && !(begun && entry_upload(entry, &executor->converter, device, executor->uploader,
+                                           &slot->batch.queue, first_part)))
+        state = JOB_FAILED;
+    job->state = state;
+
+    pthread_mutex_lock(&executor->lock);
+    if (state != JOB_QUEUED)
+        conversion_close(&entry->conversion, &executor->converter);
+    if (state == JOB_FAILED) {
+        note_failure(executor, &job->error);
+        entry->job = NULL;
+        entry->conversion.plan = NULL;
+    }
+    if (writing)
+        slot->writers--;
+    while (launch_one_due(executor))
+        continue;
+    pthread_mutex_unlock(&executor->lock);
+    return state;
+}
+
+static struct job *collect(struct executor *base, bool wait) {
+    struct gpu_executor *executor = (struct gpu_executor *)base;
+    /* If this fails, so does the next call that a job depends on. */
+    (void)device_enter(&executor->gpu->options, &(int){0}, &(cuimg_error){0});
+    struct job *job = NULL;
+    pthread_mutex_lock(&executor->lock);
+    for (;;) {
+        close_if_due(executor, wait);
+        if (launch_one_due(executor) || finish_one_done(executor))
+            continue;
+        struct outlet *outlet = outlet_with_entry(executor);
+        if (outlet) {
+            job = end_entry(executor, outlet);
+            break;
+        }
+        if (!wait || all_idle(executor))
+            break;
+        wait_a_moment(executor);
+    }
+    pthread_mutex_unlock(&executor->lock);
+    return job;
+}
+
+static void destroy(struct executor *base) {
+    struct gpu_executor *executor = (struct gpu_executor *)base;
+    for (int i = 0; i < MAX_OUTLETS; i++)
+        downloader_destroy(&executor->outlets[i].downloader);
+    for (int i = 0; i < SLOTS; i++)
+        batch_destroy(&executor->slots[i].batch);
+    uploader_destroy(executor->uploader);
+    plan_cache_destroy(executor->converter.plans);
+    free(executor);
+}
+
+/* One after another, so that CUDA deals them out evenly to its hardware queues. */
+static bool create_queues(struct gpu_executor *executor, cuimg_error *error) {
+    int previous;
+    bool ok = device_enter(&executor->gpu->options, &previous, error);
+    for (int i = 0; ok && i < SLOTS; i++)
+        ok = queue_create(&executor->slots[i].batch.queue, executor->converter.timing, error);
+    device_leave(previous);
+    return ok;
+}
+
+struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recipe,
+                                     struct timing *timing, cuimg_error *error) {
+    struct gpu_executor *executor = allocate(1, sizeof *executor, error);
+    if (!executor)
+        return NULL;
+    const int64_t budget = (int64_t)gpu->options.memory_budget;
+    const int64_t slot_size = (int64_t)MAX_SLOT_GIBIBYTES << 30;
+    /* Where memory is short, larger batches gain more than one more does. */
+    const int slot_count = budget >= SLOTS * slot_size ? SLOTS : SLOTS - 1;
+    *executor = (struct gpu_executor){
+        .executor = {submit, collect, destroy, gpu->options.memory_budget},
+        .gpu = gpu,
+        .converter = {recipe, BACKEND_GPU, plan_cache_create(recipe->chain, error), timing},
+        .uploader = uploader_create(&gpu->options, error),
+        .slot_count = slot_count,
+        .admission = PTHREAD_MUTEX_INITIALIZER,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+    };
+    for (int i = 0; i < SLOTS; i++)
+        executor->slots[i].batch =
+            (struct gpu_batch){.device = &gpu->options,
+                               .uploader = executor->uploader,
+                               .arena = {.capacity = (size_t)min64(budget / slot_count, slot_size),
+                                         .tight = gpu->options.tight_buffers}};
+    for (int i = 0; i < MAX_OUTLETS; i++)
+        executor->outlets[i].downloader.timing = timing;
+    if (executor->converter.plans && executor->uploader && create_queues(executor, error))
+        return &executor->executor;
+    destroy(&executor->executor);
+    return NULL;
+}

@@ -1,0 +1,52 @@
+/* The GPU back end. It exists in a build without CUDA too, where no device is ever usable.
+ * Every call but an executor's leaves the thread's current CUDA device as it found it. */
+#pragma once
+
+#include "backend/job.h"
+
+/* What cudaMalloc guarantees, and what is kept when one allocation is shared out. */
+enum { DEVICE_ALIGNMENT = 256 };
+
+/* Fails, saying what to do about it, unless there is at least one device. */
+bool gpu_count(int *count, cuimg_error *error);
+bool gpu_describe(int index, cuimg_gpu_info *description, cuimg_error *error);
+
+/* A device that has run a kernel of this build. Threads can share one. */
+struct gpu;
+
+struct gpu_options {
+    int index;
+    uint64_t memory_budget; /* 0 follows the free memory */
+    /* For sanitizers, which see only whole allocations: gives every buffer its own, without
+     * padding between rows. */
+    bool tight_buffers;
+    /* No other CUDA code runs on the calling threads, so their current device need not be put
+     * back, which would start device 0 as well. */
+    bool owns_threads;
+};
+
+/* Takes some tenths of a second the first time. Fails with CUIMG_ERROR_NO_DEVICE. */
+struct gpu *gpu_open(const struct gpu_options *options, cuimg_error *error);
+void gpu_close(struct gpu *gpu);
+
+/* As cpu_rows, from host memory to host memory, in bands where the budget demands them. */
+struct row_source *gpu_rows(struct gpu *gpu, const struct plan *plan, struct row_source *input,
+                            struct timing *timing, cuimg_error *error);
+
+/* Takes files in batches. The arguments must outlive the executor. */
+struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recipe,
+                                     struct timing *timing, cuimg_error *error);
+
+/* A plan whose tables are on a device, to be run on pixels that are there already. It never
+ * changes, so threads and streams can share one. `plan` must outlive it. */
+struct device_plan;
+
+struct device_plan *device_plan_create(int device, const struct plan *plan, cuimg_error *error);
+void device_plan_destroy(struct device_plan *device_plan);
+
+/* The device memory that one run needs for what lies between its operations; often 0. */
+size_t device_plan_workspace_size(const struct device_plan *device_plan);
+
+/* Only queues work on `stream`, a cudaStream_t. `workspace` has DEVICE_ALIGNMENT. */
+bool device_plan_run(const struct device_plan *device_plan, const struct view *in,
+                     const struct view *out, void *workspace, void *stream, cuimg_error *error);

@@ -1,7 +1,0 @@
-#include "batch/shard.h"
-
-#include "core/path.h"
-
-bool shard_holds(struct shard shard, const char *relative_path) {
-    return hash_path(relative_path) % (uint64_t)shard.count == (uint64_t)shard.index;
-}

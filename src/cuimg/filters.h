@@ -1,0 +1,41 @@
+/* Chains of steps, on host memory and on files. Part of cuimg.h. */
+#ifndef CUIMG_FILTERS_H
+#define CUIMG_FILTERS_H
+
+#include "files.h"
+
+CUIMG_BEGIN
+
+/* A chain of steps, parsed once and run on images of any shape. It remembers the tables that it
+ * made for the last few shapes. */
+typedef struct cuimg_filter cuimg_filter;
+
+/* `steps` is written as for the command, whose `cuimg help` lists them. Matrix files are read
+ * now. A mistake is CUIMG_ERROR_USAGE. */
+CUIMG_CHECKED cuimg_filter *cuimg_filter_parse(const char *steps, cuimg_error *error);
+CUIMG_API void cuimg_filter_free(cuimg_filter *filter);
+
+/* Makes a new image. `result` may be `image` itself, which is then freed and replaced. */
+CUIMG_CHECKED bool cuimg_filter_run(cuimg_context *context, const cuimg_filter *filter,
+                                    const cuimg_image *image, cuimg_image *result,
+                                    cuimg_error *error);
+
+/* The shape that the filter makes of `shape`. */
+CUIMG_CHECKED bool cuimg_filter_shape(cuimg_context *context, const cuimg_filter *filter,
+                                      cuimg_shape shape, cuimg_shape *result, cuimg_error *error);
+
+/* Writes the pixels of `result`, which has that shape and does not overlap `image`. */
+CUIMG_CHECKED bool cuimg_filter_into(cuimg_context *context, const cuimg_filter *filter,
+                                     const cuimg_image *image, const cuimg_image *result,
+                                     cuimg_error *error);
+
+/* Writes the same file as the command does. It is faster than loading, running and saving, holds
+ * only a band of rows where the steps allow, and keeps the palette of a label mask. */
+CUIMG_CHECKED bool cuimg_filter_file(cuimg_context *context, const cuimg_filter *filter,
+                                     const char *input, const cuimg_load_options *load_options,
+                                     const char *output, const cuimg_save_options *save_options,
+                                     cuimg_error *error);
+
+CUIMG_END
+
+#endif

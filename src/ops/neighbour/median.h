@@ -1,0 +1,7 @@
+/* The CPU's medians. */
+#pragma once
+
+#include "ops/op.h"
+
+void median_8_bit(const struct op *op, const struct task *task, void *scratch);
+void median_16_bit(const struct op *op, const struct task *task, void *scratch);

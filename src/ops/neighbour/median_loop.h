@@ -1,0 +1,95 @@
+/* The CPU's median, for the integer type that the including file calls `lanes`. The compiler puts
+ * as many of them side by side as a vector holds. */
+#pragma once
+
+#include "core/vectorise.h"
+#include "ops/neighbour/neighbourhood.h"
+
+SPECIALISED lanes lesser(lanes a, lanes b) {
+    return a < b ? a : b;
+}
+
+SPECIALISED lanes greater(lanes a, lanes b) {
+    return a > b ? a : b;
+}
+
+#define NETWORK_FN SPECIALISED
+#define NETWORK_LOOP _Pragma("GCC unroll 64")
+#include "kernels/ops/neighbour/median_network.h"
+
+SPECIALISED void load_sorted(lanes *row, const lanes *centre, int64_t channels, int side) {
+    NETWORK_LOOP
+    for (int i = 0; i < side; i++)
+        row[i] = centre[(i - side / 2) * channels];
+    sort_row(row, side);
+}
+
+/* The smallest window fits the registers, and is quickest made in one go. */
+SPECIALISED void small_medians(struct stretch stretch, lanes *restrict upper, lanes *restrict lower,
+                               int64_t channels) {
+    enum { SIDE = 3, LINES = SIDE + 1 };
+    for (int64_t x = 0; x < (int64_t)stretch.blocks * STRETCH_BLOCK; x++) {
+        lanes rows[LINES * SIDE];
+        NETWORK_LOOP
+        for (ptrdiff_t i = 0; i < LINES; i++)
+            load_sorted(&rows[i * SIDE], (const lanes *)stretch.in[i] + x, channels, SIDE);
+        two_medians(rows, SIDE, &upper[x], &lower[x]);
+    }
+}
+
+/* For the others, a block of samples first becomes `side` blocks: the lowest value in each sample's
+ * row of the window, the next lowest, and so on. */
+SPECIALISED void sort_blocks(const lanes *in, lanes *restrict sorted, int blocks, int64_t channels,
+                             int side) {
+    for (; blocks > 0; blocks--, in += STRETCH_BLOCK, sorted += (ptrdiff_t)side * STRETCH_BLOCK) {
+        for (int x = 0; x < STRETCH_BLOCK; x++) {
+            lanes row[MAX_MEDIAN_SIDE];
+            load_sorted(row, in + x, channels, side);
+            NETWORK_LOOP
+            for (int i = 0; i < side; i++)
+                sorted[i * STRETCH_BLOCK + x] = row[i];
+        }
+    }
+}
+
+SPECIALISED void select_blocks(struct stretch stretch, lanes *restrict upper, lanes *restrict lower,
+                               int side) {
+    for (int64_t first = 0; first < (int64_t)stretch.blocks * STRETCH_BLOCK;
+         first += STRETCH_BLOCK) {
+        for (int x = 0; x < STRETCH_BLOCK; x++) {
+            lanes rows[(MAX_MEDIAN_SIDE + 1) * MAX_MEDIAN_SIDE];
+            NETWORK_LOOP
+            for (int i = 0; i < (side + 1) * side; i++) {
+                const lanes *sorted = (const lanes *)stretch.in[i / side] + first * side;
+                rows[i] = sorted[i % side * STRETCH_BLOCK + x];
+            }
+            two_medians(rows, side, &upper[first + x], &lower[first + x]);
+        }
+    }
+}
+
+VECTORISED static void sort_line(const struct op *op, const void *row, void *to, int blocks) {
+    if (op->radius == 2)
+        sort_blocks(row, to, blocks, op->in.layout.channels, 5);
+    else
+        sort_blocks(row, to, blocks, op->in.layout.channels, 7);
+}
+
+VECTORISED static void find_medians(const struct op *op, const struct stretch *stretch) {
+    if (op->radius == 1)
+        small_medians(*stretch, stretch->out[0], stretch->out[1], op->in.layout.channels);
+    else if (op->radius == 2)
+        select_blocks(*stretch, stretch->out[0], stretch->out[1], 5);
+    else
+        select_blocks(*stretch, stretch->out[0], stretch->out[1], 7);
+}
+
+static void median_of_lanes(const struct op *op, const struct task *task, void *scratch) {
+    const struct neighbourhood neighbourhood = {.radius_x = (int)op->radius,
+                                                .border = BORDER_REPLICATE,
+                                                .rows_at_once = 2,
+                                                .filter = find_medians,
+                                                .digest = op->radius > 1 ? sort_line : NULL,
+                                                .growth = 2 * (int)op->radius + 1};
+    filter_neighbourhoods(&neighbourhood, op, task, scratch);
+}

@@ -1,0 +1,75 @@
+#include "ops/plan.h"
+
+#include <float.h>
+
+#include "core/memory.h"
+
+struct plan plan_start(struct shape in, enum backend backend, uint64_t max_pixels) {
+    return (struct plan){.backend = backend,
+                         .max_pixels = max_pixels,
+                         .in = in,
+                         .out = in,
+                         .counts_white = in.layout.white,
+                         .gain = 1,
+                         .transform = IDENTITY_TRANSFORM,
+                         .scale_x = 1,
+                         .scale_y = 1};
+}
+
+static void remove_last(struct plan *plan) {
+    const struct op *op = &plan->ops[--plan->count];
+    plan->out = op->in;
+    free(op->params);
+    free(op->tables);
+}
+
+void plan_free(struct plan *plan) {
+    while (plan->count > 0)
+        remove_last(plan);
+    free(plan->ops);
+    plan->ops = NULL;
+}
+
+struct op *plan_add(struct plan *plan, const struct op_kind *kind, struct shape out,
+                    cuimg_error *error) {
+    if (!check_dimensions(out.width, out.height, plan->max_pixels, error))
+        return NULL;
+    struct op *ops = reallocarray(plan->ops, (size_t)plan->count + 1, sizeof *ops);
+    if (!ops) {
+        error_from_errno(error, "cannot plan the steps");
+        return NULL;
+    }
+    plan->ops = ops;
+    ops[plan->count] = (struct op){.kind = kind, .step = plan->step, .in = plan->out, .out = out};
+    if (out.layout.white != plan->out.layout.white)
+        plan->counts_white = out.layout.white;
+    plan->out = out;
+    plan->bilevel = false;
+    if (out.layout.type != SAMPLE_F32)
+        plan->gain = 1;
+    return &ops[plan->count++];
+}
+
+bool check_gain(double gain, cuimg_error *error) {
+    return gain <= FLT_MAX ||
+           fail(error, CUIMG_ERROR_USAGE,
+                "the product can reach %.3g, which overflows float32; scale the matrices down",
+                gain);
+}
+
+bool plan_take_back(struct plan *plan, const struct op_kind *kind) {
+    if (plan->count == 0 || plan->ops[plan->count - 1].kind != kind)
+        return false;
+    remove_last(plan);
+    return true;
+}
+
+void *op_add_params(struct op *op, size_t size, cuimg_error *error) {
+    op->params_size = size;
+    return op->params = allocate_zeroed(1, size, error);
+}
+
+void *op_add_tables(struct op *op, size_t size, cuimg_error *error) {
+    op->tables_size = size;
+    return op->tables = allocate_zeroed(1, size, error);
+}

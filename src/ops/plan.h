@@ -1,0 +1,50 @@
+/* A plan: the operations that a chain of steps comes to, for one shape and one back end. */
+#pragma once
+
+#include "core/image.h"
+#include "core/transform.h"
+#include "ops/op.h"
+
+enum backend { BACKEND_CPU, BACKEND_GPU };
+
+struct plan {
+    enum backend backend; /* may choose fusions and table layouts, never a result */
+    uint64_t max_pixels;
+    struct shape in;
+    struct shape out; /* so far, which is the next step's input */
+    struct op *ops;
+    int count;
+
+    bool labels;   /* samples are class numbers, which no step may mix */
+    uint64_t draw; /* seeds the random choices of the steps, for this item */
+
+    const char *step; /* being planned */
+    /* Steps take sample values in the counts of the input file. This many of those are white;
+     * it differs from out.layout.white after a PNM's range was widened for another format. */
+    uint32_t counts_white;
+    double gain; /* the most that users' matrices can have multiplied a float sample by */
+
+    /* What the steps so far did to the picture, for its metadata and its encoder. */
+    struct transform transform;
+    double scale_x, scale_y;
+    bool transposed;
+    bool bilevel; /* cleared by plan_add */
+};
+
+struct plan plan_start(struct shape in, enum backend backend, uint64_t max_pixels);
+void plan_free(struct plan *plan);
+
+/* Appends an operation from plan->out to `out`. The pointer is good until the next is added. */
+struct op *plan_add(struct plan *plan, const struct op_kind *kind, struct shape out,
+                    cuimg_error *error);
+
+/* Fails if white times `gain` overflows a float, which later steps would turn into a picture that
+ * looks plausible. */
+bool check_gain(double gain, cuimg_error *error);
+
+/* For fusion: if the last operation is of this kind, removes it and returns true. */
+bool plan_take_back(struct plan *plan, const struct op_kind *kind);
+
+/* Both give the operation zeroed memory to fill in, which the plan frees. */
+void *op_add_params(struct op *op, size_t size, cuimg_error *error);
+void *op_add_tables(struct op *op, size_t size, cuimg_error *error);

@@ -1,0 +1,51 @@
+#include "plan/planner.h"
+
+#include "ops/geometry/geometry.h"
+#include "steps/depth.h"
+
+/* Gives the steps the picture that the file stands for. */
+static bool plan_input(struct plan *plan, const struct plan_request *request, cuimg_error *error) {
+    plan->step = "orient";
+    if (!plan_orientation(plan, (enum orientation)request->orientation, error))
+        return false;
+    plan->step = "widen";
+    if (request->widen && !plan_depth(plan, request->in.layout.type, error))
+        return false;
+    plan->counts_white = request->in.layout.white;
+    return true;
+}
+
+static bool plan_step(struct plan *plan, const struct step *step, cuimg_error *error) {
+    const struct step_kind *kind = step->kind;
+    plan->step = kind->name;
+    plan->bilevel = false;
+    const bool ok = plan->out.layout.type == SAMPLE_F32 && !kind->takes_float
+                        ? fail(error, CUIMG_ERROR_UNSUPPORTED,
+                               "cannot take float samples; put depth=16 before it")
+                        : kind->plan(step, plan, error);
+    if (!ok)
+        error_prefix(error, "%s", kind->name);
+    return ok;
+}
+
+bool plan_chain(struct plan *plan, const struct chain *chain, const struct plan_request *request,
+                cuimg_error *error) {
+    *plan = plan_start(request->in, request->backend, request->max_pixels);
+    plan->labels = request->labels;
+    plan->draw = request->draw;
+    bool ok = plan_input(plan, request, error);
+    for (int i = 0; ok && i < chain->count; i++)
+        ok = plan_step(plan, &chain->steps[i], error);
+    if (!ok)
+        plan_free(plan);
+    return ok;
+}
+
+bool chain_only_moves_pixels(const struct chain *chain) {
+    for (int i = 0; i < chain->count; i++) {
+        const struct step *step = &chain->steps[i];
+        if (!step->kind->only_moves_pixels || !step->kind->only_moves_pixels(step))
+            return false;
+    }
+    return true;
+}

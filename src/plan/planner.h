@@ -1,0 +1,21 @@
+/* From a chain of steps to a plan of operations. */
+#pragma once
+
+#include "plan/chain.h"
+
+/* All that a plan depends on besides its chain. */
+struct plan_request {
+    struct shape in;
+    enum backend backend;
+    uint64_t max_pixels;
+    int orientation; /* EXIF's 2 to 8: turn the picture upright first */
+    bool widen;      /* first stretch a white below the full range to the full range */
+    bool labels;     /* as in the plan */
+    uint64_t draw;   /* likewise */
+};
+
+/* On failure there is nothing to free. */
+bool plan_chain(struct plan *plan, const struct chain *chain, const struct plan_request *request,
+                cuimg_error *error);
+
+bool chain_only_moves_pixels(const struct chain *chain);

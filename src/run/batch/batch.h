@@ -1,0 +1,61 @@
+/* Which files a run reads and writes, worked out and checked before anything is written. A single
+ * file is a batch of one. */
+#pragma once
+
+#include "run/batch/record.h"
+#include "run/batch/shard.h"
+#include "storage/walk.h"
+
+struct batch_request {
+    char *const *inputs;
+    int input_count;
+    int listed_count; /* of the last inputs, which `list` named */
+    const char *output;
+    const struct recipe *recipe;
+    const struct format *format; /* or NULL */
+    bool overwrite, resume;
+    struct shard shard;
+    const char *list;   /* the file that named inputs, or NULL */
+    const char *report; /* a file that the caller will write, or NULL */
+};
+
+enum file_state {
+    FILE_OF_OTHER_SHARD,
+    FILE_UP_TO_DATE,
+    /* The rest are pending. */
+    FILE_NEW,      /* nothing is at its output's path */
+    FILE_OCCUPIED, /* something is, which it may replace or write to */
+    FILE_IN_PLACE, /* it is its own output */
+};
+
+struct batch {
+    const struct batch_request *request;
+    bool to_directory;
+    struct listing *listing;
+    int64_t count, pending;
+    uint8_t *states; /* an enum file_state for each file */
+    struct record record;
+    bool outputs_may_exist;
+};
+
+/* Writes nothing. A plan that would lose a file fails with CUIMG_ERROR_USAGE. The request must
+ * outlive the batch, which is to be freed even after a failure. */
+bool batch_plan(struct batch *batch, const struct batch_request *request,
+                struct walk_watcher *watcher, struct pool *pool, cuimg_error *error);
+void batch_free(struct batch *batch);
+
+/* Readies the output directory: creates and claims it, records the recipe, and clears up after a
+ * killed run. */
+bool batch_begin(struct batch *batch, cuimg_error *error);
+
+struct file_paths {
+    char input[PATH_MAX];
+    char output[3 * PATH_MAX]; /* never cut short, so one that is too long fails when written */
+    const char *relative;      /* the end of `input` */
+};
+
+void batch_paths(const struct batch *batch, int64_t index, struct file_paths *paths);
+
+static inline bool is_pending(const struct batch *batch, int64_t index) {
+    return batch->states[index] >= FILE_NEW;
+}

@@ -1,7 +1,0 @@
-/* The CPU's medians. */
-#pragma once
-
-#include "steps/op.h"
-
-void median_8_bit(const struct op *op, const struct task *task, void *scratch);
-void median_16_bit(const struct op *op, const struct task *task, void *scratch);

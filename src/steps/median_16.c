@@ -1,8 +1,0 @@
-#include "steps/median.h"
-
-typedef uint16_t lanes;
-#include "steps/median_loop.h"
-
-void median_16_bit(const struct op *op, const struct task *task, void *scratch) {
-    median_of_lanes(op, task, scratch);
-}
