@@ -44,10 +44,18 @@ struct op *plan_add(struct plan *plan, const struct op_kind *kind, struct shape 
     if (out.layout.white != plan->out.layout.white)
         plan->counts_white = out.layout.white;
     plan->out = out;
-    plan->bilevel = false;
+    plan->bilevel = plan->stretched = false;
     if (out.layout.type != SAMPLE_F32)
         plan->gain = 1;
     return &ops[plan->count++];
+}
+
+void plan_move(struct plan *plan, struct transform transform) {
+    plan->transform = transform_then(plan->transform, transform);
+}
+
+void plan_shift(struct plan *plan, double x, double y) {
+    plan_move(plan, (struct transform){{{1, 0, x}, {0, 1, y}}, true});
 }
 
 bool check_gain(double gain, cuimg_error *error) {

@@ -28,7 +28,10 @@ struct plan {
     struct transform transform;
     double scale_x, scale_y;
     bool transposed;
-    bool bilevel; /* cleared by plan_add */
+
+    /* What the last operation is known to give. plan_add clears both. */
+    bool bilevel;
+    bool stretched; /* floats that the user has fitted to 0 to 1, so that counts can hold them */
 };
 
 struct plan plan_start(struct shape in, enum backend backend, uint64_t max_pixels);
@@ -37,6 +40,10 @@ void plan_free(struct plan *plan);
 /* Appends an operation from plan->out to `out`. The pointer is good until the next is added. */
 struct op *plan_add(struct plan *plan, const struct op_kind *kind, struct shape out,
                     cuimg_error *error);
+
+/* Records in plan->transform where a step takes each point of plan->out. */
+void plan_move(struct plan *plan, struct transform transform);
+void plan_shift(struct plan *plan, double x, double y);
 
 /* Fails if white times `gain` overflows a float, which later steps would turn into a picture that
  * looks plausible. */

@@ -6,6 +6,7 @@
 
 #include "core/nearest.h"
 #include "core/number.h"
+#include "steps/syntax.h"
 
 enum { CHOICES_TEXT_SIZE = 128 };
 
@@ -20,16 +21,19 @@ static const char *param_name(const struct param *param) {
     return param->key ? param->key : "the value";
 }
 
-/* What to type for the parameter: its placeholder, or "a|b|c" written into `text`. */
-static const char *describe_value(const struct param *param, char text[CHOICES_TEXT_SIZE]) {
-    if (!param->choices)
-        return param->placeholder;
+/* "a|b|c", from a list that ends with NULL. */
+static const char *join_words(const char *const *words, char text[CHOICES_TEXT_SIZE]) {
     text[0] = '\0';
-    for (const char *const *choice = param->choices; *choice; choice++) {
+    for (; *words; words++) {
         const size_t length = strlen(text);
-        snprintf(text + length, CHOICES_TEXT_SIZE - length, "%s%s", length ? "|" : "", *choice);
+        snprintf(text + length, CHOICES_TEXT_SIZE - length, "%s%s", length ? "|" : "", *words);
     }
     return text;
+}
+
+/* What to type for the parameter. */
+static const char *describe_value(const struct param *param, char text[CHOICES_TEXT_SIZE]) {
+    return param->choices ? join_words(param->choices, text) : param->placeholder;
 }
 
 static bool parse_choice(const struct param *param, struct argument *argument, cuimg_error *error) {
@@ -42,8 +46,10 @@ static bool parse_choice(const struct param *param, struct argument *argument, c
         nearest_offer(&nearest, param->choices[i]);
     }
     char choices[CHOICES_TEXT_SIZE];
-    return fail(error, CUIMG_ERROR_USAGE, "%s must be one of %s, not '%.200s'; did you mean '%s'?",
-                param_name(param), describe_value(param, choices), argument->text, nearest.best);
+    error_set(error, CUIMG_ERROR_USAGE, "%s must be one of %s, not '%.200s'", param_name(param),
+              describe_value(param, choices), argument->text);
+    error_suggest(error, nearest.best);
+    return false;
 }
 
 static bool parse_ranged(const struct param *param, struct argument *argument, cuimg_error *error) {
@@ -74,23 +80,28 @@ static bool parse_argument(const struct param *param, struct argument *argument,
 /* The parameter's index, or -1. */
 static int find_param(const struct step_kind *kind, const char *key, cuimg_error *error) {
     struct nearest nearest = {.typed = key ? key : ""};
-    for (int i = 0; i < param_count(kind); i++) {
+    const char *keys[MAX_PARAMS + 1] = {NULL};
+    for (int i = 0, count = 0; i < param_count(kind); i++) {
         const char *own = kind->params[i].key;
         if (own && key ? strcmp(own, key) == 0 : own == key)
             return i;
         if (own)
-            nearest_offer(&nearest, own);
+            nearest_offer(&nearest, keys[count++] = own);
     }
+    char text[CHOICES_TEXT_SIZE];
     if (key && nearest.best)
-        error_set(error, CUIMG_ERROR_USAGE, "unknown key '%.200s'; did you mean '%s'?", key,
-                  nearest.best);
+        error_set(error, CUIMG_ERROR_USAGE, "unknown key '%.200s'", key);
+    else if (key && keys[0])
+        error_set(error, CUIMG_ERROR_USAGE, "unknown key '%.200s'; it takes %s", key,
+                  join_words(keys, text));
     else if (key)
         error_set(error, CUIMG_ERROR_USAGE, "takes no keys, but was given '%.200s'", key);
-    else if (nearest.best)
+    else if (keys[0])
         error_set(error, CUIMG_ERROR_USAGE, "takes no value, only keys, as in %s:%s=...",
-                  kind->name, nearest.best);
+                  kind->name, keys[0]);
     else
         error_set(error, CUIMG_ERROR_USAGE, "takes no value");
+    error_suggest(error, key ? nearest.best : NULL);
     return -1;
 }
 

@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/nearest.h"
 #include "plan/arguments.h"
+#include "steps/syntax.h"
 
 /* Cuts a text into words in place. */
 struct scanner {
@@ -45,8 +46,8 @@ const struct step_kind *find_step_kind(const char *name, cuimg_error *error) {
             return *kind;
         nearest_offer(&nearest, (*kind)->name);
     }
-    error_set(error, CUIMG_ERROR_USAGE, "unknown step '%.200s'; did you mean '%s'?", name,
-              nearest.best);
+    error_set(error, CUIMG_ERROR_USAGE, "unknown step '%.200s'", name);
+    error_suggest(error, nearest.best);
     return NULL;
 }
 

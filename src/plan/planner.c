@@ -1,7 +1,7 @@
 #include "plan/planner.h"
 
 #include "ops/geometry/geometry.h"
-#include "steps/depth.h"
+#include "ops/point/depth.h"
 
 /* Gives the steps the picture that the file stands for. */
 static bool plan_input(struct plan *plan, const struct plan_request *request, cuimg_error *error) {
@@ -9,20 +9,37 @@ static bool plan_input(struct plan *plan, const struct plan_request *request, cu
     if (!plan_orientation(plan, (enum orientation)request->orientation, error))
         return false;
     plan->step = "widen";
-    if (request->widen && !plan_depth(plan, request->in.layout.type, error))
+    if (request->widen && request->labels) /* class numbers stay as they are */
+        plan->out.layout.white = full_white(request->in.layout.type);
+    else if (request->widen && !plan_depth(plan, request->in.layout.type, error))
         return false;
     plan->counts_white = request->in.layout.white;
     return true;
+}
+
+static bool only_moves_pixels(const struct step *step) {
+    return step->kind->only_moves_pixels && step->kind->only_moves_pixels(step);
+}
+
+/* Gives the step samples that it can take, or refuses. */
+static bool admit(struct plan *plan, const struct step *step, cuimg_error *error) {
+    if (plan->labels && !step->kind->takes_labels && !only_moves_pixels(step))
+        return fail(error, CUIMG_ERROR_USAGE,
+                    "would mix or change the samples, which are class labels");
+    if (plan->out.layout.type != SAMPLE_F32 || step->kind->takes_float)
+        return true;
+    if (plan->stretched)
+        return plan_depth(plan, SAMPLE_U16, error);
+    return fail(error, CUIMG_ERROR_UNSUPPORTED,
+                "is defined on counts, and float samples have no fixed range; put normalize or "
+                "levels=LOW..HIGH just before it");
 }
 
 static bool plan_step(struct plan *plan, const struct step *step, cuimg_error *error) {
     const struct step_kind *kind = step->kind;
     plan->step = kind->name;
     plan->bilevel = false;
-    const bool ok = plan->out.layout.type == SAMPLE_F32 && !kind->takes_float
-                        ? fail(error, CUIMG_ERROR_UNSUPPORTED,
-                               "cannot take float samples; put depth=16 before it")
-                        : kind->plan(step, plan, error);
+    const bool ok = admit(plan, step, error) && kind->plan(step, plan, error);
     if (!ok)
         error_prefix(error, "%s", kind->name);
     return ok;
@@ -42,10 +59,8 @@ bool plan_chain(struct plan *plan, const struct chain *chain, const struct plan_
 }
 
 bool chain_only_moves_pixels(const struct chain *chain) {
-    for (int i = 0; i < chain->count; i++) {
-        const struct step *step = &chain->steps[i];
-        if (!step->kind->only_moves_pixels || !step->kind->only_moves_pixels(step))
+    for (int i = 0; i < chain->count; i++)
+        if (!only_moves_pixels(&chain->steps[i]))
             return false;
-    }
     return true;
 }

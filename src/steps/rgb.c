@@ -1,4 +1,4 @@
-#include "steps/flatten.h"
+#include "ops/point/flatten.h"
 #include "steps/step.h"
 
 static bool plan_rgb(const struct step *step, struct plan *plan, cuimg_error *error) {

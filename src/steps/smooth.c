@@ -1,7 +1,7 @@
 #include "kernels/ops/neighbour/smooth.h"
 
 #include "ops/neighbour/smooth_cpu.h"
-#include "steps/gray.h"
+#include "ops/point/gray.h"
 #include "steps/step.h"
 
 static const struct op_kind smooth_op = {.name = "smooth",

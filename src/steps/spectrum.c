@@ -1,8 +1,8 @@
 #include "kernels/ops/histogram/extremes.h"
 #include "kernels/ops/point/tone.h"
 #include "ops/histogram/survey.h"
+#include "ops/point/depth.h"
 #include "ops/point/pointwise.h"
-#include "steps/depth.h"
 #include "steps/step.h"
 
 VECTORISED static void spectrum_run(const struct op *op, const void *context, uint8_t *restrict to,

@@ -29,7 +29,7 @@ struct argument {
     int choice;
 };
 
-enum { MAX_PARAMS = 4, MAX_EXAMPLES = 12 };
+enum { MAX_PARAMS = 8, MAX_EXAMPLES = 12 };
 
 /* A step as it stands in a chain. */
 struct step {
@@ -43,7 +43,8 @@ struct step_kind {
     const char *summary;    /* a few words */
     const char *definition; /* the exact result, in a few sentences */
     struct param params[MAX_PARAMS];
-    bool takes_float;
+    bool takes_float;  /* false for a step that is defined on whole counts */
+    bool takes_labels; /* under plan->labels it makes no new values, or plan() refuses */
     /* Chains that between them reach every kernel of the step, with files named from samples/.
      * The tests run each on both back ends. Help shows the first, and the benchmark times it. */
     const char *examples[MAX_EXAMPLES];

@@ -7,10 +7,11 @@
 #include "core/number.h"
 #include "kernels/ops/histogram/histogram.h"
 #include "ops/neighbour/sauvola.h"
+#include "ops/point/flatten.h"
+#include "ops/point/gray.h"
 #include "ops/point/ramp.h"
-#include "steps/flatten.h"
-#include "steps/gray.h"
 #include "steps/step.h"
+#include "steps/syntax.h"
 
 enum { ARG_VALUE, ARG_WINDOW, ARG_K };
 
@@ -22,14 +23,16 @@ struct threshold {
 };
 
 static bool parse_method(const char *text, struct threshold *threshold, cuimg_error *error) {
+    threshold->method = strcmp(text, "otsu") == 0 ? BY_OTSU : BY_SAUVOLA;
+    if (threshold->method == BY_OTSU || strcmp(text, "sauvola") == 0)
+        return true;
     struct nearest nearest = {.typed = text};
     nearest_offer(&nearest, "otsu");
     nearest_offer(&nearest, "sauvola");
-    threshold->method = strcmp(text, "otsu") == 0 ? BY_OTSU : BY_SAUVOLA;
-    return strcmp(text, nearest.best) == 0 ||
-           fail(error, CUIMG_ERROR_USAGE,
-                "the value must be N, N%%, otsu or sauvola, not '%.200s'; did you mean '%s'?", text,
-                nearest.best);
+    error_set(error, CUIMG_ERROR_USAGE, "the value must be N, N%%, otsu or sauvola, not '%.200s'",
+              text);
+    error_suggest(error, nearest.best);
+    return false;
 }
 
 static bool parse_level(const char *text, struct threshold *threshold, cuimg_error *error) {

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "kernels/ops/product/dense.h"
+#include "ops/point/depth.h"
 #include "ops/product/product_rows.h"
-#include "steps/depth.h"
 
 enum {
     /* A tile's sums fill three quarters of the vector registers: AVX-512's, or a narrower set. */

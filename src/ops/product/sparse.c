@@ -11,7 +11,7 @@
 #include "kernels/ops/product/sparse.h"
 #include "ops/geometry/geometry.h"
 #include "ops/geometry/reorient.h"
-#include "steps/depth.h"
+#include "ops/point/depth.h"
 
 enum { LANES = 32, PREFETCHED_ROWS = 8 };
 
