@@ -24,12 +24,15 @@
 #ifndef CUIMG_H
 #define CUIMG_H
 
+#include "cuimg/catalogue.h"
 #include "cuimg/context.h"
 #include "cuimg/device.h"
 #include "cuimg/errors.h"
 #include "cuimg/files.h"
 #include "cuimg/filters.h"
 #include "cuimg/images.h"
+#include "cuimg/listing.h"
+#include "cuimg/loops.h"
 #include "cuimg/measure.h"
 
 #endif

@@ -5,6 +5,7 @@
 
 struct cuimg_context {
     struct pool *pool;
+    struct budget budget;
     struct gpu *gpu;
     uint64_t max_pixels;
 };
@@ -13,12 +14,20 @@ const char *cuimg_version(void) {
     return CUIMG_VERSION_TEXT;
 }
 
+int cuimg_default_threads(void) {
+    return default_threads();
+}
+
 static bool start(cuimg_context *context, const cuimg_context_options *options,
                   cuimg_error *error) {
     if (options->threads < 0)
         return fail(error, CUIMG_ERROR_USAGE, "cannot work on %d threads", options->threads);
     context->max_pixels = options->max_pixels;
-    context->pool = pool_create(options->threads ? options->threads : default_threads(), error);
+    const int threads = options->threads ? options->threads : default_threads();
+    context->pool = pool_create(threads, error);
+    context->budget =
+        budget_create(context->pool,
+                      options->host_memory ? options->host_memory : default_memory_budget(threads));
     if (!context->pool || !options->use_gpu)
         return context->pool != NULL;
     context->gpu = gpu_open(
@@ -45,6 +54,10 @@ void cuimg_context_free(cuimg_context *context) {
 
 struct pool *context_pool(const cuimg_context *context) {
     return context ? context->pool : NULL;
+}
+
+struct budget *context_budget(cuimg_context *context) {
+    return context ? &context->budget : NULL;
 }
 
 struct gpu *context_gpu(const cuimg_context *context) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/cuda/gpu.h"
+#include "core/budget.h"
 #include "cuimg.h"
 
 /* Callers may pass NULL for an error or for options; the code below the API may not. */
@@ -9,6 +10,7 @@
 
 /* Each takes a NULL context too. */
 struct pool *context_pool(const cuimg_context *context);
+struct budget *context_budget(cuimg_context *context); /* NULL without a context */
 struct gpu *context_gpu(const cuimg_context *context);
 enum backend context_backend(const cuimg_context *context);
 uint64_t context_max_pixels(const cuimg_context *context);

@@ -8,16 +8,17 @@ _Static_assert((int)CUIMG_U8 == SAMPLE_U8 && (int)CUIMG_U16 == SAMPLE_U16 &&
                "the public constants are the engine's");
 
 size_t cuimg_row_size(cuimg_shape shape) {
-    if ((unsigned)shape.sample > CUIMG_F32)
+    if ((unsigned)shape.sample > CUIMG_F64)
         return 0;
-    return (size_t)shape.width * (size_t)shape.channels *
-           (size_t)sample_bytes((enum sample_type)shape.sample);
+    return (size_t)shape.width * (size_t)shape.channels << shape.sample;
 }
 
 static bool import_layout(cuimg_shape from, struct layout *layout, cuimg_error *error) {
     if (from.channels < 1 || from.channels > MAX_CHANNELS)
         return fail(error, CUIMG_ERROR_USAGE, "an image has 1 to %d channels, not %d", MAX_CHANNELS,
                     from.channels);
+    if (from.sample == CUIMG_F64)
+        return fail(error, CUIMG_ERROR_UNSUPPORTED, "float64 samples can only be compared");
     if ((unsigned)from.sample > CUIMG_F32)
         return fail(error, CUIMG_ERROR_USAGE, "%d is no cuimg_sample", (int)from.sample);
     *layout = make_layout(from.channels, (enum sample_type)from.sample);

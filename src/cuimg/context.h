@@ -9,17 +9,24 @@ CUIMG_BEGIN
 /* Of the library in use, as "MAJOR.MINOR.PATCH". */
 CUIMG_API const char *cuimg_version(void);
 
+/* The CPUs that the process's affinity and control groups leave it; at least 1. */
+CUIMG_API int cuimg_default_threads(void);
+
 /* Everywhere, a NULL context works on the CPU, on the calling thread alone. */
 typedef struct cuimg_context cuimg_context;
 
 typedef struct cuimg_context_options {
-    int threads;         /* the caller's included; by default as many as the process may use */
+    int threads;         /* the caller's included; cuimg_default_threads() by default */
     uint64_t max_pixels; /* of any image that is read or made; 2^32 by default */
     bool use_gpu;        /* for filters and sums, with no falling back to the CPU */
     int gpu_index;
     /* The bytes that each call in progress may take, by default what is free. Larger images go
      * through in bands. */
     uint64_t gpu_memory;
+    /* The host memory that the items in progress share; a larger item gets its turn alone. By
+     * default 1.25 GiB or 32 MiB a thread, whichever is more, and at most half of what the process
+     * may use. */
+    uint64_t host_memory;
 } cuimg_context_options;
 
 /* With use_gpu, the first call takes some tenths of a second. Free it before a fork(). */

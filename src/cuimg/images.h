@@ -9,7 +9,8 @@ CUIMG_BEGIN
 typedef enum cuimg_sample {
     CUIMG_U8,  /* white is 255 */
     CUIMG_U16, /* white is 65535; in the machine's byte order */
-    CUIMG_F32  /* white is 1; any finite value is allowed */
+    CUIMG_F32, /* white is 1; any finite value is allowed */
+    CUIMG_F64  /* only for comparing */
 } cuimg_sample;
 
 enum { CUIMG_MAX_CHANNELS = 4 };
@@ -25,6 +26,16 @@ typedef struct cuimg_shape {
 
 /* The bytes of one row's pixels. */
 CUIMG_API size_t cuimg_row_size(cuimg_shape shape);
+
+/* The value of a white sample. */
+CUIMG_API uint32_t cuimg_white(cuimg_shape shape);
+
+typedef struct cuimg_shape_words {
+    char size[48];   /* such as "640x480" */
+    char layout[48]; /* such as "RGB 16-bit maxval 4095" */
+} cuimg_shape_words;
+
+CUIMG_API cuimg_shape_words cuimg_describe_shape(cuimg_shape shape);
 
 /* To use pixels of your own, fill in the first three members and leave `owner` NULL. Rows need
  * only a sample's alignment, and the bytes between them are neither read nor written. */

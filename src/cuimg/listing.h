@@ -1,0 +1,35 @@
+/* Finding the images in directories. Part of cuimg.h. */
+#ifndef CUIMG_LISTING_H
+#define CUIMG_LISTING_H
+
+#include "context.h"
+
+CUIMG_BEGIN
+
+/* Costs each file its name and about a dozen bytes. */
+typedef struct cuimg_listing cuimg_listing;
+
+/* A directory among the inputs gives the files below it that have an image's extension or signature
+ * and are not hidden, in an order that depends only on their names. Any other input is listed as it
+ * is, even if it is missing. The directory `excluded`, unless NULL, is not entered from above. */
+CUIMG_CHECKED cuimg_listing *cuimg_list_images(cuimg_context *context, const char *const *inputs,
+                                               int count, const char *excluded, cuimg_error *error);
+CUIMG_API void cuimg_listing_free(cuimg_listing *listing);
+
+CUIMG_API int64_t cuimg_listing_count(const cuimg_listing *listing);
+
+enum { CUIMG_PATH_SIZE = 4096 };
+
+/* Writes the path of entry `index`, from 0. Returns the end of it that lies below its input
+ * directory, or the last component of a file that was an input itself. */
+CUIMG_API const char *cuimg_listing_path(const cuimg_listing *listing, int64_t index,
+                                         char path[CUIMG_PATH_SIZE]);
+
+/* A directory that could not be read is an entry too, so that it is not overlooked. This fails for
+ * such an entry, with the cause. */
+CUIMG_CHECKED bool cuimg_listing_readable(const cuimg_listing *listing, int64_t index,
+                                          cuimg_error *error);
+
+CUIMG_END
+
+#endif
