@@ -5,25 +5,11 @@
  * own buffers. */
 #pragma once
 
-#include "kernels/common/launch.h"
+#include "kernels/common/codec.h"
 #include "kernels/png/filter.h"
 
-struct png_decode_image {
-    const uint8_t *stream; /* aligned to 16 bytes, as `filtered` is */
-    uint8_t *filtered;     /* png_decode_scratch_size() bytes, which start with the inflated rows */
-    struct view pixels;
-    struct layout layout;
-    uint32_t stream_size;
-};
-
-struct png_decode_batch {
-    void *stream;
-    int count;
-    const struct png_decode_image *device_images;
-    uint8_t *accepted; /* on the device; receives 1 or 0 for each image */
-};
-
-/* After the rows, inflate has a 16-bit mark for each byte of this much output at a time. */
+/* The scratch starts with the inflated rows. After them, inflate has a 16-bit mark for each byte of
+ * this much output at a time. */
 enum { INFLATE_TILE_BYTES = 96 << 10, INFLATE_MARKS_ALIGNMENT = 64 };
 
 SHARED_FN int64_t inflate_marks_offset(int64_t filtered_size) {
@@ -42,6 +28,5 @@ SHARED_FN bool png_decode_takes(struct shape shape, size_t stream_size) {
            shape.width + shape.height <= 1 << 17;
 }
 
-/* The two stages, in order. Each only queues work on the stream. */
-C_LINKAGE struct launch_status launch_png_inflate(const struct png_decode_batch *batch);
-C_LINKAGE struct launch_status launch_png_unfilter(const struct png_decode_batch *batch);
+/* The two stages, in order. */
+C_LINKAGE decode_launcher launch_png_inflate, launch_png_unfilter;

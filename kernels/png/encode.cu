@@ -13,7 +13,7 @@ size_t png_encode_output_bound(shape shape) {
                                chunks.count * (MAX_CHUNK_GROWTH + IDAT_FRAME_BYTES));
 }
 
-launch_status launch_png_encode(const png_encode_batch *batch) {
+launch_status launch_png_encode(const encode_batch *batch) {
     launch_status status = {cudaSuccess, nullptr};
     for (const auto stage :
          {launch_png_filter, launch_png_parse, launch_png_plan, launch_png_place, launch_png_pack})

@@ -151,9 +151,8 @@ __host__ __device__ int64_t strips_of(shape shape) {
 }
 
 // A warp's strip is the same piece of consecutive rows.
-__global__ void __launch_bounds__(WARPS *WARP_LANES)
-    png_filter_kernel(const png_encode_image *images) {
-    const png_encode_image image = images[blockIdx.y];
+__global__ void __launch_bounds__(WARPS *WARP_LANES) png_filter_kernel(const encode_image *images) {
+    const encode_image image = images[blockIdx.y];
     const shape shape = shape_of(image);
     const int64_t strip = int64_t{blockIdx.x} * WARPS + threadIdx.x / WARP_LANES;
     if (strip >= strips_of(shape))
@@ -179,7 +178,7 @@ __global__ void __launch_bounds__(WARPS *WARP_LANES)
 
 } // namespace
 
-launch_status launch_png_filter(const png_encode_batch &batch) {
+launch_status launch_png_filter(const encode_batch &batch) {
     const auto blocks_for = [](shape shape) { return ceil_div(strips_of(shape), WARPS); };
     return launch_stage("png_filter", png_filter_kernel, batch,
                         {blocks_for, WARPS * WARP_LANES, 0});

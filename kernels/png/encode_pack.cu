@@ -136,7 +136,7 @@ DEVICE_FN void pack_blocks(const chunk &chunk, const ChunkRecord &record, const 
 }
 
 __global__ void __launch_bounds__(THREADS, 4)
-    png_pack_kernel(const png_encode_image *images, uint8_t *output) {
+    png_pack_kernel(const encode_image *images, uint8_t *output) {
     const Scratch scratch(images[blockIdx.y]);
     if (blockIdx.x >= scratch.chunk_count())
         return;
@@ -161,7 +161,7 @@ __global__ void __launch_bounds__(THREADS, 4)
 
 } // namespace
 
-launch_status launch_png_pack(const png_encode_batch &batch) {
+launch_status launch_png_pack(const encode_batch &batch) {
     return launch_stage("png_pack", png_pack_kernel, batch,
                         {block_per_chunk, THREADS, sizeof(Shared)}, batch.output);
 }

@@ -83,7 +83,7 @@ DEVICE_FN void count_bytes(const chunk &chunk, Tallies &tallies) {
     }
 }
 
-__global__ void __launch_bounds__(THREADS, 4) png_parse_kernel(const png_encode_image *images) {
+__global__ void __launch_bounds__(THREADS, 4) png_parse_kernel(const encode_image *images) {
     const Scratch scratch(images[blockIdx.y]);
     if (blockIdx.x >= scratch.chunk_count())
         return;
@@ -113,7 +113,7 @@ __global__ void __launch_bounds__(THREADS, 4) png_parse_kernel(const png_encode_
 
 } // namespace
 
-launch_status launch_png_parse(const png_encode_batch &batch) {
+launch_status launch_png_parse(const encode_batch &batch) {
     return launch_stage("png_parse", png_parse_kernel, batch,
                         {block_per_chunk, THREADS, sizeof(Shared)});
 }

@@ -32,7 +32,7 @@ DEVICE_FN uint64_t block_total(uint64_t value) {
     return total;
 }
 
-__global__ void __launch_bounds__(THREADS) png_place_chunks_kernel(const png_encode_image *images) {
+__global__ void __launch_bounds__(THREADS) png_place_chunks_kernel(const encode_image *images) {
     const Scratch scratch(images[blockIdx.y]);
     adler_sums shares = {0, 0};
     const uint64_t size = place_in_order(
@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(THREADS) png_place_chunks_kernel(const png_enc
 }
 
 __global__ void __launch_bounds__(THREADS)
-    png_place_images_kernel(const png_encode_image *images, int count, uint64_t *ends) {
+    png_place_images_kernel(const encode_image *images, int count, uint64_t *ends) {
     place_in_order(
         count, [&](int64_t i) { return image_record(images[i]).size; },
         [&](int64_t i, uint64_t offset) {
@@ -67,7 +67,7 @@ __global__ void __launch_bounds__(THREADS)
 
 } // namespace
 
-launch_status launch_png_place(const png_encode_batch &batch) {
+launch_status launch_png_place(const encode_batch &batch) {
     const auto one_block = [](shape) { return int64_t{1}; };
     const launch_status status = launch_stage("png_place_chunks", png_place_chunks_kernel, batch,
                                               {one_block, THREADS, sizeof(Shared)});

@@ -10,7 +10,7 @@ struct Shared {
     block_plan plan;
 };
 
-__global__ void __launch_bounds__(TEAM_SIZE) png_plan_kernel(const png_encode_image *images) {
+__global__ void __launch_bounds__(TEAM_SIZE) png_plan_kernel(const encode_image *images) {
     const Scratch scratch(images[blockIdx.y]);
     if (blockIdx.x >= scratch.chunk_count())
         return;
@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(TEAM_SIZE) png_plan_kernel(const png_encode_im
 
 } // namespace
 
-launch_status launch_png_plan(const png_encode_batch &batch) {
+launch_status launch_png_plan(const encode_batch &batch) {
     return launch_stage("png_plan", png_plan_kernel, batch,
                         {block_per_chunk, TEAM_SIZE, sizeof(Shared)});
 }

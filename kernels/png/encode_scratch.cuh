@@ -61,13 +61,13 @@ SHARED_FN int64_t records_offset(const chunking &chunks) {
     return matches_offset(chunks) + cells * static_cast<int64_t>(sizeof(CellMatch));
 }
 
-SHARED_FN shape shape_of(const png_encode_image &image) {
+SHARED_FN shape shape_of(const encode_image &image) {
     return {image.pixels.width, image.pixels.height, image.layout};
 }
 
 class Scratch {
   public:
-    explicit DEVICE_FN Scratch(const png_encode_image &image)
+    explicit DEVICE_FN Scratch(const encode_image &image)
         : memory(image.scratch), chunks(chunking_of(shape_of(image))) {
     }
 
@@ -93,7 +93,7 @@ class Scratch {
     chunking chunks;
 };
 
-DEVICE_FN ImageRecord &image_record(const png_encode_image &image) {
+DEVICE_FN ImageRecord &image_record(const encode_image &image) {
     return *reinterpret_cast<ImageRecord *>(image.scratch);
 }
 

@@ -4,11 +4,11 @@
 #include "kernels/common/launch.cuh"
 #include "kernels/png/encode_scratch.cuh"
 
-launch_status launch_png_filter(const png_encode_batch &batch);
-launch_status launch_png_parse(const png_encode_batch &batch);
-launch_status launch_png_plan(const png_encode_batch &batch);
-launch_status launch_png_place(const png_encode_batch &batch);
-launch_status launch_png_pack(const png_encode_batch &batch);
+launch_status launch_png_filter(const encode_batch &batch);
+launch_status launch_png_parse(const encode_batch &batch);
+launch_status launch_png_plan(const encode_batch &batch);
+launch_status launch_png_place(const encode_batch &batch);
+launch_status launch_png_pack(const encode_batch &batch);
 
 struct StageGeometry {
     int64_t (*blocks_for)(shape);
@@ -23,8 +23,8 @@ inline int64_t block_per_chunk(shape shape) {
 // Runs `kernel` with grid.y over the images and grid.x over the blocks of the largest, so a block
 // may have nothing to do. The batch is cut where such blocks would cost more than another launch.
 template <typename... Params, typename... Args>
-launch_status launch_stage(const char *name, void (*kernel)(const png_encode_image *, Params...),
-                           const png_encode_batch &batch, const StageGeometry &geometry,
+launch_status launch_stage(const char *name, void (*kernel)(const encode_image *, Params...),
+                           const encode_batch &batch, const StageGeometry &geometry,
                            const Args &...args) {
     constexpr int64_t GRID_LIMIT = 65535, BLOCKS_PER_BUSY_BLOCK = 8, BLOCKS_PER_LAUNCH = 16384;
     for (int first = 0, count = 0; first < batch.count; first += count) {

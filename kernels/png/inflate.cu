@@ -30,10 +30,10 @@ static_assert(sizeof(Shared) <= 64 << 10, "Turing's limit for a block");
 
 class Inflater {
   public:
-    DEVICE_FN Inflater(Shared &memory, const png_decode_image &image)
-        : shared(memory), stream{in_global_memory(image.stream),
-                                 static_cast<int>(image.stream_size), 0},
-          output{in_global_memory(image.filtered),
+    DEVICE_FN Inflater(Shared &memory, const decode_image &image)
+        : shared(memory), stream{in_global_memory(image.coded), static_cast<int>(image.coded_size),
+                                 0},
+          output{in_global_memory(image.scratch),
                  static_cast<int>(
                      png_filtered_size({image.pixels.width, image.pixels.height, image.layout}))},
           passes_left(FREE_PASSES + stream.size / BYTES_PER_PASS),
@@ -149,7 +149,7 @@ class Inflater {
 };
 
 __global__ void __launch_bounds__(THREADS, 2)
-    inflate_kernel(const png_decode_image *images, uint8_t *accepted) {
+    inflate_kernel(const decode_image *images, uint8_t *accepted) {
     const bool ok = Inflater(block_shared<Shared>(), images[blockIdx.x]).run();
     if (thread_index() == 0)
         accepted[blockIdx.x] = ok;
@@ -158,7 +158,7 @@ __global__ void __launch_bounds__(THREADS, 2)
 } // namespace
 } // namespace inflate
 
-launch_status launch_png_inflate(const png_decode_batch *batch) {
+launch_status launch_png_inflate(const decode_batch *batch) {
     return launch_kernel(
         "inflate", inflate::inflate_kernel,
         {static_cast<unsigned>(batch->count), inflate::THREADS, sizeof(inflate::Shared)},

@@ -117,7 +117,7 @@ struct Row {
 };
 
 // Does one row for each thread, from `top` on. False if this thread's has no valid filter.
-DEVICE_FN bool unfilter_rows(const png_decode_image &image, int top, Shared &shared) {
+DEVICE_FN bool unfilter_rows(const decode_image &image, int top, Shared &shared) {
     const shape shape = {image.pixels.width, image.pixels.height, image.layout};
     const auto row_size = static_cast<int>(row_bytes(shape));
     const auto filtered_size = static_cast<int>(png_filtered_size(shape));
@@ -128,14 +128,14 @@ DEVICE_FN bool unfilter_rows(const png_decode_image &image, int top, Shared &sha
     const int y = has_row ? top + thread : top;
     const int row_start = y * (row_size + 1) + 1;
 
-    Row row = {image.filtered[row_start - 1]};
+    Row row = {image.scratch[row_start - 1]};
     UnalignedPiece next;
-    next.load(image.filtered, row_start, filtered_size);
+    next.load(image.scratch, row_start, filtered_size);
     for (int step = 0; step < pieces + rows - 1; step++) {
         const int x = (step - thread) * PIECE_BYTES;
         if (has_row && x >= 0 && x < row_size) {
             const Piece filtered = next.cut(row_start);
-            next.load(image.filtered, row_start + x + PIECE_BYTES, filtered_size);
+            next.load(image.scratch, row_start + x + PIECE_BYTES, filtered_size);
             Piece above = {};
             if (thread > 0) {
                 above.load_aligned(&shared.finished[(step - 1) % 2][thread - 1]);
@@ -153,7 +153,7 @@ DEVICE_FN bool unfilter_rows(const png_decode_image &image, int top, Shared &sha
 }
 
 // The steps and the encoder run on a declined image too, and must not meet stale memory.
-DEVICE_FN void clear_pixels(const png_decode_image &image) {
+DEVICE_FN void clear_pixels(const decode_image &image) {
     const int64_t row_size = image.pixels.width * pixel_bytes(image.layout);
     for (int64_t y = 0; y < image.pixels.height; y++)
         for (int64_t x = int64_t{threadIdx.x} * Access::BYTES; x < row_size;
@@ -162,9 +162,9 @@ DEVICE_FN void clear_pixels(const png_decode_image &image) {
 }
 
 __global__ void __launch_bounds__(THREADS)
-    unfilter_kernel(const png_decode_image *images, uint8_t *accepted) {
-    png_decode_image image = images[blockIdx.x];
-    image.filtered = in_global_memory(image.filtered);
+    unfilter_kernel(const decode_image *images, uint8_t *accepted) {
+    decode_image image = images[blockIdx.x];
+    image.scratch = in_global_memory(image.scratch);
     image.pixels.data = in_global_memory(image.pixels.data);
     if (!accepted[blockIdx.x])
         return clear_pixels(image);
@@ -177,7 +177,7 @@ __global__ void __launch_bounds__(THREADS)
 
 } // namespace
 
-launch_status launch_png_unfilter(const png_decode_batch *batch) {
+launch_status launch_png_unfilter(const decode_batch *batch) {
     return launch_kernel("unfilter", unfilter_kernel,
                          {static_cast<unsigned>(batch->count), THREADS, sizeof(Shared)},
                          batch->stream, batch->device_images, batch->accepted);

@@ -8,6 +8,7 @@
 struct decode_needs {
     size_t coded_size, scratch_size; /* the first is under 2 GiB */
     struct decode_settings settings;
+    double spared_ns; /* roughly what one core would take over the device's share of the work */
 };
 
 struct device_decoder {
@@ -22,6 +23,7 @@ struct device_decoder {
 struct encode_needs {
     size_t scratch_size, output_bound;
     struct encode_settings settings;
+    double spared_ns; /* as for decoding */
 };
 
 /* A result on its way to a file. Its shape has passed the format's check(). */

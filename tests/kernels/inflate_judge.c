@@ -24,20 +24,20 @@ static void *on_device(const void *data, size_t size) {
 static bool kernel_inflates(struct bytes stream, uint8_t *output, size_t size) {
     /* One gray row, whose filter byte is the first of the output. */
     const struct shape shape = {(int64_t)size - 1, 1, make_layout(1, SAMPLE_U8)};
-    const struct png_decode_image image = {
-        .stream = on_device(stream.data, stream.size),
-        .filtered = on_device(NULL, (size_t)png_decode_scratch_size(shape)),
-        .pixels = {.width = shape.width, .height = shape.height},
-        .layout = shape.layout,
-        .stream_size = (uint32_t)stream.size};
-    const struct png_decode_batch batch = {NULL, 1, on_device(&image, sizeof image),
-                                           on_device(NULL, 1)};
+    const struct decode_image image = {.coded = on_device(stream.data, stream.size),
+                                       .scratch =
+                                           on_device(NULL, (size_t)png_decode_scratch_size(shape)),
+                                       .pixels = {.width = shape.width, .height = shape.height},
+                                       .layout = shape.layout,
+                                       .coded_size = (uint32_t)stream.size};
+    const struct decode_batch batch = {NULL, 1, &image, on_device(&image, sizeof image),
+                                       on_device(NULL, 1)};
     uint8_t accepted;
     must(launch_png_inflate(&batch).error == cudaSuccess &&
          cudaMemcpy(&accepted, batch.accepted, 1, cudaMemcpyDeviceToHost) == cudaSuccess &&
          (!accepted ||
-          cudaMemcpy(output, image.filtered, size, cudaMemcpyDeviceToHost) == cudaSuccess));
-    const void *buffers[] = {image.stream, image.filtered, batch.device_images, batch.accepted};
+          cudaMemcpy(output, image.scratch, size, cudaMemcpyDeviceToHost) == cudaSuccess));
+    const void *buffers[] = {image.coded, image.scratch, batch.device_images, batch.accepted};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         must(cudaFree((void *)buffers[i]) == cudaSuccess);
     return accepted;

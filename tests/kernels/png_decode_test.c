@@ -52,7 +52,7 @@ static void draw(struct sample *sample, uint64_t *seed) {
     }
 }
 
-static struct png_decode_image upload(const struct sample *sample, int index, uint64_t *seed) {
+static struct decode_image upload(const struct sample *sample, int index, uint64_t *seed) {
     static const int strategies[] = {Z_DEFAULT_STRATEGY, Z_FILTERED, Z_RLE, Z_FIXED,
                                      Z_HUFFMAN_ONLY};
     const size_t size = (size_t)png_filtered_size(sample->shape), room = 2 * size + 64;
@@ -69,11 +69,13 @@ static struct png_decode_image upload(const struct sample *sample, int index, ui
 
     const int64_t pitch =
         index % 3 ? round_up(row_bytes(sample->shape), 32) : row_bytes(sample->shape);
-    const struct png_decode_image image = {
+    const struct decode_image image = {
         device_upload(stream, stream_size),
         device_memory((size_t)png_decode_scratch_size(sample->shape)),
         whole_view(sample->shape, device_memory((size_t)(pitch * sample->shape.height)), pitch),
-        sample->shape.layout, (uint32_t)stream_size};
+        sample->shape.layout,
+        (uint32_t)stream_size,
+        {{0}}};
     assert_cuda(cudaMemset(image.pixels.data, PADDING, (size_t)(pitch * sample->shape.height)));
     test_free(filtered);
     test_free(stream);
@@ -95,7 +97,7 @@ static void damaged_files_fail_alone(void **state) {
     static const int64_t sizes[][2] = {{1, 1}, {3, 300}, {700, 2}, {48, 5}, {131, 47}};
     const int64_t scale = device_is_slow() ? 1 : 7;
     struct sample samples[IMAGES];
-    struct png_decode_image images[IMAGES];
+    struct decode_image images[IMAGES];
     uint64_t seed = 1;
     for (int i = 0; i < IMAGES; i++) {
         const int64_t *size = sizes[i % 5], by = i < 5 ? 1 : scale;
@@ -106,8 +108,8 @@ static void damaged_files_fail_alone(void **state) {
         draw(&samples[i], &seed);
         images[i] = upload(&samples[i], i, &seed);
     }
-    const struct png_decode_batch batch = {NULL, IMAGES, device_upload(images, sizeof images),
-                                           device_memory(IMAGES)};
+    const struct decode_batch batch = {NULL, IMAGES, images, device_upload(images, sizeof images),
+                                       device_memory(IMAGES)};
     assert_launched(launch_png_inflate(&batch));
     assert_launched(launch_png_unfilter(&batch));
 
@@ -117,8 +119,8 @@ static void damaged_files_fail_alone(void **state) {
         assert_int_equal(accepted[i], samples[i].fault == NONE);
         check_pixels(&samples[i], images[i].pixels);
         test_free(samples[i].rows);
-        device_free((void *)images[i].stream);
-        device_free(images[i].filtered);
+        device_free((void *)images[i].coded);
+        device_free(images[i].scratch);
         device_free(images[i].pixels.data);
     }
     device_free((void *)batch.device_images);

@@ -10,7 +10,7 @@ enum { MAX_PICTURES = 400, UNTOUCHED = 0xa5 };
 
 struct batch {
     int count;
-    struct png_encode_image images[MAX_PICTURES];
+    struct encode_image images[MAX_PICTURES];
     uint64_t expected_ends[MAX_PICTURES];
     struct memory_sink expected;
     size_t output_size;
@@ -32,8 +32,9 @@ static void add_image(struct batch *batch, const struct image *image, struct poo
     void *pixels = device_upload(image->view.data, (size_t)(shape.height * row_bytes(shape)));
     batch->expected_ends[batch->count] = batch->expected.buffer.size;
     batch->images[batch->count++] =
-        (struct png_encode_image){whole_view(shape, pixels, row_bytes(shape)), shape.layout,
-                                  device_memory(png_encode_scratch_size(shape))};
+        (struct encode_image){.pixels = whole_view(shape, pixels, row_bytes(shape)),
+                              .layout = shape.layout,
+                              .scratch = device_memory(png_encode_scratch_size(shape))};
     batch->output_size += png_encode_output_bound(shape);
 }
 
@@ -66,12 +67,12 @@ static void check_and_destroy(struct batch *batch) {
     uint64_t ends[MAX_PICTURES];
     const size_t count = (size_t)batch->count;
     uint8_t *output = memset(test_malloc(batch->output_size), UNTOUCHED, batch->output_size);
-    struct png_encode_image *table = device_upload(batch->images, count * sizeof *table);
-    const struct png_encode_batch work = {.count = batch->count,
-                                          .images = batch->images,
-                                          .device_images = table,
-                                          .output = device_upload(output, batch->output_size),
-                                          .output_ends = device_memory(count * sizeof *ends)};
+    struct encode_image *table = device_upload(batch->images, count * sizeof *table);
+    const struct encode_batch work = {.count = batch->count,
+                                      .images = batch->images,
+                                      .device_images = table,
+                                      .output = device_upload(output, batch->output_size),
+                                      .output_ends = device_memory(count * sizeof *ends)};
     assert_launched(launch_png_encode(&work));
     device_download(output, work.output, batch->output_size);
     device_download(ends, work.output_ends, count * sizeof *ends);

@@ -45,19 +45,19 @@ static void *place(struct arena *arena, const void *data, size_t size) {
     return address;
 }
 
-static struct png_decode_image place_picture(struct arena *arena, const struct picture *picture) {
+static struct decode_image place_picture(struct arena *arena, const struct picture *picture) {
     const struct shape shape = picture->image.shape;
-    struct png_decode_image image = {.layout = shape.layout,
-                                     .stream_size = (uint32_t)picture->stream.size};
-    image.stream = place(arena, picture->stream.data, picture->stream.size);
-    image.filtered = place(arena, NULL, (size_t)png_decode_scratch_size(shape));
+    struct decode_image image = {.layout = shape.layout,
+                                 .coded_size = (uint32_t)picture->stream.size};
+    image.coded = place(arena, picture->stream.data, picture->stream.size);
+    image.scratch = place(arena, NULL, (size_t)png_decode_scratch_size(shape));
     image.pixels = whole_view(shape, place(arena, NULL, device_image_size(&DEVICE, shape)),
                               device_pitch(&DEVICE, shape));
     return image;
 }
 
-static double seconds_of(struct launch_status (*stage)(const struct png_decode_batch *),
-                         const struct png_decode_batch *batch) {
+static double seconds_of(struct launch_status (*stage)(const struct decode_batch *),
+                         const struct decode_batch *batch) {
     double least = 0;
     for (int run = 0; run < REPEATS; run++) {
         const double start = clock_seconds();
@@ -83,7 +83,7 @@ static void check_pixels(const struct image *expected, struct view pixels) {
 /* The pictures repeat to fill the batch, each time in memory of their own. */
 static void run_batch(struct arena *arena, const struct picture *pictures, int distinct,
                       int count) {
-    struct png_decode_image *images = allocate((size_t)count, sizeof *images, &error);
+    struct decode_image *images = allocate((size_t)count, sizeof *images, &error);
     check(images);
     double bytes = 0;
     for (int i = 0; i < count; i++) {
@@ -91,9 +91,9 @@ static void run_batch(struct arena *arena, const struct picture *pictures, int d
         images[i] = place_picture(arena, &pictures[i % distinct]);
         bytes += (double)(row_bytes(shape) * shape.height);
     }
-    const struct png_decode_batch batch = {NULL, count,
-                                           place(arena, images, (size_t)count * sizeof *images),
-                                           place(arena, NULL, (size_t)count)};
+    const struct decode_batch batch = {NULL, count, images,
+                                       place(arena, images, (size_t)count * sizeof *images),
+                                       place(arena, NULL, (size_t)count)};
     const double inflate = seconds_of(launch_png_inflate, &batch);
     const double unfilter = seconds_of(launch_png_unfilter, &batch);
     for (int i = (int)max64(count - distinct, 0); i < count; i++)

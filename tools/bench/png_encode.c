@@ -68,8 +68,8 @@ static void *take(struct arena *arena, size_t size) {
 }
 
 /* The pictures repeat to fill the batch, each time in memory of their own. */
-static struct png_encode_batch lay_out(const struct picture *pictures, int distinct, int count,
-                                       struct png_encode_image *images, struct arena *arena) {
+static struct encode_batch lay_out(const struct picture *pictures, int distinct, int count,
+                                   struct encode_image *images, struct arena *arena) {
     size_t output_size = 0;
     for (int i = 0; i < count; i++) {
         const struct shape shape = pictures[i % distinct].image.shape;
@@ -79,15 +79,14 @@ static struct png_encode_batch lay_out(const struct picture *pictures, int disti
         images[i].scratch = take(arena, png_encode_scratch_size(shape));
         output_size += png_encode_output_bound(shape);
     }
-    struct png_encode_batch batch = {.count = count, .images = images};
+    struct encode_batch batch = {.count = count, .images = images};
     batch.device_images = take(arena, (size_t)count * sizeof *images);
     batch.output = take(arena, output_size);
     batch.output_ends = take(arena, (size_t)count * sizeof *batch.output_ends);
     return batch;
 }
 
-static void upload(const struct picture *pictures, int distinct,
-                   const struct png_encode_batch *batch) {
+static void upload(const struct picture *pictures, int distinct, const struct encode_batch *batch) {
     for (int i = 0; i < batch->count; i++) {
         const struct image *image = &pictures[i % distinct].image;
         const struct view *to = &batch->images[i].pixels;
@@ -101,7 +100,7 @@ static void upload(const struct picture *pictures, int distinct,
 }
 
 /* The least of the repeats, from before the first launch until the device is idle. */
-static double time_on_gpu(const struct png_encode_batch *batch) {
+static double time_on_gpu(const struct encode_batch *batch) {
     double least = 0;
     for (int run = 0; run < REPEATS; run++) {
         check_cuda(cudaDeviceSynchronize());
@@ -116,7 +115,7 @@ static double time_on_gpu(const struct png_encode_batch *batch) {
 
 /* The last copy of each picture, which is in the right place only if all before it are. */
 static void check_result(const struct picture *pictures, int distinct,
-                         const struct png_encode_batch *batch) {
+                         const struct encode_batch *batch) {
     struct buffer found = {0};
     size_t offset = 0;
     for (int i = 0; i < batch->count; i++) {
@@ -134,7 +133,7 @@ static void check_result(const struct picture *pictures, int distinct,
 }
 
 static void run_batch(const struct picture *pictures, int distinct, int count) {
-    struct png_encode_image *images = allocate_zeroed((size_t)count, sizeof *images, &error);
+    struct encode_image *images = allocate_zeroed((size_t)count, sizeof *images, &error);
     check(images);
     struct arena measure = {0}, arena = {0};
     lay_out(pictures, distinct, count, images, &measure);
@@ -142,7 +141,7 @@ static void run_batch(const struct picture *pictures, int distinct, int count) {
         printf("GPU, batch of %4d: does not fit\n", count);
     } else {
         check_cuda(cudaGetLastError());
-        const struct png_encode_batch batch = lay_out(pictures, distinct, count, images, &arena);
+        const struct encode_batch batch = lay_out(pictures, distinct, count, images, &arena);
         upload(pictures, distinct, &batch);
         const double seconds = time_on_gpu(&batch);
         check_result(pictures, distinct, &batch);

@@ -32,8 +32,8 @@ static size_t footprint(const struct entry *entry, const struct gpu_options *dev
     size_t size = arena_share_size(entry_input_size(entry, device)) +
                   arena_share_size(entry_region_size(entry, device, 0)) +
                   arena_share_size(entry_region_size(entry, device, 1)) +
-                  sizeof(struct png_decode_image) + sizeof(uint8_t) +
-                  sizeof(struct png_encode_image) + sizeof(uint64_t);
+                  sizeof(struct decode_image) + sizeof(uint8_t) + sizeof(struct encode_image) +
+                  sizeof(uint64_t);
     for (int i = 0; i < plan->count; i++)
         size += sizeof(struct task) + arena_share_size(plan->ops[i].state_size);
     return size + (entry->device_encodes ? png_encode_output_bound(plan->out) : 0);

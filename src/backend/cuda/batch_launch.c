@@ -8,8 +8,8 @@
 
 /* What the kernels are told, on the host or on the device. */
 struct descriptions {
-    struct png_decode_image *decodes;
-    struct png_encode_image *encodes;
+    struct decode_image *decodes;
+    struct encode_image *encodes;
     /* Group after group: the first operation of every member, then the second, and so on. */
     struct task *tasks;
 };
@@ -127,8 +127,8 @@ static bool place_input(struct staging *staging, struct entry *entry, uint8_t *r
     uint8_t *filtered = place_buffer(batch, entry, FILTERED_BUFFER, regions, error);
     entry->result.data =
         filtered ? place_buffer(batch, entry, PIXELS_BUFFER, regions, error) : NULL;
-    staging->host.decodes[staging->decode_count++] = (struct png_decode_image){
-        entry->input, filtered, entry->result, shape.layout, (uint32_t)entry->stream_size};
+    staging->host.decodes[staging->decode_count++] = (struct decode_image){
+        entry->input, filtered, entry->result, shape.layout, (uint32_t)entry->stream_size, {{0}}};
     return entry->result.data != NULL;
 }
 
@@ -166,7 +166,7 @@ static bool place_output(struct staging *staging, const struct entry *entry, uin
     uint8_t *scratch =
         place_buffer(staging->batch, entry, entry_buffer_count(entry) - 1, regions, error);
     staging->host.encodes[staging->encode_count++] =
-        (struct png_encode_image){entry->result, shape.layout, scratch};
+        (struct encode_image){entry->result, shape.layout, scratch, 0, {{0}}};
     staging->output_bound += png_encode_output_bound(shape);
     return scratch != NULL;
 }
@@ -207,8 +207,8 @@ static bool describe(struct staging *staging, cuimg_error *error) {
 }
 
 static bool queue_decoding(const struct staging *staging, struct queue *queue, cuimg_error *error) {
-    const struct png_decode_batch images = {queue->stream, (int)staging->decode_count,
-                                            staging->device.decodes, staging->batch->accepted};
+    const struct decode_batch images = {queue->stream, (int)staging->decode_count, NULL,
+                                        staging->device.decodes, staging->batch->accepted};
     return images.count == 0 ||
            (queue_begin_stage(queue, "inflate", error) &&
             launch_ok(launch_png_inflate(&images), error) && queue_end_stage(queue, error) &&
@@ -233,12 +233,12 @@ static bool queue_ops(const struct staging *staging, struct queue *queue, cuimg_
 
 static bool queue_encoding(const struct staging *staging, struct queue *queue, cuimg_error *error) {
     struct gpu_batch *batch = staging->batch;
-    const struct png_encode_batch images = {.stream = queue->stream,
-                                            .count = (int)staging->encode_count,
-                                            .images = staging->host.encodes,
-                                            .device_images = staging->device.encodes,
-                                            .output = batch->output,
-                                            .output_ends = batch->output_ends};
+    const struct encode_batch images = {.stream = queue->stream,
+                                        .count = (int)staging->encode_count,
+                                        .images = staging->host.encodes,
+                                        .device_images = staging->device.encodes,
+                                        .output = batch->output,
+                                        .output_ends = batch->output_ends};
     return images.count == 0 ||
            (queue_begin_stage(queue, "encode", error) &&
             launch_ok(launch_png_encode(&images), error) && queue_end_stage(queue, error));

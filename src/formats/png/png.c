@@ -1,6 +1,7 @@
 #include "formats/png/png.h"
 
 #include "formats/png/container.h"
+#include "formats/png/device_codec.h"
 #include "formats/png/encoder.h"
 #include "formats/png/inflate.h"
 #include "formats/png/libpng.h"
@@ -22,12 +23,18 @@ static bool write_png(struct row_source *rows, const struct metadata *metadata,
            write_png_tail(sink, error);
 }
 
-const struct format png_format = {.name = "png",
-                                  .aliases = {"apng"},
-                                  .keeps_palette = true,
-                                  .max_profile_size = MAX_INFLATED_CHUNK_BYTES,
-                                  .max_exif_size = MAX_CHUNK_BYTES,
-                                  .recognises = has_png_signature,
-                                  .open = open_png,
-                                  .check = check_png,
-                                  .write = write_png};
+const struct format png_format = {
+    .name = "png",
+    .aliases = {"apng"},
+    .keeps_palette = true,
+    .max_profile_size = MAX_INFLATED_CHUNK_BYTES,
+    .max_exif_size = MAX_CHUNK_BYTES,
+    .recognises = has_png_signature,
+    .open = open_png,
+    .check = check_png,
+    .write = write_png,
+#ifdef CUIMG_CUDA
+    .device_decoder = &png_device_decoder,
+    .device_encoder = &png_device_encoder,
+#endif
+};
