@@ -1,5 +1,7 @@
 #include "formats/jpeg/writer.h"
 
+#include <string.h>
+
 #include "formats/jpeg/markers.h"
 #include "formats/refusals.h"
 
@@ -7,6 +9,8 @@ enum {
     OUTPUT_BYTES = 32 << 10,
     /* From here on, halving the colour's resolution would lose far more than the quantiser does. */
     FULL_COLOUR_QUALITY = 95,
+    /* libjpeg keeps eight times a quantiser in 16 bits. This one already makes zero of anything. */
+    MAX_QUANTISER = 4095,
 };
 
 struct jpeg_writer {
@@ -40,26 +44,111 @@ static boolean on_output_full(j_compress_ptr codec) {
     return TRUE;
 }
 
-static void on_output_end(j_compress_ptr codec) {
+static void flush_rest(j_compress_ptr codec) {
     flush_output(codec, OUTPUT_BYTES - codec->dest->free_in_buffer);
 }
 
-static bool start_encoding(struct jpeg_writer *writer, struct shape shape,
-                           const struct metadata *metadata, int quality) {
+static struct jpeg_writer *create_writer(struct sink *sink, cuimg_error *error) {
+    struct jpeg_writer *writer = allocate_zeroed(1, sizeof *writer, error);
+    if (!writer)
+        return NULL;
+    writer->codec.err = set_jpeg_trap(&writer->trap, error);
+    writer->destination = (struct jpeg_destination_mgr){.init_destination = reset_output,
+                                                        .empty_output_buffer = on_output_full,
+                                                        .term_destination = flush_rest};
+    writer->sink = sink;
+    return writer;
+}
+
+static void destroy_writer(struct jpeg_writer *writer) {
+    if (writer)
+        jpeg_destroy_compress(&writer->codec);
+    free(writer);
+}
+
+/* A gray input lends its one table to colour too. */
+static void keep_tables(j_compress_ptr codec, const struct jpeg_coding *input) {
+    int slot = -1;
+    const uint16_t *last = NULL;
+    for (int c = 0; c < codec->num_components; c++) {
+        const uint16_t *table = input->components[c < input->component_count ? c : 0].quantisers;
+        if (!last || memcmp(table, last, DCTSIZE2 * sizeof *table) != 0) {
+            unsigned quantisers[DCTSIZE2];
+            for (int i = 0; i < DCTSIZE2; i++)
+                quantisers[i] = (unsigned)min64(table[i], MAX_QUANTISER);
+            jpeg_add_quant_table(codec, ++slot, quantisers, 100, FALSE);
+        }
+        codec->comp_info[c].quant_tbl_no = slot;
+        last = table;
+    }
+}
+
+/* How many pixels share a sample of chroma. */
+struct sampling {
+    int across, down;
+};
+
+static const struct sampling FULL_COLOUR = {1, 1}, HALF_COLOUR = {2, 2};
+
+/* Full colour stands in where the input has no colour, or a sampling that one scan cannot hold. */
+static struct sampling kept_sampling(const struct jpeg_coding *input) {
+    if (input->component_count == 1)
+        return FULL_COLOUR;
+    struct sampling finest = {1, 1};
+    for (int c = 1; c < input->component_count; c++) {
+        finest.across = (int)max64(finest.across, input->components[c].h_sampling);
+        finest.down = (int)max64(finest.down, input->components[c].v_sampling);
+    }
+    const struct sampling kept = {(int)max64(1, input->components[0].h_sampling / finest.across),
+                                  (int)max64(1, input->components[0].v_sampling / finest.down)};
+    return kept.across * kept.down + 2 <= C_MAX_BLOCKS_IN_MCU ? kept : FULL_COLOUR;
+}
+
+static bool keeps_coding(const struct encoding *encoding) {
+    return encoding->options->keep_quality && encoding->metadata->jpeg_coding.component_count > 0;
+}
+
+static struct sampling choose_sampling(const struct encoding *encoding) {
+    const struct write_options *options = encoding->options;
+    if (encoding->shape.layout.channels == 1)
+        return FULL_COLOUR;
+    if (options->subsampling)
+        return options->subsampling == 420 ? HALF_COLOUR : FULL_COLOUR;
+    if (keeps_coding(encoding))
+        return kept_sampling(&encoding->metadata->jpeg_coding);
+    return options->quality >= FULL_COLOUR_QUALITY ? FULL_COLOUR : HALF_COLOUR;
+}
+
+static bool configure(struct jpeg_writer *writer, const struct encoding *encoding) {
     j_compress_ptr codec = &writer->codec;
     if (setjmp(writer->trap.jump))
         return false;
     jpeg_create_compress(codec);
     codec->dest = &writer->destination;
-    codec->image_width = (JDIMENSION)shape.width;
-    codec->image_height = (JDIMENSION)shape.height;
-    codec->input_components = shape.layout.channels;
-    codec->in_color_space = shape.layout.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    codec->image_width = (JDIMENSION)encoding->shape.width;
+    codec->image_height = (JDIMENSION)encoding->shape.height;
+    codec->input_components = encoding->shape.layout.channels;
+    codec->in_color_space = codec->input_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(codec);
-    jpeg_set_quality(codec, quality, TRUE);
-    if (quality >= FULL_COLOUR_QUALITY)
-        codec->comp_info[0].h_samp_factor = codec->comp_info[0].v_samp_factor = 1;
-    write_jpeg_header(codec, metadata);
+    if (keeps_coding(encoding))
+        keep_tables(codec, &encoding->metadata->jpeg_coding);
+    else
+        jpeg_set_quality(codec, encoding->options->quality, TRUE);
+    const struct sampling sampling = choose_sampling(encoding);
+    codec->comp_info[0].h_samp_factor = sampling.across;
+    codec->comp_info[0].v_samp_factor = sampling.down;
+    if (encoding->options->progressive)
+        jpeg_simple_progression(codec);
+    return true;
+}
+
+static bool write_head(struct jpeg_writer *writer, const struct metadata *metadata) {
+    if (setjmp(writer->trap.jump))
+        return false;
+    write_jpeg_header(&writer->codec, metadata);
+    /* libjpeg holds back the tables and the scan's header until it is first given rows. */
+    jpeg_write_scanlines(&writer->codec, NULL, 0);
+    flush_rest(&writer->codec);
     return true;
 }
 
@@ -79,17 +168,33 @@ static bool write_band(void *context, const struct view *band, cuimg_error *erro
 bool write_jpeg(struct row_source *rows, const struct metadata *metadata,
                 const struct write_options *options, struct sink *sink, struct pool *pool,
                 cuimg_error *error) {
-    struct jpeg_writer *writer = allocate_zeroed(1, sizeof *writer, error);
-    if (!writer)
-        return false;
-    writer->codec.err = set_jpeg_trap(&writer->trap, error);
-    writer->destination = (struct jpeg_destination_mgr){.init_destination = reset_output,
-                                                        .empty_output_buffer = on_output_full,
-                                                        .term_destination = on_output_end};
-    writer->sink = sink;
-    const bool ok = start_encoding(writer, rows->shape, metadata, options->quality) &&
-                    rows_for_each_band(rows, pool, write_band, writer, error);
-    jpeg_destroy_compress(&writer->codec);
-    free(writer);
+    struct jpeg_writer *writer = create_writer(sink, error);
+    const bool ok =
+        writer && configure(writer, &(struct encoding){rows->shape, metadata, options}) &&
+        write_head(writer, metadata) && rows_for_each_band(rows, pool, write_band, writer, error);
+    destroy_writer(writer);
+    return ok;
+}
+
+bool write_jpeg_head(const struct encoding *encoding, struct sink *sink, cuimg_error *error) {
+    struct jpeg_writer *writer = create_writer(sink, error);
+    const bool ok = writer && configure(writer, encoding) && write_head(writer, encoding->metadata);
+    destroy_writer(writer);
+    return ok;
+}
+
+bool choose_jpeg_coding(const struct encoding *encoding, struct jpeg_coding *coding,
+                        cuimg_error *error) {
+    struct jpeg_writer *writer = create_writer(NULL, error);
+    const bool ok = writer && configure(writer, encoding);
+    *coding = (struct jpeg_coding){.component_count = ok ? writer->codec.num_components : 0};
+    for (int c = 0; c < coding->component_count; c++) {
+        const jpeg_component_info *component = &writer->codec.comp_info[c];
+        const JQUANT_TBL *table = writer->codec.quant_tbl_ptrs[component->quant_tbl_no];
+        coding->components[c].h_sampling = component->h_samp_factor;
+        coding->components[c].v_sampling = component->v_samp_factor;
+        memcpy(coding->components[c].quantisers, table->quantval, sizeof table->quantval);
+    }
+    destroy_writer(writer);
     return ok;
 }
