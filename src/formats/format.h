@@ -45,7 +45,7 @@ struct format {
     bool keeps_white;       /* holds samples whose white is below the full range */
     bool keeps_palette;
     bool writes_whole; /* so holds all of the result, at up to MAX_CHANNELS bytes a pixel */
-    size_t max_profile_size, max_exif_size; /* 0 where the format has no place for one */
+    const struct metadata_room *room; /* NULL where it has no place for metadata */
     /* By a file's first SIGNATURE_BYTES. NULL, like open, for a format that is only written. */
     bool (*recognises)(struct bytes start);
     /* Sets all but decoder->format. After a failure too, the caller closes the decoder. */

@@ -11,8 +11,7 @@ static bool has_jpeg_signature(struct bytes start) {
 
 const struct format jpeg_format = {.name = "jpg",
                                    .aliases = {"jpeg", "jpe", "jfif"},
-                                   .max_profile_size = MAX_JPEG_PROFILE_BYTES,
-                                   .max_exif_size = MAX_JPEG_EXIF_BYTES,
+                                   .room = &jpeg_room,
                                    .recognises = has_jpeg_signature,
                                    .open = open_jpeg,
                                    .check = check_jpeg,

@@ -9,6 +9,8 @@
 enum { EXIF_MARKER = JPEG_APP0 + 1, ICC_MARKER = JPEG_APP0 + 2, LENGTH_BYTES = 2 };
 enum { NO_UNIT, PER_INCH, PER_CENTIMETRE };
 
+const struct metadata_room jpeg_room = {MAX_JPEG_PROFILE_BYTES, MAX_JPEG_EXIF_BYTES};
+
 /* They point into the file. libjpeg's own list of saved segments takes quadratic time. */
 struct segments {
     struct bytes exif;
@@ -72,7 +74,8 @@ static struct resolution find_resolution(j_decompress_ptr codec, struct bytes ex
     return in_exif.x == 0 && given && x != y ? (struct resolution){x, y, true} : in_exif;
 }
 
-bool read_jpeg_header(j_decompress_ptr codec, struct metadata *metadata, cuimg_error *error) {
+bool read_jpeg_header(j_decompress_ptr codec, struct metadata *metadata, cuimg_warnings *warnings,
+                      cuimg_error *error) {
     struct segments segments = {0};
     codec->client_data = &segments;
     jpeg_set_marker_processor(codec, EXIF_MARKER, on_segment);

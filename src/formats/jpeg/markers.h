@@ -15,7 +15,10 @@ enum {
     MAX_JPEG_PROFILE_BYTES = MAX_PROFILE_PIECES * (MAX_SEGMENT_BYTES - (sizeof ICC_PREFIX - 1) - 2),
 };
 
+extern const struct metadata_room jpeg_room;
+
 /* Both may spring the codec's trap. The first calls jpeg_read_header(), on a source in memory. */
-bool read_jpeg_header(j_decompress_ptr codec, struct metadata *metadata, cuimg_error *error);
+bool read_jpeg_header(j_decompress_ptr codec, struct metadata *metadata, cuimg_warnings *warnings,
+                      cuimg_error *error);
 /* Calls jpeg_start_compress(). */
 void write_jpeg_header(j_compress_ptr codec, const struct metadata *metadata);

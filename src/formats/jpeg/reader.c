@@ -103,7 +103,7 @@ static int64_t least_coded_bytes(j_decompress_ptr codec) {
 }
 
 static bool read_header(struct jpeg_reader *reader, struct bytes file, struct metadata *metadata,
-                        cuimg_error *error) {
+                        cuimg_warnings *warnings, cuimg_error *error) {
     j_decompress_ptr codec = &reader->codec;
     codec->err = set_jpeg_trap(&reader->trap, error);
     if (setjmp(reader->trap.jump))
@@ -112,7 +112,7 @@ static bool read_header(struct jpeg_reader *reader, struct bytes file, struct me
     reader->monitor.progress_monitor = limit_scans;
     codec->progress = &reader->monitor;
     jpeg_mem_src(codec, file.data, file.size);
-    return read_jpeg_header(codec, metadata, error);
+    return read_jpeg_header(codec, metadata, warnings, error);
 }
 
 static void note_coding(j_decompress_ptr codec, struct jpeg_coding *coding) {
@@ -140,7 +140,7 @@ bool open_jpeg(struct decoder *decoder, struct bytes file, const struct read_opt
     reader->rows = (struct row_source){.read = read_rows, .close = close_rows};
     decoder->rows = &reader->rows;
     j_decompress_ptr codec = &reader->codec;
-    if (!read_header(reader, file, &decoder->metadata, error))
+    if (!read_header(reader, file, &decoder->metadata, options->warnings, error))
         return false;
     if (codec->out_color_space == JCS_UNKNOWN)
         return fail(error, CUIMG_ERROR_UNSUPPORTED, "cuimg cannot read a JPEG of %d components",

@@ -14,11 +14,20 @@ enum {
     RATIO_STEPS = 10000,
 };
 
+bool metadata_finish(struct metadata *metadata, cuimg_warnings *warnings, cuimg_error *error) {
+    return true;
+}
+
+static const struct metadata_room *room_of(const struct format *format) {
+    static const struct metadata_room none;
+    return format->room ? format->room : &none;
+}
+
 static bool profile_fits(const struct metadata *metadata, struct layout layout,
                          const struct format *format) {
     const struct bytes profile = buffer_bytes(&metadata->profile);
     const bool gray = colour_channels(layout.channels) == 1 && metadata->palette.count == 0;
-    return profile.size >= ICC_HEADER_BYTES && profile.size <= format->max_profile_size &&
+    return profile.size >= ICC_HEADER_BYTES && profile.size <= room_of(format)->profile &&
            starts_with(bytes_after(profile, ICC_COLOUR_SPACE_OFFSET),
                        gray ? LITERAL_BYTES("GRAY") : LITERAL_BYTES("RGB "));
 }
@@ -54,11 +63,11 @@ bool metadata_follow(struct metadata *metadata, const struct edit *edit,
         reset_xmp_orientation(&metadata->png_text);
         metadata->orientation = 0;
     }
-    if (format->max_exif_size == 0)
+    if (room_of(format)->exif == 0)
         buffer_free(&metadata->exif);
     if (!exif_follow(&metadata->exif, edit, error))
         return false;
-    return metadata->exif.size <= format->max_exif_size ||
+    return metadata->exif.size <= room_of(format)->exif ||
            fail_with_remedy(error, CUIMG_REMEDY_STRIP, CUIMG_ERROR_UNSUPPORTED,
                             "a .%s file cannot hold %zu bytes of EXIF", format->name,
                             metadata->exif.size);

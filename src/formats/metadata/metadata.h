@@ -54,6 +54,14 @@ struct edit {
     int64_t width, height;      /* likewise */
 };
 
+/* The most bytes of each kind that a format can hold; 0 where it has no place for that kind. */
+struct metadata_room {
+    size_t profile, exif;
+};
+
+/* A reader's last call: settles what one kind of metadata says about another. */
+bool metadata_finish(struct metadata *metadata, cuimg_warnings *warnings, cuimg_error *error);
+
 struct format;
 struct write_options;
 

@@ -31,7 +31,7 @@ static void read_resolution(struct metadata *metadata, struct bytes data) {
 }
 
 bool read_ancillary_chunk(struct metadata *metadata, const struct chunk *chunk, bool after_pixels,
-                          cuimg_error *error) {
+                          cuimg_warnings *warnings, cuimg_error *error) {
     if (chunk_is(chunk, "eXIf")) {
         /* It overrules a copy in a text chunk. */
         buffer_free(&metadata->exif);

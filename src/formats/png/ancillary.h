@@ -6,4 +6,4 @@
 
 /* Passes over a chunk that is not metadata, or that readers ignore in this place. */
 bool read_ancillary_chunk(struct metadata *metadata, const struct chunk *chunk, bool after_pixels,
-                          cuimg_error *error);
+                          cuimg_warnings *warnings, cuimg_error *error);

@@ -3,6 +3,8 @@
 
 #include "formats/format.h"
 
+extern const struct metadata_room png_room;
+
 /* Of the file: 1 for a bilevel image, else 8 or 16. */
 int png_bit_depth(struct layout layout, const struct write_options *options);
 

@@ -100,7 +100,8 @@ static bool read_chunk(struct png_file *png, struct metadata *metadata, const st
     /* A capital marks a chunk that no decoder may pass over. */
     if (chunk->type[0] <= 'Z' && !chunk_is(chunk, "IEND"))
         return fail(error, CUIMG_ERROR_CORRUPT, "unexpected critical chunk %s", chunk->type);
-    return read_ancillary_chunk(metadata, chunk, png->pixel_chunks.size > 0, error);
+    return read_ancillary_chunk(metadata, chunk, png->pixel_chunks.size > 0, options->warnings,
+                                error);
 }
 
 static bool finish(struct png_file *png, cuimg_error *error) {
@@ -132,5 +133,5 @@ bool parse_png(struct png_file *png, struct metadata *metadata, struct bytes fil
     while (!chunk_is(&chunk, "IEND"))
         if (!take_chunk(&file, &chunk, error) || !read_chunk(png, metadata, &chunk, options, error))
             return false;
-    return finish(png, error);
+    return finish(png, error) && metadata_finish(metadata, options->warnings, error);
 }

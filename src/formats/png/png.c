@@ -3,7 +3,6 @@
 #include "formats/png/container.h"
 #include "formats/png/device_codec.h"
 #include "formats/png/encoder.h"
-#include "formats/png/inflate.h"
 #include "formats/png/libpng.h"
 #include "formats/png/reader.h"
 #include "formats/refusals.h"
@@ -27,8 +26,7 @@ const struct format png_format = {
     .name = "png",
     .aliases = {"apng"},
     .keeps_palette = true,
-    .max_profile_size = MAX_INFLATED_CHUNK_BYTES,
-    .max_exif_size = MAX_CHUNK_BYTES,
+    .room = &png_room,
     .recognises = has_png_signature,
     .open = open_png,
     .check = check_png,
