@@ -52,6 +52,7 @@ bool derive_image(const cuimg_context *context, const struct plan *plan, struct 
     struct cuimg_owner *owner = image.owner;
     owner->edit = edit_after(source->edit, plan);
     owner->bilevel = plan->bilevel;
+    owner->labels = source->labels;
     if (!metadata_copy(&owner->metadata, &source->metadata, error) ||
         !run_plan(context, plan, input, &owner->image.view, error)) {
         cuimg_image_free(&image);

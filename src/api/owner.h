@@ -8,7 +8,8 @@ struct cuimg_owner {
     struct image image;
     struct metadata metadata;
     struct edit edit; /* since the metadata was read */
-    bool bilevel;
+    bool bilevel;     /* from a threshold or a file of one bit, and only moved since */
+    bool labels;      /* it was loaded as labels */
 };
 
 /* The image's owner, or one without metadata if the pixels are the caller's own. */

@@ -23,6 +23,7 @@ struct write_options {
     int subsampling; /* this and the rest as in cuimg_save_options */
     bool progressive, keep_quality;
     bool strip, strip_colour, strip_gps;
+    bool labels; /* the samples are class numbers, which must stay exact */
 };
 
 /* A file whose header has been read and checked. Nothing is decoded, and no memory is taken for

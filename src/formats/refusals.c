@@ -6,10 +6,13 @@ bool check_samples_fit(const char *format, struct layout layout, enum sample_typ
                        cuimg_error *error) {
     if (layout.type <= deepest)
         return true;
+    /* depth alone would clip whatever lies outside 0 to 1. */
+    if (layout.type == SAMPLE_F32)
+        return fail(error, CUIMG_ERROR_UNSUPPORTED,
+                    "%s cannot hold float samples; write .npy, or add the steps normalize,depth=%d",
+                    format, 8 * sample_bytes(deepest));
     return fail(error, CUIMG_ERROR_UNSUPPORTED,
-                "%s cannot hold %s samples; add the step depth=%d%s", format,
-                sample_type_name(layout.type), 8 * sample_bytes(deepest),
-                layout.type == SAMPLE_F32 ? " or spectrum, or write .npy" : ", or write .png");
+                "%s cannot hold 16-bit samples; add the step depth=8, or write .png", format);
 }
 
 bool check_opaque(const char *format, struct layout layout, cuimg_error *error) {
@@ -24,6 +27,11 @@ bool check_sides_fit(const char *format, struct shape shape, int64_t longest, cu
                 "%s cannot hold %" PRId64 "x%" PRId64 ", as its sides end at %" PRId64
                 "; add the step resize or crop, or write .png",
                 format, shape.width, shape.height, longest);
+}
+
+bool check_may_lose(const char *format, bool labels, cuimg_error *error) {
+    return !labels || fail(error, CUIMG_ERROR_UNSUPPORTED,
+                           "%s is lossy, and would change the labels; write .png", format);
 }
 
 bool check_promise(struct shape shape, int64_t needed, size_t present, cuimg_error *error) {

@@ -12,7 +12,7 @@ bool take_chunk(struct bytes *rest, struct chunk *chunk, cuimg_error *error) {
     const uint32_t length = load_big_endian(rest->data, CHUNK_FIELD_BYTES);
     const uint8_t *type = rest->data + CHUNK_FIELD_BYTES;
     for (int i = 0; i < CHUNK_FIELD_BYTES; i++) {
-        if (!is_letter(type[i]) || length > MAX_CHUNK_BYTES)
+        if (!is_letter(type[i]) || length > MAX_CHUNK_LENGTH)
             return fail(error, CUIMG_ERROR_CORRUPT, "the length or type of a chunk is corrupt");
         chunk->type[i] = (char)type[i];
     }

@@ -8,7 +8,7 @@
 enum {
     CHUNK_FIELD_BYTES = 4, /* of the length, of the type and of the CRC */
     CHUNK_OVERHEAD = 3 * CHUNK_FIELD_BYTES,
-    MAX_CHUNK_BYTES = INT32_MAX,
+    MAX_CHUNK_LENGTH = INT32_MAX,
 };
 
 /* IHDR's fields. */

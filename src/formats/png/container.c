@@ -6,7 +6,7 @@
 #include "formats/png/chunk.h"
 #include "formats/png/inflate.h"
 
-const struct metadata_room png_room = {MAX_INFLATED_CHUNK_BYTES, MAX_CHUNK_BYTES};
+const struct metadata_room png_room = {MAX_INFLATED_CHUNK_BYTES, MAX_CHUNK_LENGTH};
 
 int png_bit_depth(struct layout layout, const struct write_options *options) {
     return options->bilevel ? 1 : 8 * sample_bytes(layout.type);
