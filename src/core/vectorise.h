@@ -1,23 +1,42 @@
 /* For the CPU's inner loops, which are plain C written for the compiler to vectorise. */
 #pragma once
 
-/* Compiles a function for AVX-512, for AVX2 with FMA and for any x86-64; the loader picks one.
- * ThreadSanitizer crashes in that choice, and Clang before 17 does not know these names. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
-#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+/* VECTORISED compiles a function for AVX-512, for AVX2 and for any x86-64; the loader picks one.
+ * A loop with fma() in it takes VECTORISED_FMA, since GCC 11 and Clang can ask for only one feature
+ * in each clone. Clang 14 also needs the function to be static, and its name to be unique in the
+ * program. Sanitizers are not yet running when the loader picks. */
+#define CLONES(...) __attribute__((target_clones(__VA_ARGS__, "default")))
+#ifdef __clang__
+#define NO_CLONES (1 || __has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#elif defined(__SANITIZE_THREAD__)
+#define NO_CLONES 1
 #else
+#define NO_CLONES 0
+#endif
+
+#if !defined(__x86_64__) || NO_CLONES
 #define VECTORISED
+#define VECTORISED_FMA
+#elif defined(__clang__)
+#define VECTORISED CLONES("avx512bw", "avx2")
+#define VECTORISED_FMA CLONES("avx512bw", "fma")
+#elif __GNUC__ < 12
+#define VECTORISED CLONES("avx2")
+#define VECTORISED_FMA CLONES("avx512f", "fma")
+#else
+#define VECTORISED CLONES("arch=x86-64-v4", "arch=x86-64-v3")
+#define VECTORISED_FMA VECTORISED
 #endif
 
 /* A loop written once and specialised by the constant arguments of each call. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
 /* For a vectorised function whose sums are a small array that is to stay in registers. GCC would
- * put it in memory, by fusing two turns of the loop around it, and by copying it with memcpy. */
+ * put it in memory, by fusing two iterations of the loop around it, and by copying it with memcpy.
+ */
 #ifdef __clang__
-#define REGISTER_TILED VECTORISED
+#define REGISTER_TILED
 #else
 #define REGISTER_TILED                                                                             \
-    VECTORISED                                                                                     \
     __attribute__((optimize("no-loop-unroll-and-jam", "no-tree-loop-distribute-patterns")))
 #endif

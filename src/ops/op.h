@@ -15,7 +15,13 @@ struct survey {
     void (*merge)(const struct op *op, void *state, const void *other);
     /* Optional: turns the total into what the operation needs. */
     void (*conclude)(const struct op *op, void *state);
-    /* All three on the GPU, from a state of zeros. */
+    /* Instead of those three, for a large state: writes one of op->survey_parts pieces of it, from
+     * the whole of task->in. */
+    void (*make_part)(const struct op *op, const struct task *task, int64_t part, void *scratch);
+    /* Set for a survey that reads the input several times. Every thread begins a round with a copy
+     * of what the one before concluded. */
+    int further_rounds;
+    /* All of that on the GPU, from a state of zeros. */
     launcher *gpu;
 };
 
@@ -40,7 +46,9 @@ struct op {
      * size belongs in its tables. Those are copied to the device, and hold no pointers. */
     void *params, *tables;
     size_t params_size, tables_size;
+    bool borrows_tables;
     size_t scratch_size, state_size;
+    int64_t survey_parts;
     int64_t radius;         /* for rows_within_radius */
     int64_t efficient_rows; /* set where a band of fewer output rows would waste work */
     int64_t rows_together;  /* set where a thread's share is to be a multiple of this many */

@@ -20,7 +20,8 @@ static void remove_last(struct plan *plan) {
     const struct op *op = &plan->ops[--plan->count];
     plan->out = op->in;
     free(op->params);
-    free(op->tables);
+    if (!op->borrows_tables)
+        free(op->tables);
 }
 
 void plan_free(struct plan *plan) {
@@ -58,6 +59,23 @@ void plan_shift(struct plan *plan, double x, double y) {
     plan_move(plan, (struct transform){{{1, 0, x}, {0, 1, y}}, true});
 }
 
+/* SplitMix64, which scrambles a counter. */
+static uint64_t next_random(uint64_t *state) {
+    uint64_t z = *state += 0x9e3779b97f4a7c15;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+    z = (z ^ z >> 27) * 0x94d049bb133111eb;
+    return z ^ z >> 31;
+}
+
+void plan_seed_step(struct plan *plan, int place) {
+    uint64_t item = plan->draw, step = next_random(&item) + (uint64_t)place;
+    plan->random = next_random(&step);
+}
+
+double plan_random(struct plan *plan) {
+    return (double)(next_random(&plan->random) >> 11) * 0x1p-53;
+}
+
 bool check_gain(double gain, cuimg_error *error) {
     return gain <= FLT_MAX ||
            fail(error, CUIMG_ERROR_USAGE,
@@ -80,4 +98,10 @@ void *op_add_params(struct op *op, size_t size, cuimg_error *error) {
 void *op_add_tables(struct op *op, size_t size, cuimg_error *error) {
     op->tables_size = size;
     return op->tables = allocate_zeroed(1, size, error);
+}
+
+void op_borrow_tables(struct op *op, const void *tables, size_t size) {
+    op->tables = (void *)tables;
+    op->tables_size = size;
+    op->borrows_tables = true;
 }

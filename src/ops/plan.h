@@ -19,6 +19,7 @@ struct plan {
     uint64_t draw; /* seeds the random choices of the steps, for this item */
 
     const char *step; /* being planned */
+    uint64_t random;  /* the state of its random numbers, from `draw` and its place in the chain */
     /* Steps take sample values in the counts of the input file. This many of those are white;
      * it differs from out.layout.white after a PNM's range was widened for another format. */
     uint32_t counts_white;
@@ -45,6 +46,10 @@ struct op *plan_add(struct plan *plan, const struct op_kind *kind, struct shape 
 void plan_move(struct plan *plan, struct transform transform);
 void plan_shift(struct plan *plan, double x, double y);
 
+/* The step's next random number, from 0 to just under 1. */
+double plan_random(struct plan *plan);
+void plan_seed_step(struct plan *plan, int place);
+
 /* Fails if white times `gain` overflows a float, which later steps would turn into a picture that
  * looks plausible. */
 bool check_gain(double gain, cuimg_error *error);
@@ -55,3 +60,6 @@ bool plan_take_back(struct plan *plan, const struct op_kind *kind);
 /* Both give the operation zeroed memory to fill in, which the plan frees. */
 void *op_add_params(struct op *op, size_t size, cuimg_error *error);
 void *op_add_tables(struct op *op, size_t size, cuimg_error *error);
+
+/* For tables that the chain owns, and that therefore outlive the plan. */
+void op_borrow_tables(struct op *op, const void *tables, size_t size);

@@ -38,8 +38,10 @@ static bool admit(struct plan *plan, const struct step *step, cuimg_error *error
 static bool plan_step(struct plan *plan, const struct step *step, cuimg_error *error) {
     const struct step_kind *kind = step->kind;
     plan->step = kind->name;
-    plan->bilevel = false;
+    const int ops_before = plan->count;
     const bool ok = admit(plan, step, error) && kind->plan(step, plan, error);
+    if (plan->count == ops_before) /* so that a step such as depth=8 asks for whole bytes */
+        plan->bilevel = false;
     if (!ok)
         error_prefix(error, "%s", kind->name);
     return ok;
@@ -51,8 +53,10 @@ bool plan_chain(struct plan *plan, const struct chain *chain, const struct plan_
     plan->labels = request->labels;
     plan->draw = request->draw;
     bool ok = plan_input(plan, request, error);
-    for (int i = 0; ok && i < chain->count; i++)
+    for (int i = 0; ok && i < chain->count; i++) {
+        plan_seed_step(plan, i);
         ok = plan_step(plan, &chain->steps[i], error);
+    }
     if (!ok)
         plan_free(plan);
     return ok;
@@ -63,4 +67,11 @@ bool chain_only_moves_pixels(const struct chain *chain) {
         if (!only_moves_pixels(&chain->steps[i]))
             return false;
     return true;
+}
+
+bool chain_is_random(const struct chain *chain) {
+    for (const struct step *step = chain->steps; step < chain->steps + chain->count; step++)
+        if (step->kind->is_random && step->kind->is_random(step))
+            return true;
+    return false;
 }

@@ -19,3 +19,4 @@ bool plan_chain(struct plan *plan, const struct chain *chain, const struct plan_
                 cuimg_error *error);
 
 bool chain_only_moves_pixels(const struct chain *chain);
+bool chain_is_random(const struct chain *chain);

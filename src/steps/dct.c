@@ -99,6 +99,7 @@ static bool plan_transform(const struct argument *size, struct plan *plan, bool 
                            cuimg_error *error) {
     const int64_t side = size->given ? (int64_t)size->number : INT64_MAX;
     const int64_t pixels = min64(side, plan->out.width) * min64(side, plan->out.height);
+    plan->transform.is_affine = false;
     if (!check_gain(plan->gain * sqrt((double)pixels), error))
         return false;
     if (side >= max64(plan->out.width, plan->out.height))

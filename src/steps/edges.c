@@ -26,7 +26,7 @@ SPECIALISED void edges_rows(struct stretch stretch, uint8_t *restrict upper_out,
     }
 }
 
-VECTORISED static void edges_stretch(const struct op *op, const struct stretch *stretch) {
+VECTORISED_FMA static void edges_stretch(const struct op *op, const struct stretch *stretch) {
     if (op->in.layout.type == SAMPLE_U8)
         edges_rows(*stretch, stretch->out[0], stretch->out[1], op->in.layout, SAMPLE_U8);
     else

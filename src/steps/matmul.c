@@ -97,6 +97,7 @@ static bool plan_matmul(const struct step *step, struct plan *plan, cuimg_error 
     if (right && right->rows != plan->out.width)
         return fail_to_fit(right, plan->out, "right", "a row for each column", error);
     const double peak = plan->gain * factors->peak_gain;
+    plan->transform.is_affine = false;
     plan->gain *= factors->gain;
     return check_gain(peak, error) && plan_dense_product(plan, left, right, error);
 }

@@ -5,8 +5,9 @@
 #include "ops/point/pointwise.h"
 #include "steps/step.h"
 
-VECTORISED static void spectrum_run(const struct op *op, const void *context, uint8_t *restrict to,
-                                    const uint8_t *restrict from, int64_t count) {
+VECTORISED_FMA static void spectrum_run(const struct op *op, const void *context,
+                                        uint8_t *restrict to, const uint8_t *restrict from,
+                                        int64_t count) {
     const float gain = ((const struct extremes *)context)->spectrum_gain;
     const float *samples = (const float *)from;
     const int channels = op->in.layout.channels;

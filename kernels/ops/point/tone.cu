@@ -93,7 +93,13 @@ DEVICE_FN Spectrum for_task(Spectrum, const task &task) {
     return {static_cast<const extremes *>(task.state)->spectrum_gain};
 }
 
-launch_status launch_ramp_on_all_channels(const launch &launch, ramp values, bool surveyed) {
+// Within one sample type, alpha is kept.
+launch_status launch_ramp(const launch &launch, ramp values, bool surveyed) {
+    if (has_alpha(launch.in.channels) && launch.in.type == launch.out.type)
+        return with_integer_layout<AS_GRAY>(launch.in, [&](auto in) {
+            using Sample = typename decltype(in)::Sample;
+            return launch_curve<Sample>("ramp", launch, in, Ramp<Sample>{values, surveyed});
+        });
     return with_integer_type(launch.in.type, [&](auto in) {
         return with_integer_type(launch.out.type, [&](auto out) {
             using Sample = typename decltype(out)::Sample;
@@ -105,16 +111,11 @@ launch_status launch_ramp_on_all_channels(const launch &launch, ramp values, boo
 } // namespace
 
 launch_status launch_fixed_ramp(const launch *launch) {
-    return launch_ramp_on_all_channels(*launch, *static_cast<const ramp *>(launch->params), false);
+    return launch_ramp(*launch, *static_cast<const ramp *>(launch->params), false);
 }
 
 launch_status launch_surveyed_ramp(const launch *launch) {
-    if (!has_alpha(launch->in.channels))
-        return launch_ramp_on_all_channels(*launch, {}, true);
-    return with_integer_layout<AS_GRAY>(launch->in, [&](auto in) {
-        using Sample = typename decltype(in)::Sample;
-        return launch_curve<Sample>("ramp", *launch, in, Ramp<Sample>{{}, true});
-    });
+    return launch_ramp(*launch, {}, true);
 }
 
 launch_status launch_to_float(const launch *launch) {

@@ -1,5 +1,7 @@
 #include "backend/cpu/rows.h"
 
+#include <string.h>
+
 #include "core/memory.h"
 #include "plan/bands.h"
 
@@ -70,21 +72,45 @@ static void survey_share(void *context, int64_t index, int slot) {
     shares->op->kind->survey->add_band(shares->op, &task);
 }
 
-static void *run_survey(struct shares shares, cuimg_error *error) {
-    const struct op *op = shares.op;
+static void survey_round(struct shares *shares, int64_t count, size_t slots) {
+    const struct op *op = shares->op;
     const struct survey *survey = op->kind->survey;
-    const int64_t count = share_out(&shares, shares.task.in.rows, row_bytes(op->in));
-    const size_t slots = (size_t)min64(count, pool_threads(shares.cpu->pool));
-    uint8_t *states = allocate_zeroed(slots, state_stride(op), error);
-    if (!states)
-        return NULL;
-    shares.task.state = states;
-    pool_for(shares.cpu->pool, count, survey_share, &shares);
+    uint8_t *states = shares->task.state;
+    for (size_t slot = 1; slot < slots; slot++)
+        memcpy(states + slot * state_stride(op), states, op->state_size);
+    pool_for(shares->cpu->pool, count, survey_share, shares);
     for (size_t slot = 1; slot < slots; slot++)
         survey->merge(op, states, states + slot * state_stride(op));
     if (survey->conclude)
         survey->conclude(op, states);
-    return states;
+}
+
+static void *scratch_of(const struct cpu_backend *cpu, int slot) {
+    return cpu->scratch + (size_t)slot * cpu->scratch_stride;
+}
+
+static void survey_part(void *context, int64_t index, int slot) {
+    const struct shares *shares = context;
+    shares->op->kind->survey->make_part(shares->op, &shares->task, index,
+                                        scratch_of(shares->cpu, slot));
+}
+
+static void *run_survey(struct shares shares, cuimg_error *error) {
+    const struct op *op = shares.op;
+    const struct survey *survey = op->kind->survey;
+    const int64_t count = share_out(&shares, shares.task.in.rows, row_bytes(op->in));
+    const size_t slots =
+        survey->make_part ? 1 : (size_t)min64(count, pool_threads(shares.cpu->pool));
+    shares.task.state = allocate(slots, state_stride(op), error);
+    if (!shares.task.state)
+        return NULL;
+    memset(shares.task.state, 0, op->state_size);
+    if (survey->make_part)
+        pool_for(shares.cpu->pool, op->survey_parts, survey_part, &shares);
+    else
+        for (int round = 0; round <= survey->further_rounds; round++)
+            survey_round(&shares, count, slots);
+    return shares.task.state;
 }
 
 static void run_share(void *context, int64_t index, int slot) {
@@ -98,8 +124,7 @@ static void run_share(void *context, int64_t index, int slot) {
         task.out.data += first * pixel_bytes(shares->op->out.layout);
         task.in.width = task.out.width = min64(shares->columns_each, task.out.width - first);
     }
-    shares->op->kind->cpu(shares->op, &task,
-                          shares->cpu->scratch + (size_t)slot * shares->cpu->scratch_stride);
+    shares->op->kind->cpu(shares->op, &task, scratch_of(shares->cpu, slot));
 }
 
 static bool run(struct band_backend *backend, int index, const struct view *in,

@@ -30,6 +30,14 @@ static void note_transposition(struct plan *plan) {
     plan->scale_x = plan->scale_y;
     plan->scale_y = scale_x;
     plan->transposed = !plan->transposed;
+    plan_move(plan, (struct transform){{{0, 1, 0}, {1, 0, 0}}, true});
+}
+
+static void note_reversal(struct plan *plan, struct reversal reverse, struct shape in) {
+    plan_move(plan, (struct transform){
+                        {{reverse.columns ? -1 : 1, 0, reverse.columns ? (double)in.width : 0},
+                         {0, reverse.rows ? -1 : 1, reverse.rows ? (double)in.height : 0}},
+                        true});
 }
 
 bool plan_orientation(struct plan *plan, enum orientation orientation, cuimg_error *error) {
@@ -42,6 +50,7 @@ bool plan_orientation(struct plan *plan, enum orientation orientation, cuimg_err
     if (!reverse)
         return false;
     *reverse = orientations[orientation].reverse;
+    note_reversal(plan, *reverse, in);
     if (kind == &transpose_op) {
         op->efficient_rows = TRANSPOSED_COLUMNS;
         op->rows_together = VECTOR_BYTES;

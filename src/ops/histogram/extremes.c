@@ -70,4 +70,7 @@ static void conclude(const struct op *op, void *state) {
     conclude_extremes(state, op->in.layout);
 }
 
-const struct survey extremes_survey = {scan_band, merge, conclude, ON_GPU(launch_extremes_survey)};
+const struct survey extremes_survey = {.add_band = scan_band,
+                                       .merge = merge,
+                                       .conclude = conclude,
+                                       .gpu = ON_GPU(launch_extremes_survey)};

@@ -97,6 +97,11 @@ static void conclude_otsu(const struct op *op, void *state) {
     *(struct ramp *)state = thresholding_ramp(best_split(span, tally_of(span)).level);
 }
 
-const struct survey percentile_survey = {count_band, merge, conclude_percentile,
-                                         ON_GPU(launch_percentile_survey)};
-const struct survey otsu_survey = {count_band, merge, conclude_otsu, ON_GPU(launch_otsu_survey)};
+const struct survey percentile_survey = {.add_band = count_band,
+                                         .merge = merge,
+                                         .conclude = conclude_percentile,
+                                         .gpu = ON_GPU(launch_percentile_survey)};
+const struct survey otsu_survey = {.add_band = count_band,
+                                   .merge = merge,
+                                   .conclude = conclude_otsu,
+                                   .gpu = ON_GPU(launch_otsu_survey)};

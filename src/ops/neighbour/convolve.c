@@ -84,7 +84,8 @@ SPECIALISED void store_run(const float values[RUN], uint8_t *restrict out, int64
 
 /* C has no other way to write a loop once for both float and double. */
 #define DEFINE_CONVOLVE(real)                                                                      \
-    VECTORISED static void convolve_##real(const struct op *op, const struct stretch *stretch) {   \
+    VECTORISED_FMA static void convolve_##real(const struct op *op,                                \
+                                               const struct stretch *stretch) {                    \
         const struct convolution *kernel = op->params;                                             \
         const struct layout layout = op->in.layout;                                                \
         const real factor = (real)kernel->factor, offset = (real)kernel->offset;                   \

@@ -16,9 +16,9 @@ VECTORISED static void to_float_run(const struct op *op, const void *context, ui
             ((float *)to)[i] = sample_to_float(load_sample(from, i, SAMPLE_U16), in.white);
 }
 
-VECTORISED static void from_float_run(const struct op *op, const void *context,
-                                      uint8_t *restrict to, const uint8_t *restrict from,
-                                      int64_t count) {
+VECTORISED_FMA static void from_float_run(const struct op *op, const void *context,
+                                          uint8_t *restrict to, const uint8_t *restrict from,
+                                          int64_t count) {
     if (op->out.layout.type == SAMPLE_U8)
         for (int64_t i = 0; i < count; i++)
             store_sample(to, i, SAMPLE_U8, float_to_sample(((const float *)from)[i], SAMPLE_U8));

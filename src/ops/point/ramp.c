@@ -125,6 +125,11 @@ bool plan_rescaling_ramp(struct plan *plan, struct layout out, cuimg_error *erro
     return plan_pointwise(plan, &rescale_op, out, &ramp, sizeof ramp, error);
 }
 
+bool plan_stretching_ramp(struct plan *plan, uint32_t low, uint32_t high, cuimg_error *error) {
+    const struct ramp ramp = make_ramp(low, high, plan->out.layout.white);
+    return plan_pointwise(plan, &rescale_op, plan->out.layout, &ramp, sizeof ramp, error);
+}
+
 bool plan_fixed_threshold(struct plan *plan, uint32_t level, cuimg_error *error) {
     return plan_pointwise(plan, &threshold_op, make_layout(1, SAMPLE_U8), &level, sizeof level,
                           error);

@@ -99,8 +99,8 @@ SPECIALISED void add_taps(double *restrict sums, int count, const double *restri
 }
 
 /* Fills scratch->by_sample from `count` samples of each input row, starting at `first`. */
-REGISTER_TILED static void apply_left(const struct tile *tile, int64_t first, int count,
-                                      struct scratch *scratch) {
+VECTORISED_FMA REGISTER_TILED static void apply_left(const struct tile *tile, int64_t first,
+                                                     int count, struct scratch *scratch) {
     const struct band *bands = tile->left.bands + tile->y;
     const int64_t end = band_end(bands[tile->height - 1]);
     memset(scratch->by_row, 0, sizeof scratch->by_row);
@@ -123,8 +123,9 @@ REGISTER_TILED static void apply_left(const struct tile *tile, int64_t first, in
 
 /* Adds input columns `first` to `end` - 1 to the tile's columns from `open` on. Returns the first
  * of those that is still incomplete. */
-REGISTER_TILED static int apply_right(const struct tile *tile, int64_t first, int64_t end, int open,
-                                      struct scratch *scratch) {
+VECTORISED_FMA REGISTER_TILED static int apply_right(const struct tile *tile, int64_t first,
+                                                     int64_t end, int open,
+                                                     struct scratch *scratch) {
     const int channels = tile->in.channels, stride = channels * LANES;
     const struct band *bands = tile->right.bands + tile->x;
     for (int x = open; x < tile->width && bands[x].first < end; x++) {

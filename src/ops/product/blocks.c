@@ -14,8 +14,9 @@ struct scratch {
     float sums[STRIP_SAMPLES];
 };
 
-VECTORISED static void apply_right(float *restrict sums, const float *restrict columns, int blocks,
-                                   int channels, const struct block_matrix *restrict matrix) {
+VECTORISED_FMA static void apply_to_rows(float *restrict sums, const float *restrict columns,
+                                         int blocks, int channels,
+                                         const struct block_matrix *restrict matrix) {
     for (ptrdiff_t block = 0; block < blocks; block++) {
         for (int c = 0; c < channels; c++) {
             const ptrdiff_t first = block * BLOCK_SIDE * channels + c;
@@ -61,10 +62,10 @@ static void make_strip(const struct op *op, const struct task *task, int64_t x, 
     for (int64_t y = max64(top, task->out.rows.first); y < end; y++) {
         apply_left(scratch, padded, rows < BLOCK_SIDE ? &partial->left : &whole->left,
                    (int)(y - top));
-        apply_right(scratch->sums, scratch->columns, blocks, channels, &whole->right);
+        apply_to_rows(scratch->sums, scratch->columns, blocks, channels, &whole->right);
         if (last < count)
-            apply_right(scratch->sums + last, scratch->columns + last, 1, channels,
-                        &partial->right);
+            apply_to_rows(scratch->sums + last, scratch->columns + last, 1, channels,
+                          &partial->right);
         store_sums(&form, task, x, y, scratch->sums, pixels);
     }
 }

@@ -91,8 +91,8 @@ static bool has_wide_registers(void) {
 #endif
 }
 
-REGISTER_TILED static void add_slice(const struct dense_product *product, const struct block *block,
-                                     struct scratch *scratch) {
+VECTORISED_FMA REGISTER_TILED static void
+add_slice(const struct dense_product *product, const struct block *block, struct scratch *scratch) {
     const int tall_rows = has_wide_registers() ? block->rows / TALL_TILE_ROWS * TALL_TILE_ROWS : 0;
     pack(product, block, scratch);
     for (int panel = 0; panel * TILE_COLUMNS < block->columns; panel++) {

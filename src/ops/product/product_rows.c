@@ -11,8 +11,8 @@ VECTORISED void load_samples(float *restrict to, const uint8_t *restrict row, in
             to[i] = (float)(int32_t)load_sample(row, first + i, type);
 }
 
-REGISTER_TILED void sum_taps(float *restrict sums, const float *const *taps, const float *weights,
-                             int tap_count, int count) {
+VECTORISED_FMA REGISTER_TILED void sum_taps(float *restrict sums, const float *const *taps,
+                                            const float *weights, int tap_count, int count) {
     for (int start = 0; start < count; start += SUM_RUN) {
         float run[SUM_RUN]; /* stays in registers */
         for (int i = 0; i < SUM_RUN; i++)

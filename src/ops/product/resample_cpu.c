@@ -79,8 +79,8 @@ static struct row_range vertical_input_rows(const struct op *op, struct row_rang
     return make_rows(bands[out.first].first, (int64_t)last->first + last->count);
 }
 
-REGISTER_TILED static void resample_vertically(const struct op *op, const struct task *task,
-                                               void *scratch) {
+VECTORISED REGISTER_TILED static void resample_vertically(const struct op *op,
+                                                          const struct task *task, void *scratch) {
     const int64_t samples = row_bytes(op->out);
     for (int64_t y = task->out.rows.first; y < task->out.rows.end; y++) {
         const struct band band = ((const struct band *)op->tables)[y];
@@ -147,8 +147,8 @@ SPECIALISED int64_t resample_segment(const struct op *op, uint8_t *const in[INTE
     return end;
 }
 
-REGISTER_TILED static void resample_horizontally(const struct op *op, const struct task *task,
-                                                 void *scratch) {
+VECTORISED REGISTER_TILED static void
+resample_horizontally(const struct op *op, const struct task *task, void *scratch) {
     const int channels = op->in.layout.channels;
     for (int64_t y = task->out.rows.first; y < task->out.rows.end; y += INTERLEAVED_ROWS) {
         uint8_t *in[INTERLEAVED_ROWS], *out[INTERLEAVED_ROWS];

@@ -37,8 +37,9 @@ VECTORISED static void load_columns(lanes *restrict line, const struct view *in,
     }
 }
 
-REGISTER_TILED static void apply_factor(lanes *restrict to, lanes *restrict from,
-                                        const void *tables, struct factor_shape shape) {
+VECTORISED_FMA REGISTER_TILED static void apply_factor(lanes *restrict to, lanes *restrict from,
+                                                       const void *tables,
+                                                       struct factor_shape shape) {
     const struct factor_arrays arrays = find_factor_arrays(tables, shape);
     const float *weights = arrays.weights;
     for (int64_t block = 0; block < factor_places(shape); block += shape.side) {
