@@ -7,7 +7,7 @@
 enum { JPEG_ENCODE_COMPONENTS = 3, JPEG_ENCODE_MAX_SAMPLING = 2 };
 
 /* What an image's encode_settings hold. */
-struct jpeg_encode_settings {
+struct __attribute__((may_alias)) jpeg_encode_settings {
     int h_sampling, v_sampling; /* of luma; chroma's are 1, and so are those of gray */
     uint16_t quantisers[JPEG_ENCODE_COMPONENTS][JPEG_BLOCK_SIZE]; /* row by row */
 };

@@ -295,7 +295,7 @@ static void other_codings_are_left_to_the_host(void **state) {
     assert_false(jpeg_device_encoder.accepts(&encoding, &needs));
 }
 
-int main(int argc, char **argv) {
+int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_pictures_at_every_quality),
         cmocka_unit_test(every_kind_over_several_segments),
@@ -306,8 +306,5 @@ int main(int argc, char **argv) {
         cmocka_unit_test(picture_past_four_gibibytes),
         cmocka_unit_test(other_codings_are_left_to_the_host),
     };
-    /* A pattern, such as "small*", chooses among them. */
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
     return run_kernel_tests(tests);
 }
