@@ -89,30 +89,30 @@ bool check_apart(const struct image *input, const struct image *result, cuimg_er
     return true;
 }
 
-uint32_t white_of(cuimg_shape shape) {
+uint32_t cuimg_white(cuimg_shape shape) {
+    if (shape.sample >= CUIMG_F32)
+        return 1;
     return shape.maxval ? shape.maxval : full_white((enum sample_type)shape.sample);
 }
 
-struct shape_words describe_layout(cuimg_shape shape) {
-    struct shape_words words;
+cuimg_shape_words cuimg_describe_shape(cuimg_shape shape) {
+    cuimg_shape_words words;
+    if (shape.channels < 1 || shape.channels > MAX_CHANNELS || (unsigned)shape.sample > CUIMG_F64)
+        return (cuimg_shape_words){"invalid", "invalid"};
+    const char *sample =
+        shape.sample == CUIMG_F64 ? "float64" : sample_type_name((enum sample_type)shape.sample);
     const int length =
-        snprintf(words.text, sizeof words.text, "%s %s", channels_name(shape.channels),
-                 sample_type_name((enum sample_type)shape.sample));
+        snprintf(words.layout, sizeof words.layout, "%s %s", channels_name(shape.channels), sample);
     if (shape.maxval)
-        snprintf(words.text + length, sizeof words.text - (size_t)length, " maxval %" PRIu32,
+        snprintf(words.layout + length, sizeof words.layout - (size_t)length, " maxval %" PRIu32,
                  shape.maxval);
-    return words;
-}
-
-struct shape_words describe_shape(cuimg_shape shape) {
-    struct shape_words words;
-    snprintf(words.text, sizeof words.text, "%" PRId64 "x%" PRId64 " %.50s", shape.width,
-             shape.height, describe_layout(shape).text);
+    snprintf(words.whole, sizeof words.whole, "%" PRId64 "x%" PRId64 " %s", shape.width,
+             shape.height, words.layout);
     return words;
 }
 
 bool check_same_shape(struct shape a, struct shape b, cuimg_status status, cuimg_error *error) {
     return same_shape(a, b) ||
-           fail(error, status, "%s against %s", describe_shape(export_shape(a)).text,
-                describe_shape(export_shape(b)).text);
+           fail(error, status, "%s against %s", cuimg_describe_shape(export_shape(a)).whole,
+                cuimg_describe_shape(export_shape(b)).whole);
 }

@@ -17,14 +17,3 @@ bool check_apart(const struct image *input, const struct image *result, cuimg_er
 
 /* Refuses two shapes that differ, naming both. */
 bool check_same_shape(struct shape a, struct shape b, cuimg_status status, cuimg_error *error);
-
-/* The value of a white sample. */
-uint32_t white_of(cuimg_shape shape);
-
-/* Such as "RGB 16-bit maxval 4095"; describe_shape() puts "640x480" before that. */
-struct shape_words {
-    char text[96];
-};
-
-struct shape_words describe_layout(cuimg_shape shape);
-struct shape_words describe_shape(cuimg_shape shape);

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include <limits.h>
+#include <string.h>
 
 const struct command_kind command_kinds[COMMAND_COUNT] = {
     [COMMAND_FILTER] = {NULL, "STEPS INPUT... OUTPUT", "run the steps on files or whole trees", 3,
@@ -17,6 +18,13 @@ const struct command_kind command_kinds[COMMAND_COUNT] = {
                          devices_command},
     [COMMAND_HELP] = {"help", "[STEP]", "explain the commands, or one step", 0, 1, help_command},
 };
+
+enum command command_named(const char *name) {
+    for (int command = 0; command < COMMAND_COUNT; command++)
+        if (command_kinds[command].name && strcmp(command_kinds[command].name, name) == 0)
+            return (enum command)command;
+    return COMMAND_FILTER;
+}
 
 enum exit_code exit_code_of(const cuimg_error *error) {
     switch (error->status) {

@@ -36,3 +36,6 @@ struct command_kind {
 };
 
 extern const struct command_kind command_kinds[COMMAND_COUNT];
+
+/* COMMAND_FILTER if there is none of that name. */
+enum command command_named(const char *name);

@@ -1,26 +1,30 @@
 #include "cli/heat_maps.h"
 
+#include <errno.h>
 #include <stdio.h>
-#include <string.h>
+#include <unistd.h>
 
-#include "core/path.h"
-#include "formats/format.h"
+#include "cli/operands.h"
+
+static bool ends_in_slash(const char *path) {
+    return path[strlen(path) - 1] == '/';
+}
 
 /* Maps go into a directory as a mirror tree; only one of a lone pair can be given a name. */
 static bool into_directory(const struct options *options) {
-    return is_directory(options->operands[0]) || is_directory(options->diff) ||
-           !*last_component(options->diff);
+    return names_directory(options->operands[0]) || names_directory(options->diff) ||
+           ends_in_slash(options->diff);
 }
 
-static bool map_path(const struct options *options, const struct pair *pair, char path[PATH_MAX],
-                     cuimg_error *error) {
+static bool map_path(const struct options *options, const struct pair *pair,
+                     char path[CUIMG_PATH_SIZE], cuimg_error *error) {
     const int length = into_directory(options)
-                           ? snprintf(path, PATH_MAX, "%s%s%.*s.png", options->diff,
-                                      *last_component(options->diff) ? "/" : "",
+                           ? snprintf(path, CUIMG_PATH_SIZE, "%s%s%.*s.png", options->diff,
+                                      ends_in_slash(options->diff) ? "" : "/",
                                       (int)stem_length(pair->name), pair->name)
-                           : snprintf(path, PATH_MAX, "%s", options->diff);
-    return length < PATH_MAX || fail(error, CUIMG_ERROR_USAGE,
-                                     "the path of a heat map in %s is too long", options->diff);
+                           : snprintf(path, CUIMG_PATH_SIZE, "%s", options->diff);
+    return length < CUIMG_PATH_SIZE ||
+           refuse(error, "the path of a heat map in %s is too long", options->diff);
 }
 
 struct file_id {
@@ -32,13 +36,14 @@ static int compare_ids(const void *a, const void *b) {
 }
 
 /* Sorted, with zeros for the files that are missing. */
-static struct file_id *identify_inputs(const struct pairs *pairs, cuimg_error *error) {
+static struct file_id *identify_inputs(const struct pairs *pairs) {
     const size_t count = 2 * (size_t)pairs->count;
-    struct file_id *ids = allocate_zeroed(count, sizeof *ids, error);
+    struct file_id *ids = calloc(count, sizeof *ids);
     for (size_t i = 0; ids && i < count; i++) {
         const char *path = pairs->items[i / 2].paths[i % 2];
         struct stat status;
-        if (path && stat(path, &status) == 0)
+        if (path &&
+            (names_standard_stream(path) ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0)
             ids[i] = (struct file_id){status.st_dev, status.st_ino};
     }
     if (ids)
@@ -53,33 +58,48 @@ static bool check_place(const struct options *options, const char *path,
         return true;
     const struct file_id id = {status.st_dev, status.st_ino};
     if (bsearch(&id, inputs, input_count, sizeof id, compare_ids))
-        return fail(error, CUIMG_ERROR_USAGE, "%s: a heat map would replace this input", path);
+        return refuse(error, "%s: a heat map would replace this input", path);
     return options->overwrite || status.st_size == 0 ||
-           fail(error, CUIMG_ERROR_USAGE, "%s exists; --overwrite replaces it", path);
+           refuse(error, "%s exists; --overwrite replaces it", path);
+}
+
+/* Such a path leads nowhere now, but may lead to an input once its directories have been made. */
+static bool check_way(const char *path, cuimg_error *error) {
+    for (const char *up = path; (up = strstr(up, "/..")); up++) {
+        char before[CUIMG_PATH_SIZE];
+        snprintf(before, sizeof before, "%.*s/", (int)(up - path), path);
+        if ((up[3] == '/' || !up[3]) && !names_directory(before))
+            return refuse(error, "%s: .. follows a directory that does not exist", path);
+    }
+    return true;
 }
 
 static bool check_destination(const struct options *options, cuimg_error *error) {
-    struct stat status;
-    if (!into_directory(options))
-        return format_of_path(options->diff) ||
-               fail(error, CUIMG_ERROR_USAGE, "%s: a heat map's extension must be one of %s",
-                    options->diff, format_names());
-    if (stat(options->diff, &status) == 0 && !S_ISDIR(status.st_mode))
-        return fail(error, CUIMG_ERROR_USAGE, "%s: the heat maps of trees need a directory",
-                    options->diff);
+    if (!into_directory(options)) {
+        const char *extension = options->diff + stem_length(options->diff);
+        return (*extension && cuimg_format_named(extension + 1)) ||
+               refuse(error, "%s: a heat map's extension must be one of %s", options->diff,
+                      cuimg_format_names());
+    }
+    struct stat maps, input;
+    if (stat(options->diff, &maps) != 0)
+        return true;
+    if (!S_ISDIR(maps.st_mode))
+        return refuse(error, "%s: the heat maps of trees need a directory", options->diff);
     for (int side = 0; side < 2; side++)
-        if (same_place(options->diff, options->operands[side]))
-            return fail(error, CUIMG_ERROR_USAGE, "%s: the heat maps need a directory of their own",
-                        options->diff);
+        if (stat(options->operands[side], &input) == 0 && input.st_dev == maps.st_dev &&
+            input.st_ino == maps.st_ino)
+            return refuse(error, "%s: the heat maps need a directory of their own", options->diff);
     return true;
 }
 
 bool check_heat_maps(const struct options *options, const struct pairs *pairs, cuimg_error *error) {
-    struct file_id *inputs =
-        check_destination(options, error) ? identify_inputs(pairs, error) : NULL;
-    bool ok = inputs != NULL;
+    if (!check_way(options->diff, error) || !check_destination(options, error))
+        return false;
+    struct file_id *inputs = identify_inputs(pairs);
+    bool ok = inputs || out_of_memory(error);
     /* Pairs of one stem follow each other. */
-    char path[PATH_MAX], previous[PATH_MAX] = "";
+    char path[CUIMG_PATH_SIZE], previous[CUIMG_PATH_SIZE] = "";
     for (int64_t i = 0; ok && i < pairs->count; i++) {
         const struct pair *pair = &pairs->items[i];
         if (!pair->paths[0] || !pair->paths[1])
@@ -87,27 +107,30 @@ bool check_heat_maps(const struct options *options, const struct pairs *pairs, c
         ok = map_path(options, pair, path, error) &&
              check_place(options, path, inputs, 2 * (size_t)pairs->count, error) &&
              (strcmp(path, previous) != 0 ||
-              fail(error, CUIMG_ERROR_USAGE, "%s would be the heat map of two pairs", path));
+              refuse(error, "%s would be the heat map of two pairs", path));
         snprintf(previous, sizeof previous, "%s", path);
     }
     free(inputs);
     return ok;
 }
 
-static bool create_parent(const char *path, cuimg_error *error) {
-    char parent[PATH_MAX];
-    parent_of(path, parent);
-    if (create_directories(parent, error))
-        return true;
-    error_prefix(error, "%s", parent);
-    return false;
+static bool create_parents(char *path, cuimg_error *error) {
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (!names_directory(path) && mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST) {
+            set_system_failure(error, "cannot create the directory");
+            blame(error, path);
+            return false;
+        }
+    }
+    return true;
 }
 
 bool save_heat_map(cuimg_context *context, const struct options *options, const struct pair *pair,
                    const cuimg_image *map, cuimg_error *error) {
-    char path[PATH_MAX];
+    char path[CUIMG_PATH_SIZE];
     return map_path(options, pair, path, error) &&
-           (!into_directory(options) || create_parent(path, error)) &&
+           (!into_directory(options) || create_parents(path, error)) &&
            cuimg_save(context, map, path, &(cuimg_save_options){.overwrite = options->overwrite},
                       error);
 }

@@ -1,9 +1,9 @@
 /* cuimg help [STEP], and the man page. Both come from the tables of commands, options and steps. */
 #include <string.h>
 
+#include "cli/completions.h"
 #include "cli/messages.h"
 #include "cli/page.h"
-#include "plan/chain.h"
 
 static const char CHAIN_SYNTAX[] =
     "STEPS is one or more of these, joined by commas and run in that order. In a file's name, put "
@@ -46,7 +46,7 @@ static void explain_option(const struct page_style *style, const struct option_k
         phrase_add(&term, "-%c, ", kind->letter);
     phrase_add(&term, "--%s", kind->name);
     if (kind->placeholder)
-        phrase_add(&term, " %s", kind->placeholder);
+        phrase_add(&term, kind->value_optional ? "[=%s]" : " %s", kind->placeholder);
     style->item(1, term.text, kind->help);
 }
 
@@ -90,7 +90,7 @@ static void finish_page(const struct page_style *style) {
         style->example(1, EXAMPLES[i]);
 }
 
-static void add_param(struct phrase *phrase, const struct param *param) {
+static void add_param(struct phrase *phrase, const cuimg_parameter_info *param) {
     phrase_add(phrase, "%s%s=", param->key ? ":" : "", param->key ? param->key : "");
     if (!param->choices)
         phrase_add(phrase, "%s", param->placeholder);
@@ -99,11 +99,11 @@ static void add_param(struct phrase *phrase, const struct param *param) {
 }
 
 /* In brief, the keys are left out. */
-static struct phrase step_usage(const struct step_kind *kind, bool brief) {
+static struct phrase step_usage(const cuimg_step_info *kind, bool brief) {
     struct phrase usage = {0};
     phrase_add(&usage, "%s", kind->name);
-    for (int i = 0; i < MAX_PARAMS && kind->params[i].help; i++) {
-        const struct param *param = &kind->params[i];
+    for (int i = 0; i < kind->parameter_count; i++) {
+        const cuimg_parameter_info *param = &kind->parameters[i];
         if (brief && param->key) {
             phrase_add(&usage, "[:...]");
             break;
@@ -115,14 +115,14 @@ static struct phrase step_usage(const struct step_kind *kind, bool brief) {
     return usage;
 }
 
-static void explain_step(const struct page_style *style, int indent, const struct step_kind *kind) {
+static void explain_step(const struct page_style *style, int indent, const cuimg_step_info *kind) {
     style->paragraph(indent, kind->definition);
-    for (int i = 0; i < MAX_PARAMS && kind->params[i].help; i++) {
-        const struct param *param = &kind->params[i];
+    for (int i = 0; i < kind->parameter_count; i++) {
+        const cuimg_parameter_info *param = &kind->parameters[i];
         struct phrase term = {0}, text = {0};
         add_param(&term, param);
         phrase_add(&text, "%s", param->help);
-        if (param->type == PARAM_INTEGER || param->type == PARAM_REAL)
+        if (param->is_number)
             phrase_add(&text, "; from %.10g to %.10g", param->min, param->max);
         if (param->preset)
             phrase_add(&text, "; %s by default", param->preset);
@@ -130,11 +130,11 @@ static void explain_step(const struct page_style *style, int indent, const struc
     }
 }
 
-static void print_step_help(const struct step_kind *kind) {
+static void print_step_help(const cuimg_step_info *kind) {
     printf("%s\n\n", step_usage(kind, false).text);
     explain_step(&terminal_style, 1, kind);
     terminal_style.heading("Example");
-    terminal_style.example(1, kind->examples[0]);
+    terminal_style.example(1, kind->example);
 }
 
 static void print_command_help(enum command command) {
@@ -153,8 +153,9 @@ static void print_overview(void) {
     style->heading("Steps");
     style->paragraph(1, CHAIN_SYNTAX);
     putchar('\n');
-    for (const struct step_kind *const *kind = step_kinds; *kind; kind++)
-        style->item(1, step_usage(*kind, true).text, (*kind)->summary);
+    cuimg_step_info step;
+    for (int i = 0; cuimg_step_at(i, &step); i++)
+        style->item(1, step_usage(&step, true).text, step.summary);
     finish_page(style);
 }
 
@@ -169,18 +170,12 @@ static void print_man_page(void) {
     style->paragraph(1, OPERAND_SYNTAX);
     style->heading("Steps");
     style->paragraph(1, CHAIN_SYNTAX);
-    for (const struct step_kind *const *kind = step_kinds; *kind; kind++) {
-        style->item(1, step_usage(*kind, false).text, (*kind)->summary);
-        explain_step(style, 2, *kind);
+    cuimg_step_info step;
+    for (int i = 0; cuimg_step_at(i, &step); i++) {
+        style->item(1, step_usage(&step, false).text, step.summary);
+        explain_step(style, 2, &step);
     }
     finish_page(style);
-}
-
-static enum command command_named(const char *name) {
-    for (int command = 0; command < COMMAND_COUNT; command++)
-        if (command_kinds[command].name && strcmp(command_kinds[command].name, name) == 0)
-            return (enum command)command;
-    return COMMAND_FILTER;
 }
 
 /* A command, or the first step of a chain. */
@@ -191,15 +186,19 @@ static bool explain_topic(const char *topic, cuimg_error *error) {
     }
     struct phrase name = {0};
     phrase_add(&name, "%.*s", (int)strcspn(topic, "=:,"), topic);
-    const struct step_kind *kind = find_step_kind(name.text, error);
-    if (kind)
-        print_step_help(kind);
-    return kind != NULL;
+    cuimg_step_info step;
+    if (!cuimg_step_named(name.text, &step, error))
+        return false;
+    print_step_help(&step);
+    return true;
 }
 
 enum exit_code help_command(const struct options *options) {
     const bool asked_by_name = options->command == COMMAND_HELP;
     cuimg_error error;
+    if (options->completions)
+        return print_completions(options->completions, &error) ? EXIT_DONE
+                                                               : say_failure(NULL, &error);
     if (options->man)
         print_man_page();
     else if (!asked_by_name && options->command != COMMAND_FILTER)

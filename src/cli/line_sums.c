@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/json.h"
 #include "cli/utf8.h"
+#include "cli/warnings.h"
 
 enum { NUMBER_SIZE = 32, FIELD_SIZE = 2 * PATH_MAX + sizeof "\"./\"" };
 
@@ -63,17 +63,23 @@ static void print_csv(const char *path, const double *sums, int64_t count, int c
     }
 }
 
-static void print_json(const char *path, const double *sums, int64_t count, int channels) {
+static void print_json(const char *path, const cuimg_warnings *warnings, const double *sums,
+                       int64_t count, int channels) {
     for (int64_t index = 0; index < count; index++) {
         struct json json = json_begin_line(stdout);
         json_string(&json, "file", path);
         json_integer(&json, "index", index);
         json_numbers(&json, "sums", sums + index * channels, channels);
+        json_warnings(&json, warnings);
         json_end_line(&json);
     }
 }
 
-void print_line_sums(const struct options *options, const char *path, const double *sums,
-                     int64_t count, int channels) {
-    (options->json ? print_json : print_csv)(path, sums, count, channels);
+void print_line_sums(const struct options *options, const char *path,
+                     const cuimg_warnings *warnings, const double *sums, int64_t count,
+                     int channels) {
+    if (options->json)
+        print_json(path, warnings, sums, count, channels);
+    else
+        print_csv(path, sums, count, channels);
 }

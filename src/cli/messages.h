@@ -10,8 +10,6 @@ enum verbosity { VERBOSITY_QUIET, VERBOSITY_NORMAL, VERBOSITY_DETAILED };
 
 void set_verbosity(enum verbosity verbosity);
 
-#define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
-
 /* Adds the newline. Control bytes and invalid UTF-8 come out as \xNN, so that no file's name can
  * start a line or steer a terminal. */
 void print_line(FILE *stream, const char *format, ...) PRINTF_LIKE(2);

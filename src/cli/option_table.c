@@ -4,8 +4,6 @@
 #include <strings.h>
 
 #include "cli/options.h"
-#include "core/number.h"
-#include "formats/format.h"
 
 enum {
     FILTER = 1 << COMMAND_FILTER,
@@ -19,12 +17,12 @@ enum {
     ALL = READERS | DEVICES | HELP,
 };
 
-enum { MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024, MAX_QUALITY = 100, MAX_ZLIB_LEVEL = 9 };
 /* Up to here a double holds every whole number. */
 #define MAX_EXACT 0x1p53
 
 static bool expected(const char *what, const char *text, cuimg_error *error) {
-    return fail(error, CUIMG_ERROR_USAGE, "expected %s, not '%.200s'", what, text);
+    return refuse(error, "expected %s, not '%.200s'", what, text);
 }
 
 static bool parse_flag(const struct option_kind *kind, const char *text, void *field,
@@ -33,24 +31,36 @@ static bool parse_flag(const struct option_kind *kind, const char *text, void *f
     return true;
 }
 
-static bool parse_path(const struct option_kind *kind, const char *text, void *field,
+static bool parse_text(const struct option_kind *kind, const char *text, void *field,
                        cuimg_error *error) {
     *(const char **)field = text;
-    return *text || expected("a path", text, error);
+    return true;
+}
+
+static bool parse_path(const struct option_kind *kind, const char *text, void *field,
+                       cuimg_error *error) {
+    return *text ? parse_text(kind, text, field, error) : expected("a path", text, error);
+}
+
+/* Returns what follows a finite decimal number, or NULL. */
+static const char *scan_number(const char *text, double *number) {
+    char *end;
+    *number = strtod(text, &end);
+    const bool decimal = end > text && end <= text + strspn(text, "+-.0123456789eE");
+    return decimal && isfinite(*number) ? end : NULL;
 }
 
 static bool parse_in_range(const struct option_kind *kind, const char *text, bool whole,
                            double *number, cuimg_error *error) {
-    const char *end = parse_number(text, number);
+    const char *end = scan_number(text, number);
     if (end && !*end && *number >= kind->min && *number <= kind->max &&
         (!whole || *number == floor(*number)))
         return true;
     const char *what = whole ? "a whole number" : "a number";
     if (kind->max >= MAX_EXACT)
-        return fail(error, CUIMG_ERROR_USAGE, "expected %s of at least %g, not '%.200s'", what,
-                    kind->min, text);
-    return fail(error, CUIMG_ERROR_USAGE, "expected %s from %g to %g, not '%.200s'", what,
-                kind->min, kind->max, text);
+        return refuse(error, "expected %s of at least %g, not '%.200s'", what, kind->min, text);
+    return refuse(error, "expected %s from %.10g to %.10g, not '%.200s'", what, kind->min,
+                  kind->max, text);
 }
 
 static bool parse_real(const struct option_kind *kind, const char *text, void *field,
@@ -80,7 +90,7 @@ static bool parse_size(const struct option_kind *kind, const char *text, void *f
                        cuimg_error *error) {
     static const char UNITS[] = "KMGT";
     double bytes = 0;
-    const char *rest = parse_number(text, &bytes);
+    const char *rest = scan_number(text, &bytes);
     for (int i = 0; rest && UNITS[i]; i++) {
         if (strncasecmp(rest, &UNITS[i], 1) == 0) {
             bytes = ldexp(bytes, 10 * (i + 1));
@@ -131,9 +141,8 @@ static bool parse_shard(const struct option_kind *kind, const char *text, void *
 
 static bool parse_format(const struct option_kind *kind, const char *text, void *field,
                          cuimg_error *error) {
-    const struct format *format = format_named(text + (*text == '.'));
-    *(const char **)field = format ? format->name : NULL;
-    return format || expected(format_names(), text, error);
+    const char *format = *(const char **)field = cuimg_format_named(text + (*text == '.'));
+    return format || expected(cuimg_format_names(), text, error);
 }
 
 static bool parse_quality(const struct option_kind *kind, const char *text, void *field,
@@ -171,6 +180,33 @@ static bool parse_strip(const struct option_kind *kind, const char *text, void *
     else
         return expected("all or gps", text, error);
     return true;
+}
+
+static bool parse_positive(const struct option_kind *kind, const char *text, void *field,
+                           cuimg_error *error) {
+    const char *end = scan_number(text, field);
+    return (end && !*end && *(double *)field > 0) || expected("a number above 0", text, error);
+}
+
+static bool parse_raw(const struct option_kind *kind, const char *text, void *field,
+                      cuimg_error *error) {
+    static const char *const TYPES[] = {
+        [CUIMG_U8] = ":u8", [CUIMG_U16] = ":u16", [CUIMG_F32] = ":f32", [CUIMG_F64] = ":f64"};
+    int width = 0, height = 0, channels = 1;
+    const char *rest = scan_index(text, &width);
+    rest = rest && *rest == 'x' ? scan_index(rest + 1, &height) : NULL;
+    if (rest && *rest == 'x')
+        rest = scan_index(rest + 1, &channels);
+    const bool sized =
+        rest && width > 0 && height > 0 && channels > 0 && channels <= CUIMG_MAX_CHANNELS;
+    for (size_t type = 0; sized && type < COUNT_OF(TYPES); type++) {
+        if (strcmp(rest, TYPES[type]) == 0) {
+            *(cuimg_shape *)field = (cuimg_shape){width, height, channels, (cuimg_sample)type, 0};
+            return true;
+        }
+    }
+    return expected("WxH or WxHxC, with 1 to 4 channels, and then :u8, :u16, :f32 or :f64", text,
+                    error);
 }
 
 #define VALUE(name, parser) .field = offsetof(struct options, name), .parse = parser
@@ -225,10 +261,19 @@ const struct option_kind option_kinds[] = {
 
     {"max-diff", 0, COMPARE | VERIFY, "N", "allow samples to differ by this much",
      NUMBER(max_diff, parse_real, 0, INFINITY)},
+    {"rtol", 0, COMPARE | VERIFY, "R", "and by this share of B's sample besides",
+     NUMBER(rtol, parse_real, 0, INFINITY)},
     {"min-psnr", 0, COMPARE | VERIFY, "DB", "allow differences down to this PSNR",
      NUMBER(min_psnr, parse_real, 0, INFINITY)},
     {"min-ssim", 0, COMPARE | VERIFY, "S", "allow differences down to this SSIM",
      NUMBER(min_ssim, parse_real, -1, 1)},
+    {"range", 0, COMPARE | VERIFY, "R",
+     "the peak for PSNR and SSIM; by default white, or the range of B's floats",
+     VALUE(range, parse_positive)},
+    {"ignore-border", 0, COMPARE | VERIFY, "N", "leave out N pixels at each edge",
+     NUMBER(ignore_border, parse_int, 0, INT_MAX)},
+    {"raw", 0, COMPARE, "WxH[xC]:TYPE", "read a file with no header as u8, u16, f32 or f64",
+     VALUE(raw, parse_raw)},
     {"diff", 0, COMPARE, "PATH", "write heat maps of the differences", VALUE(diff, parse_path)},
     {"rows", 0, STATS, NULL, "print the sum of each row, as CSV", FLAG(rows)},
     {"columns", 0, STATS, NULL, "print the sum of each column, as CSV", FLAG(columns)},
@@ -239,6 +284,8 @@ const struct option_kind option_kinds[] = {
     {"verbose", 'v', ALL, NULL, "say more, such as which device was chosen and why", FLAG(verbose)},
     {"quiet", 'q', ALL, NULL, "say nothing but errors", FLAG(quiet)},
     {"man", 0, HELP, NULL, "print the manual page, in roff", FLAG(man)},
+    {"completions", 0, HELP, "bash|zsh|fish", "print the script that completes commands there",
+     VALUE(completions, parse_text)},
     {"help", 'h', ALL, NULL, "print this help", FLAG(help)},
     {"version", 0, ALL, NULL, "print the version", FLAG(version)},
     {0},

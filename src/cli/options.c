@@ -6,9 +6,6 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "core/nearest.h"
-#include "core/resources.h"
-#include "steps/step.h"
 
 /* What getopt_long() returns besides letters. */
 enum { OPERAND = 1, MISSING_VALUE = ':', MISTAKE = '?', FIRST_LONG_OPTION = 256 };
@@ -46,20 +43,22 @@ static const struct option_kind *option_of_code(int code) {
 static bool refuse_option(int code, const char *word, cuimg_error *error) {
     const struct option_kind *kind = option_of_code(optopt);
     if (kind && code == MISSING_VALUE)
-        return fail(error, CUIMG_ERROR_USAGE, "--%s needs a value: --%s %s", kind->name, kind->name,
-                    kind->placeholder);
+        return refuse(error, "--%s needs a value: --%s %s", kind->name, kind->name,
+                      kind->placeholder);
     if (kind)
-        return fail(error, CUIMG_ERROR_USAGE, "--%s takes no value", kind->name);
+        return refuse(error, "--%s takes no value", kind->name);
     if (optopt != 0)
-        return fail(error, CUIMG_ERROR_USAGE,
-                    "unknown option in '%.200s'; put -- before names that start with a dash", word);
+        return refuse(
+            error, "unknown option in '%.200s'; put -- before names that start with a dash", word);
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
-    struct nearest nearest = {.typed = name};
-    for (kind = option_kinds; kind->name; kind++)
-        nearest_offer(&nearest, kind->name);
-    return fail(error, CUIMG_ERROR_USAGE, "unknown option '--%s'; did you mean '--%s'?", name,
-                nearest.best);
+    const char *names[MAX_OPTIONS];
+    for (int i = 0; (names[i] = option_kinds[i].name); i++)
+        continue;
+    const char *meant = cuimg_suggest(name, names);
+    if (meant)
+        return refuse(error, "unknown option '--%s'; did you mean '--%s'?", name, meant);
+    return refuse(error, "unknown option '--%s'; 'cuimg help' lists them", name);
 }
 
 /* Gathers the operands at the start of argv, over words that have been read. */
@@ -81,37 +80,41 @@ static bool read_words(struct options *options, bool given[MAX_OPTIONS], int arg
             return refuse_option(code, word, error);
         const struct option_kind *kind = option_of_code(code);
         given[kind - option_kinds] = true;
-        if (!kind->parse(kind, optarg, (char *)options + kind->field, error)) {
-            error_prefix(error, "--%s", kind->name);
-            return false;
-        }
+        if (!kind->parse(kind, optarg, (char *)options + kind->field, error))
+            return refuse(error, "--%s: %s", kind->name, error->message);
     }
     while (optind < argc)
         options->operands[options->operand_count++] = argv[optind++];
     return true;
 }
 
+/* The command that a word is nearer to than to any step, or NULL. */
+static const char *mistyped_command(const char *typed) {
+    enum { MAX_WORDS = 256 };
+    const char *words[MAX_WORDS] = {0};
+    int count = 0;
+    cuimg_step_info step;
+    while (count < MAX_WORDS - COMMAND_COUNT && cuimg_step_at(count, &step))
+        words[count++] = step.name;
+    for (int command = COMMAND_FILTER + 1; command < COMMAND_COUNT; command++)
+        words[count++] = command_kinds[command].name;
+    const char *meant = cuimg_suggest(typed, words);
+    return meant && command_named(meant) != COMMAND_FILTER ? meant : NULL;
+}
+
 /* A first word that names no command is a chain of steps, unless it is a mistyped command. */
 static bool choose_command(struct options *options, cuimg_error *error) {
-    enum { MOST_TYPING_SLIPS = 2 };
     if (options->operand_count == 0)
         return true;
-    struct nearest nearest = {.typed = options->operands[0]};
-    for (const struct step_kind *const *kind = step_kinds; *kind; kind++)
-        nearest_offer(&nearest, (*kind)->name);
-    const char *nearest_step = nearest.best;
-    for (int command = COMMAND_FILTER + 1; command < COMMAND_COUNT; command++) {
-        if (strcmp(nearest.typed, command_kinds[command].name) == 0) {
-            options->command = (enum command)command;
-            options->operands++;
-            options->operand_count--;
-            return true;
-        }
-        nearest_offer(&nearest, command_kinds[command].name);
+    const char *typed = options->operands[0];
+    options->command = command_named(typed);
+    if (options->command != COMMAND_FILTER) {
+        options->operands++;
+        options->operand_count--;
+        return true;
     }
-    return nearest.best == nearest_step || nearest.distance > MOST_TYPING_SLIPS || options->help ||
-           fail(error, CUIMG_ERROR_USAGE, "unknown command '%.200s'; did you mean '%s'?",
-                nearest.typed, nearest.best);
+    const char *meant = options->help || strpbrk(typed, "=:,") ? NULL : mistyped_command(typed);
+    return !meant || refuse(error, "unknown command '%.200s'; did you mean '%s'?", typed, meant);
 }
 
 static bool check_against_command(const struct options *options, const bool given[MAX_OPTIONS],
@@ -119,20 +122,21 @@ static bool check_against_command(const struct options *options, const bool give
     const struct command_kind *command = &command_kinds[options->command];
     for (int i = 0; option_kinds[i].name; i++)
         if (given[i] && !option_applies(&option_kinds[i], options->command))
-            return fail(error, CUIMG_ERROR_USAGE, "--%s does not apply to %s", option_kinds[i].name,
-                        command->name ? command->name : "filtering");
+            return refuse(error, "--%s does not apply to %s", option_kinds[i].name,
+                          command->name ? command->name : "filtering");
     const int least = command->min_operands - (options->files_from ? 1 : 0);
     if (options->operand_count >= least && options->operand_count <= command->max_operands)
         return true;
-    return fail(error, CUIMG_ERROR_USAGE, "usage: cuimg %s%s%s; 'cuimg help' says more",
-                command->name ? command->name : "", command->name && *command->operands ? " " : "",
-                command->operands);
+    return refuse(error, "usage: cuimg %s%s%s; 'cuimg help' says more",
+                  command->name ? command->name : "",
+                  command->name && *command->operands ? " " : "", command->operands);
 }
 
 bool parse_command_line(struct options *options, int argc, char **argv, cuimg_error *error) {
     *options = (struct options){
         .shard = {.count = 1},
         .max_diff = NAN,
+        .rtol = NAN,
         .min_psnr = NAN,
         .min_ssim = NAN,
     };
@@ -140,6 +144,6 @@ bool parse_command_line(struct options *options, int argc, char **argv, cuimg_er
     if (!read_words(options, given, argc, argv, error) || !choose_command(options, error))
         return false;
     if (options->threads == 0)
-        options->threads = default_threads();
+        options->threads = cuimg_default_threads();
     return options->help || options->version || check_against_command(options, given, error);
 }

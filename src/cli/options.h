@@ -1,10 +1,13 @@
 /* The command line, and the table of options that drives parsing, help and the man page. */
 #pragma once
 
-#include "core/memory.h"
-#include "cuimg.h"
+#include <stdlib.h>
+
+#include "cli/failure.h"
 #include "run/batch/shard.h"
 #include "run/device_choice.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 enum command {
     COMMAND_FILTER,
@@ -35,10 +38,14 @@ struct options {
     struct shard shard;
     const char *files_from, *report; /* or NULL */
 
-    double max_diff, min_psnr, min_ssim; /* or NaN */
-    const char *diff;                    /* or NULL */
+    double max_diff, rtol, min_psnr, min_ssim; /* or NaN */
+    double range;                              /* or 0 */
+    int ignore_border;
+    cuimg_shape raw;  /* or zeros */
+    const char *diff; /* or NULL */
     bool rows, columns, check;
 
+    const char *completions; /* the shell, or NULL */
     bool timing, json, verbose, quiet, help, man, version;
 };
 

@@ -1,8 +1,6 @@
 /* Sets text on standard output, for a terminal or as a man page. */
 #pragma once
 
-#include "core/memory.h"
-
 struct page_style {
     void (*heading)(const char *title);
     /* `indent` counts levels, as it does for an item. */
@@ -16,7 +14,7 @@ extern const struct page_style terminal_style, roff_style;
 
 /* A short text that is put together from pieces. All zero is empty. */
 struct phrase {
-    char text[512];
+    char text[1024];
 };
 
 void phrase_add(struct phrase *phrase, const char *format, ...)

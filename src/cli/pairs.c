@@ -1,6 +1,9 @@
 #include "cli/pairs.h"
 
-#include <string.h>
+#include <stdlib.h>
+
+#include "cli/failure.h"
+#include "cli/operands.h"
 
 struct tree_file {
     const char *path, *name;
@@ -9,8 +12,8 @@ struct tree_file {
 };
 
 size_t stem_length(const char *path) {
-    const char *dot = strrchr(last_component(path), '.');
-    return dot ? (size_t)(dot - path) : strlen(path);
+    const char *dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
 }
 
 static int compare_stems(const struct tree_file *a, const struct tree_file *b) {
@@ -27,25 +30,22 @@ static int compare_entries(const void *first, const void *second) {
     return order ? order : a->side - b->side;
 }
 
-/* Appends a struct tree_file for each image below `root`. */
-static bool list_side(struct buffer *entries, struct pairs *pairs, int side, char *root,
-                      const char *excluded, struct pool *pool, cuimg_error *error) {
-    struct names *paths = &pairs->paths[side];
-    const struct listing *listing = pairs->listings[side] =
-        list_images(&root, 1, excluded, pool, error);
-    bool ok = listing != NULL;
-    char path[PATH_MAX];
-    size_t root_length = 0;
-    for (int64_t i = 0; ok && i < listing_count(listing); i++) {
-        root_length = (size_t)(listing_path(listing, i, path) - path);
-        ok = names_add(paths, path, error);
+/* Copies the paths of both listings. With nowhere to put them, it only finds the room they need. */
+static size_t copy_paths(const struct pairs *pairs, struct tree_file *entries) {
+    size_t size = 0;
+    for (int side = 0; side < 2; side++) {
+        for (int64_t i = 0; i < cuimg_listing_count(pairs->listings[side]); i++) {
+            char path[CUIMG_PATH_SIZE];
+            const char *name = cuimg_listing_path(pairs->listings[side], i, path);
+            const size_t path_size = strlen(path) + 1;
+            if (entries) {
+                const char *copy = memcpy(pairs->paths + size, path, path_size);
+                *entries++ = (struct tree_file){copy, copy + (name - path), side, i};
+            }
+            size += path_size;
+        }
     }
-    for (int64_t i = 0; ok && i < names_count(paths); i++) {
-        const struct tree_file entry = {name_at(paths, i), name_at(paths, i) + root_length, side,
-                                        i};
-        ok = buffer_append(entries, &entry, sizeof entry, error);
-    }
-    return ok;
+    return size;
 }
 
 static void join_pair(struct pair *pair, const struct tree_file *entry) {
@@ -91,38 +91,49 @@ static void pair_entries(struct pairs *pairs, struct tree_file *entries, size_t 
     }
 }
 
-bool pair_images(struct pairs *pairs, char *const roots[2], const char *excluded, struct pool *pool,
-                 cuimg_error *error) {
+bool pair_images(struct pairs *pairs, char *const roots[2], const char *excluded,
+                 cuimg_context *context, cuimg_error *error) {
     *pairs = (struct pairs){0};
-    struct buffer buffer = {0};
-    bool ok = list_side(&buffer, pairs, 0, roots[0], excluded, pool, error) &&
-              list_side(&buffer, pairs, 1, roots[1], excluded, pool, error);
-    struct tree_file *entries = (struct tree_file *)buffer.data;
-    const size_t count = buffer.size / sizeof *entries;
-    if (ok && !entries)
-        ok = fail(error, CUIMG_ERROR_IO, "no image was found in %s or %s", roots[0], roots[1]);
-    pairs->items = ok ? allocate(count, sizeof *pairs->items, error) : NULL;
-    if (pairs->items && !is_directory(roots[0]) && !is_directory(roots[1]))
-        add_pair(pairs, &entries[0], &entries[1], false);
-    else if (pairs->items)
-        pair_entries(pairs, entries, count);
-    buffer_free(&buffer);
-    return pairs->items != NULL;
+    size_t count = 0;
+    for (int side = 0; side < 2; side++) {
+        pairs->listings[side] =
+            cuimg_list_images(context, (const char *const *)&roots[side], 1, excluded, error);
+        if (!pairs->listings[side])
+            return false;
+        count += (size_t)cuimg_listing_count(pairs->listings[side]);
+    }
+    const size_t paths_size = copy_paths(pairs, NULL);
+    if (paths_size == 0) {
+        set_failure(error, CUIMG_ERROR_IO, "no image was found in %s or %s", roots[0], roots[1]);
+        return false;
+    }
+    pairs->paths = malloc(paths_size);
+    pairs->items = calloc(count, sizeof *pairs->items);
+    struct tree_file *entries = calloc(count, sizeof *entries);
+    const bool ok = pairs->paths && pairs->items && entries;
+    if (ok) {
+        copy_paths(pairs, entries);
+        if (count == 2 && !names_directory(roots[0]))
+            add_pair(pairs, &entries[0], &entries[1], false);
+        else
+            pair_entries(pairs, entries, count);
+    }
+    free(entries);
+    return ok || out_of_memory(error);
 }
 
 void pairs_free(struct pairs *pairs) {
     free(pairs->items);
-    for (int side = 0; side < 2; side++) {
-        listing_free(pairs->listings[side]);
-        names_free(&pairs->paths[side]);
-    }
+    free(pairs->paths);
+    cuimg_listing_free(pairs->listings[0]);
+    cuimg_listing_free(pairs->listings[1]);
 }
 
 bool pair_readable(const struct pairs *pairs, const struct pair *pair, cuimg_error *error) {
     for (int side = 0; side < 2; side++) {
         if (pair->paths[side] &&
-            !listing_readable(pairs->listings[side], pair->indices[side], error)) {
-            error_prefix(error, "%s", pair->paths[side]);
+            !cuimg_listing_readable(pairs->listings[side], pair->indices[side], error)) {
+            blame(error, pair->paths[side]);
             return false;
         }
     }

@@ -1,8 +1,7 @@
 /* Matches the images of two trees. */
 #pragma once
 
-#include "storage/names.h"
-#include "storage/walk.h"
+#include "cuimg.h"
 
 struct pair {
     const char *paths[2]; /* NULL on the side that has no counterpart */
@@ -14,15 +13,15 @@ struct pair {
 struct pairs {
     struct pair *items;
     int64_t count;
-    struct listing *listings[2];
-    struct names paths[2];
+    cuimg_listing *listings[2];
+    char *paths; /* of all files, one after another */
 };
 
 /* Pairs files by relative path, and those that are left by the path without its extension. Two
- * roots that are no directories make one pair. `excluded` is as for list_images(). The pairs are
- * to be freed even on failure. */
-bool pair_images(struct pairs *pairs, char *const roots[2], const char *excluded, struct pool *pool,
-                 cuimg_error *error);
+ * roots that are no directories make one pair. `excluded` is as for cuimg_list_images(). The pairs
+ * are to be freed even on failure. */
+bool pair_images(struct pairs *pairs, char *const roots[2], const char *excluded,
+                 cuimg_context *context, cuimg_error *error);
 void pairs_free(struct pairs *pairs);
 
 /* Fails, naming it, if either side is a directory that could not be read. */

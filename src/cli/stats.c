@@ -1,13 +1,14 @@
 /* cuimg stats INPUT... */
 #include <inttypes.h>
 
-#include "api/pixels.h"
+#include "cli/fetched.h"
 #include "cli/line_sums.h"
-#include "cli/reader.h"
+#include "cli/operands.h"
 
 struct measurement {
     bool ok;
     cuimg_error error;
+    cuimg_warnings warnings;
     cuimg_shape shape;
     cuimg_statistics statistics;
     double *line_sums; /* with --rows or --columns, in place of the statistics */
@@ -22,7 +23,8 @@ struct total {
 
 struct census {
     struct reader reader;
-    struct buffer totals; /* of struct total */
+    struct total *totals;
+    size_t total_count;
 };
 
 static int64_t line_count(const struct options *options, cuimg_shape shape) {
@@ -35,10 +37,10 @@ static bool measure_on(cuimg_context *context, const struct options *options,
     if (!options->rows && !options->columns)
         return cuimg_measure(context, image, &result->statistics, &result->error);
     result->line_sums =
-        allocate((size_t)(line_count(options, image->shape) * image->shape.channels),
-                 sizeof(double), &result->error);
-    return result->line_sums &&
-           cuimg_sum_lines(context, image, options->rows ? CUIMG_ROWS : CUIMG_COLUMNS,
+        calloc((size_t)(line_count(options, image->shape) * image->shape.channels), sizeof(double));
+    if (!result->line_sums)
+        return out_of_memory(&result->error);
+    return cuimg_sum_lines(context, image, options->rows ? CUIMG_ROWS : CUIMG_COLUMNS,
                            result->line_sums, &result->error);
 }
 
@@ -52,33 +54,35 @@ static bool measure_image(struct reader *reader, const cuimg_image *image,
     return ok;
 }
 
-static void measure_file(void *context, int64_t index, void *result) {
+static void measure_file(void *context, int64_t index, void *result, cuimg_claim *claim) {
     struct reader *reader = &((struct census *)context)->reader;
     struct measurement *measurement = result;
-    char path[PATH_MAX];
-    listing_path(reader->inputs, index, path);
-    struct fetched input = {0};
-    measurement->ok = listing_readable(reader->inputs, index, &measurement->error) &&
-                      input_fetch(reader, path, 1, &input, &measurement->error) &&
-                      input_decode(reader, &input, &measurement->error) &&
-                      measure_image(reader, &input.image, measurement);
-    input_release(reader, &input);
+    char path[CUIMG_PATH_SIZE];
+    cuimg_listing_path(reader->inputs, index, path);
+    struct fetched input = {.path = path, .warnings = &measurement->warnings};
+    cuimg_error *error = &measurement->error;
+    if (cuimg_listing_readable(reader->inputs, index, error) &&
+        fetched_examine(&input, reader, claim, error)) {
+        cuimg_claim_memory(claim, fetched_loading_bytes(&input));
+        measurement->ok =
+            fetched_load(&input, reader, error) && measure_image(reader, &input.image, measurement);
+    }
+    fetched_free(&input);
 }
 
-static void end_json_line(struct json *json, cuimg_shape layout,
-                          const cuimg_statistics *statistics) {
+static void json_statistics(struct json *json, cuimg_shape layout,
+                            const cuimg_statistics *statistics) {
     json_layout(json, layout);
     json_integer(json, "pixels", statistics->pixels);
     json_numbers(json, "min", statistics->min, statistics->channels);
     json_numbers(json, "max", statistics->max, statistics->channels);
     json_numbers(json, "mean", statistics->mean, statistics->channels);
     json_numbers(json, "deviation", statistics->deviation, statistics->channels);
-    json_end_line(json);
 }
 
 static void print_channels(const cuimg_statistics *statistics) {
     static const char *const COLOURS[] = {"red", "green", "blue"};
-    const int colours = colour_channels(statistics->channels);
+    const int colours = statistics->channels < 3 ? 1 : 3;
     for (int c = 0; c < statistics->channels; c++) {
         const char *colour = colours == 1 ? "gray" : COLOURS[c % colours];
         print_line(stdout, "  %-5s  min %-6.9g max %-6.9g mean %-10.7g deviation %.7g",
@@ -95,9 +99,11 @@ static void report_statistics(const struct options *options, const char *path,
         json_bool(&json, "ok", true);
         json_integer(&json, "width", measurement->shape.width);
         json_integer(&json, "height", measurement->shape.height);
-        end_json_line(&json, measurement->shape, &measurement->statistics);
+        json_statistics(&json, measurement->shape, &measurement->statistics);
+        json_warnings(&json, &measurement->warnings);
+        json_end_line(&json);
     } else {
-        print_line(stdout, "%s: %s", path, describe_shape(measurement->shape).text);
+        print_line(stdout, "%s: %s", path, cuimg_describe_shape(measurement->shape).whole);
         print_channels(&measurement->statistics);
     }
 }
@@ -107,18 +113,20 @@ static void report_total(const struct options *options, const struct total *tota
         struct json json = json_begin_line(stdout);
         json_bool(&json, "summary", true);
         json_integer(&json, "files", total->files);
-        end_json_line(&json, total->layout, &total->statistics);
+        json_statistics(&json, total->layout, &total->statistics);
+        json_end_line(&json);
     } else {
-        print_line(stdout, "over all %s files (%" PRId64 "):", describe_layout(total->layout).text,
+        print_line(stdout,
+                   "over all %s files (%" PRId64 "):", cuimg_describe_shape(total->layout).layout,
                    total->files);
         print_channels(&total->statistics);
     }
 }
 
-static bool add_to_totals(struct buffer *totals, struct measurement *measurement) {
+static bool add_to_totals(struct census *census, struct measurement *measurement) {
     const cuimg_shape shape = measurement->shape;
-    for (size_t offset = 0; offset < totals->size; offset += sizeof(struct total)) {
-        struct total *total = (struct total *)(totals->data + offset);
+    for (size_t i = 0; i < census->total_count; i++) {
+        struct total *total = &census->totals[i];
         if (total->layout.channels == shape.channels && total->layout.sample == shape.sample &&
             total->layout.maxval == shape.maxval) {
             total->files++;
@@ -126,23 +134,28 @@ static bool add_to_totals(struct buffer *totals, struct measurement *measurement
             return true;
         }
     }
-    const struct total first = {shape, 1, measurement->statistics};
-    return buffer_append(totals, &first, sizeof first, &measurement->error);
+    struct total *totals = reallocarray(census->totals, census->total_count + 1, sizeof *totals);
+    if (!totals)
+        return out_of_memory(&measurement->error);
+    census->totals = totals;
+    totals[census->total_count++] = (struct total){shape, 1, measurement->statistics};
+    return true;
 }
 
 static void report_file(void *context, int64_t index, void *result) {
     struct census *census = context;
     const struct options *options = census->reader.options;
     struct measurement *measurement = result;
-    char path[PATH_MAX];
-    listing_path(census->reader.inputs, index, path);
+    char path[CUIMG_PATH_SIZE];
+    cuimg_listing_path(census->reader.inputs, index, path);
+    say_warnings(path, &measurement->warnings);
     if (measurement->ok && measurement->line_sums)
-        print_line_sums(options, path, measurement->line_sums,
+        print_line_sums(options, path, &measurement->warnings, measurement->line_sums,
                         line_count(options, measurement->shape), measurement->shape.channels);
-    else if (measurement->ok && add_to_totals(&census->totals, measurement))
+    else if (measurement->ok && add_to_totals(census, measurement))
         report_statistics(options, path, measurement);
     else
-        report_failed_file(&census->reader, path, &measurement->error);
+        report_failed_file(&census->reader, path, &measurement->error, &measurement->warnings);
     free(measurement->line_sums);
 }
 
@@ -152,12 +165,12 @@ static void take_census(struct census *census) {
     if ((options->rows || options->columns) && !options->json)
         puts(LINE_SUMS_HEADER);
     reader_run(reader,
-               &(struct ordered_loop){listing_count(reader->inputs), sizeof(struct measurement),
-                                      census, measure_file, report_file});
-    if (options->operand_count > 1 || is_directory(options->operands[0]))
-        for (size_t offset = 0; offset < census->totals.size; offset += sizeof(struct total))
-            report_total(options, (const struct total *)(census->totals.data + offset));
-    buffer_free(&census->totals);
+               &(cuimg_loop){cuimg_listing_count(reader->inputs), sizeof(struct measurement),
+                             census, measure_file, report_file});
+    if (options->operand_count > 1 || names_directory(options->operands[0]))
+        for (size_t i = 0; i < census->total_count; i++)
+            report_total(options, &census->totals[i]);
+    free(census->totals);
 }
 
 enum exit_code stats_command(const struct options *options) {

@@ -4,13 +4,16 @@
 #include <math.h>
 #include <string.h>
 
-#include "api/pixels.h"
-#include "cli/json.h"
-
 void measure_pair(const struct reader *reader, const cuimg_image *a, const cuimg_image *b,
                   cuimg_image *heat_map, struct verdict *verdict) {
-    verdict->white = white_of(a->shape);
-    if (cuimg_compare(reader->cpu, a, b, &verdict->difference, heat_map, &verdict->error))
+    const struct options *options = reader->options;
+    const cuimg_compare_options settings = {.atol =
+                                                isnan(options->max_diff) ? 0 : options->max_diff,
+                                            .rtol = isnan(options->rtol) ? 0 : options->rtol,
+                                            .range = options->range,
+                                            .ignore_border = options->ignore_border};
+    if (cuimg_compare_with(reader->cpu, a, b, &settings, &verdict->difference, heat_map,
+                           &verdict->error))
         verdict->outcome = OUTCOME_MEASURED;
     else if (verdict->error.status == CUIMG_ERROR_UNSUPPORTED)
         verdict->outcome = OUTCOME_UNLIKE;
@@ -18,9 +21,10 @@ void measure_pair(const struct reader *reader, const cuimg_image *a, const cuimg
         verdict->outcome = OUTCOME_FAILED;
 }
 
-void fail_pair(struct verdict *verdict, const char *path) {
+bool fail_pair(struct verdict *verdict, const char *path) {
     verdict->outcome = OUTCOME_FAILED;
-    error_prefix(&verdict->error, "%s", path);
+    blame(&verdict->error, path);
+    return false;
 }
 
 /* A tolerance that was not given is NaN. So is the SSIM of a tiny image, which then fails one. */
@@ -30,11 +34,27 @@ static bool acceptable(const struct options *options, const struct verdict *verd
         return false;
     if (difference->differing_pixels == 0)
         return true;
-    if (isnan(options->max_diff) && isnan(options->min_psnr) && isnan(options->min_ssim))
+    const bool by_sample = !isnan(options->max_diff) || !isnan(options->rtol);
+    if (difference->non_finite ||
+        (!by_sample && isnan(options->min_psnr) && isnan(options->min_ssim)))
         return false;
-    return (isnan(options->max_diff) || difference->max_diff <= options->max_diff) &&
+    return (!by_sample || difference->pixels_beyond == 0) &&
            (isnan(options->min_psnr) || difference->psnr >= options->min_psnr) &&
            (isnan(options->min_ssim) || difference->ssim >= options->min_ssim);
+}
+
+static void json_pair_warnings(struct json *json, const char *const paths[2],
+                               const struct verdict *verdict) {
+    json_begin_array(json, "warnings");
+    for (int side = 0; side < 2; side++) {
+        for (int i = 0; i < verdict->warnings[side].count; i++) {
+            char text[CUIMG_PATH_SIZE + sizeof(cuimg_warning)];
+            snprintf(text, sizeof text, "%s: %s", paths[side],
+                     verdict->warnings[side].list[i].message);
+            json_string(json, NULL, text);
+        }
+    }
+    json_end_array(json);
 }
 
 static void write_json_pair(const char *a, const char *b, bool ok, const struct verdict *verdict) {
@@ -43,13 +63,19 @@ static void write_json_pair(const char *a, const char *b, bool ok, const struct 
     const struct {
         const char *key;
         double value;
-    } figures[] = {{"max_diff", difference->max_diff},
-                   {"mean_diff", difference->mean_diff},
-                   {"differing_pixels", (double)difference->differing_pixels},
-                   {"worst_x", (double)difference->worst_x},
-                   {"worst_y", (double)difference->worst_y},
-                   {"psnr", difference->psnr},
-                   {"ssim", difference->ssim}};
+    } figures[] = {
+        {"max_diff", difference->max_diff},
+        {"mean_diff", difference->mean_diff},
+        {"differing_pixels", (double)difference->differing_pixels},
+        {"worst_x", (double)difference->worst_x},
+        {"worst_y", (double)difference->worst_y},
+        {"psnr", difference->psnr},
+        {"ssim", difference->ssim},
+        {"range", difference->range},
+        {"pixels_beyond", (double)difference->pixels_beyond},
+        {"non_finite", (double)difference->non_finite},
+        {"non_finite_x", difference->non_finite ? (double)difference->non_finite_x : NAN},
+        {"non_finite_y", difference->non_finite ? (double)difference->non_finite_y : NAN}};
     struct json json = json_begin_line(stdout);
     json_string(&json, "a", a);
     json_string(&json, "b", b);
@@ -57,17 +83,22 @@ static void write_json_pair(const char *a, const char *b, bool ok, const struct 
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         json_number(&json, figures[i].key, measured ? figures[i].value : NAN);
     json_string(&json, "error", measured ? NULL : explain(&verdict->error).text);
+    json_pair_warnings(&json, (const char *[]){a, b}, verdict);
     json_end_line(&json);
 }
 
-static void print_pair(const char *a, const char *b, bool ok, const struct verdict *verdict) {
-    char names[2 * PATH_MAX + sizeof " and "];
+static void print_pair(const struct options *options, const char *a, const char *b, bool ok,
+                       const struct verdict *verdict) {
+    char names[2 * CUIMG_PATH_SIZE + sizeof " and "];
     if (a && b && strcmp(a, b) != 0)
         snprintf(names, sizeof names, "%s and %s", a, b);
     else
         snprintf(names, sizeof names, "%s", a ? a : b);
     const cuimg_difference *difference = &verdict->difference;
-    char ssim[32] = "none under 7x7";
+    char ssim[32] = "none", beyond[64] = "";
+    if (!isnan(options->rtol))
+        snprintf(beyond, sizeof beyond, " (%" PRId64 " beyond tolerance)",
+                 difference->pixels_beyond);
     if (!isnan(difference->ssim))
         snprintf(ssim, sizeof ssim, "%.6f", difference->ssim);
 
@@ -75,26 +106,33 @@ static void print_pair(const char *a, const char *b, bool ok, const struct verdi
         print_line(stdout, "%s: DIFFERENT: %s", names, verdict->error.message);
     else if (difference->differing_pixels == 0)
         print_line(stdout, "%s: equal", names);
+    else if (difference->non_finite)
+        print_line(stdout,
+                   "%s: DIFFERENT: NaN or infinity in %" PRId64 " sample%s, the first at %" PRId64
+                   ",%" PRId64,
+                   names, difference->non_finite, difference->non_finite == 1 ? "" : "s",
+                   difference->non_finite_x, difference->non_finite_y);
     else
         print_line(stdout,
                    "%s: %s: max %.9g at %" PRId64 ",%" PRId64 ", mean %.4g, %" PRId64
-                   " pixel%s, PSNR %.2f dB, SSIM %s",
+                   " pixel%s%s, PSNR %.2f dB, SSIM %s",
                    names, ok ? "within tolerance" : "DIFFERENT", difference->max_diff,
                    difference->worst_x, difference->worst_y, difference->mean_diff,
                    difference->differing_pixels, difference->differing_pixels == 1 ? "" : "s",
-                   difference->psnr, ssim);
+                   beyond, difference->psnr, ssim);
 }
 
 /* Pairs outside the tolerance come first, then by the largest and the mean difference, each as a
- * share of white so that depths may mix. */
+ * share of the range so that depths may mix. */
 static bool worse(const struct options *options, const struct verdict *a, const struct verdict *b) {
     if (acceptable(options, a) != acceptable(options, b))
         return acceptable(options, b);
     if (a->outcome != OUTCOME_MEASURED || b->outcome != OUTCOME_MEASURED)
         return a->outcome == OUTCOME_MEASURED;
-    const double lead = a->difference.max_diff / a->white - b->difference.max_diff / b->white;
-    return lead != 0 ? lead > 0
-                     : a->difference.mean_diff / a->white > b->difference.mean_diff / b->white;
+    const cuimg_difference *one = &a->difference, *other = &b->difference;
+    const double share = one->max_diff / one->range, other_share = other->max_diff / other->range;
+    return share != other_share ? share > other_share
+                                : one->mean_diff / one->range > other->mean_diff / other->range;
 }
 
 static void count_pair(const struct options *options, struct tally *tally, const char *name,
@@ -118,6 +156,8 @@ void report_pair(struct reader *reader, struct tally *tally, const char *a, cons
     const struct options *options = reader->options;
     const bool ok = acceptable(options, verdict);
     count_pair(options, tally, a ? a : b, verdict);
+    say_warnings(a, &verdict->warnings[0]);
+    say_warnings(b, &verdict->warnings[1]);
     if (verdict->outcome == OUTCOME_FAILED)
         reader_fail(reader, NULL, &verdict->error);
     else if (!ok)
@@ -125,7 +165,7 @@ void report_pair(struct reader *reader, struct tally *tally, const char *a, cons
     if (options->json)
         write_json_pair(a, b, ok, verdict);
     else if (verdict->outcome != OUTCOME_FAILED && !(ok && options->quiet))
-        print_pair(a, b, ok, verdict);
+        print_pair(options, a, b, ok, verdict);
 }
 
 void report_tally(const struct reader *reader, const struct tally *tally) {

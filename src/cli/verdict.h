@@ -13,20 +13,20 @@ struct verdict {
     enum outcome outcome;
     cuimg_error error; /* unless measured */
     cuimg_difference difference;
-    double white;
+    cuimg_warnings warnings[2]; /* of each side's file */
 };
 
 /* Fills in the verdict, and the heat map unless that is NULL. */
 void measure_pair(const struct reader *reader, const cuimg_image *a, const cuimg_image *b,
                   cuimg_image *heat_map, struct verdict *verdict);
 
-/* Turns the error that has been set into the verdict. */
-void fail_pair(struct verdict *verdict, const char *path);
+/* Turns the error that has been set into the verdict. Returns false. */
+bool fail_pair(struct verdict *verdict, const char *path);
 
 /* The verdicts so far. All zero is none. */
 struct tally {
     int64_t pairs, different, failed;
-    char worst[PATH_MAX]; /* empty while no pair has differed at all */
+    char worst[CUIMG_PATH_SIZE]; /* empty while no pair has differed at all */
     struct verdict worst_verdict;
 };
 

@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "api/files.h"
+#include "cli/fetched.h"
+#include "cli/operands.h"
 #include "cli/verdict.h"
 #include "formats/npy/npy.h"
 #include "formats/png/png.h"
@@ -71,8 +73,8 @@ static void judge(const struct reader *reader, const struct product *a, const st
     if (verdict->outcome == OUTCOME_MEASURED && verdict->difference.differing_pixels == 0 &&
         (file->size != other->size || memcmp(file->data, other->data, file->size) != 0)) {
         verdict->outcome = OUTCOME_UNLIKE;
-        error_set(&verdict->error, CUIMG_ERROR_UNSUPPORTED,
-                  "the pixels are equal, but they are encoded differently");
+        set_failure(&verdict->error, CUIMG_ERROR_UNSUPPORTED,
+                    "the pixels are equal, but they are encoded differently");
     }
 }
 
@@ -81,18 +83,23 @@ static void product_free(struct product *product) {
     cuimg_image_free(&product->image);
 }
 
-static void verify_file(void *context, int64_t index, void *result) {
+static void verify_file(void *context, int64_t index, void *result, cuimg_claim *claim) {
     struct verification *verification = context;
     struct reader *reader = &verification->reader;
     struct verdict *verdict = result;
     cuimg_error *error = &verdict->error;
-    char path[PATH_MAX];
-    listing_path(reader->inputs, index, path);
-    struct fetched input = {0};
+    char path[CUIMG_PATH_SIZE];
+    cuimg_listing_path(reader->inputs, index, path);
+    struct fetched input = {.path = path, .warnings = &verdict->warnings[0]};
     struct product on_gpu = {.file = memory_sink()}, on_cpu = {.file = memory_sink()};
-    const bool fetched = listing_readable(reader->inputs, index, error) &&
-                         input_fetch(reader, path, IMAGES_HELD, &input, error);
-    struct job job = {.input = buffer_bytes(&input.file), .pool = context_pool(reader->cpu)};
+    bool fetched = cuimg_listing_readable(reader->inputs, index, error) &&
+                   fetched_examine(&input, reader, claim, error);
+    if (fetched) {
+        cuimg_claim_memory(claim,
+                           input.info.decoding_bytes + IMAGES_HELD * fetched_image_bytes(&input));
+        fetched = fetched_read(&input, error);
+    }
+    struct job job = {.input = {input.bytes, input.size}, .pool = context_pool(reader->cpu)};
     if (fetched && run_on_cpu(verification, &job, &on_cpu, error) &&
         run_on_gpu(verification, job, &on_gpu, error) && decode(reader, &on_gpu, error) &&
         decode(reader, &on_cpu, error))
@@ -101,13 +108,13 @@ static void verify_file(void *context, int64_t index, void *result) {
         fail_pair(verdict, path);
     product_free(&on_gpu);
     product_free(&on_cpu);
-    input_release(reader, &input);
+    fetched_free(&input);
 }
 
 static void report_file(void *context, int64_t index, void *result) {
     struct verification *verification = context;
-    char path[PATH_MAX];
-    listing_path(verification->reader.inputs, index, path);
+    char path[CUIMG_PATH_SIZE];
+    cuimg_listing_path(verification->reader.inputs, index, path);
     report_pair(&verification->reader, &verification->tally, path, path, result);
 }
 
@@ -141,9 +148,9 @@ static enum exit_code verify_inputs(const struct options *options, const struct 
     if (reader_open(reader, options, true) && create_executors(&verification) &&
         reader_list(reader, inputs, count) &&
         reader_run(reader,
-                   &(struct ordered_loop){listing_count(reader->inputs), sizeof(struct verdict),
-                                          &verification, verify_file, report_file}) &&
-        (count > 1 || is_directory(inputs[0])))
+                   &(cuimg_loop){cuimg_listing_count(reader->inputs), sizeof(struct verdict),
+                                 &verification, verify_file, report_file}) &&
+        (count > 1 || names_directory(inputs[0])))
         report_tally(reader, &verification.tally);
     destroy_executor(verification.gpu);
     destroy_executor(verification.cpu);

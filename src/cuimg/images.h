@@ -31,8 +31,8 @@ CUIMG_API size_t cuimg_row_size(cuimg_shape shape);
 CUIMG_API uint32_t cuimg_white(cuimg_shape shape);
 
 typedef struct cuimg_shape_words {
-    char size[48];   /* such as "640x480" */
     char layout[48]; /* such as "RGB 16-bit maxval 4095" */
+    char whole[96];  /* the same after the size, such as "640x480 " */
 } cuimg_shape_words;
 
 CUIMG_API cuimg_shape_words cuimg_describe_shape(cuimg_shape shape);

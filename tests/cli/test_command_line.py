@@ -1,5 +1,6 @@
 """Options, messages, exit codes and the standard streams."""
 
+import contextlib
 import io
 import os
 import pty
@@ -179,3 +180,51 @@ def test_an_image_is_not_written_to_a_terminal(cuimg, tmp_path):
     shown, code = on_terminal(cuimg, "gray", "in.png", "-")
     assert code == 2
     assert "is a terminal" in shown
+
+
+@pytest.mark.parametrize(
+    ("words", "meant"),
+    [
+        ("gary", "gray"),
+        ("grayscale", "gray"),
+        ("sharp", "sharpen"),
+        ("gaussian=2", "blur"),
+        ("resize=9x9:fit=contain", "inside"),
+        ("identify", "info"),
+        ("gray --force", "--overwrite"),
+        ("gray --max_pixles", "--max-pixels"),
+        ("sepia", None),
+        ("xy", None),
+        ("resize=9x9:fit=squash", None),
+        ("gray --recursive", None),
+    ],
+)
+def test_only_what_is_near_is_suggested(cuimg, words, meant):
+    message = cuimg.error(*words.split(), "in.png", "out.png", status=2)
+    assert re.findall(r"did you mean '(.*)'", message) == ([meant] if meant else [])
+
+
+@pytest.mark.parametrize(
+    "words", ["stats --rows .", "stats .", "info .", "info --json .", "compare . .", "gray . o/ -v"]
+)
+def test_no_name_can_steer_a_terminal(cuimg, tmp_path, words):
+    (tmp_path / "a\x1b]0;x\x07\x9b.pgm").write_text("P2 1 1 255 7\n")
+    (tmp_path / os.fsdecode(b"b\x1b]0;x\x07\x9b.pgm")).write_text("P2 1 1")
+    ours, theirs = pty.openpty()
+    subprocess.run(
+        [cuimg.path, *words.split()], cwd=tmp_path, stdout=theirs, stderr=theirs, check=False
+    )
+    os.close(theirs)
+    shown = b""
+    with contextlib.suppress(OSError):
+        while piece := os.read(ours, 4096):
+            shown += piece
+    os.close(ours)
+    assert b"]0;x" in shown
+    assert not re.search(rb"\x1b\]|\x07|\x9b", shown)
+
+
+def test_verify_does_not_advise_the_cpu(cuimg):
+    result = cuimg("verify", "gray", "a.png", env={"CUDA_VISIBLE_DEVICES": ""}, status=None)
+    assert result.returncode != 0
+    assert b"--device cpu" not in result.stderr

@@ -36,7 +36,8 @@ def assert_measured(found, a, b, white):
     assert found["differing_pixels"] == np.count_nonzero(by_pixel)
     assert (found["worst_x"], found["worst_y"]) == (worst_x, worst_y)
     assert found["mean_diff"] == pytest.approx(difference.mean(), rel=1e-12)
-    assert found["psnr"] == pytest.approx(peak_signal_noise_ratio(a, b, data_range=white), 1e-12)
+    psnr = pytest.approx(peak_signal_noise_ratio(a, b, data_range=white), 1e-12) if white else None
+    assert found["psnr"] == psnr
     if min(by_pixel.shape) < 7:
         assert found["ssim"] is None
     else:
@@ -53,7 +54,9 @@ def test_figures(cuimg, tmp_path, rng, dtype, channels, size):
     save(tmp_path, a=a, b=b)
     (found,) = compare(cuimg, "a.npy", "b.npy", status=1)
     assert (found["a"], found["b"], found["ok"]) == ("a.npy", "b.npy", False)
-    assert_measured(found, a, b, 1 if dtype == np.float32 else np.iinfo(dtype).max)
+    assert_measured(
+        found, a, b, np.ptp(b.astype(float)) if dtype == np.float32 else np.iinfo(dtype).max
+    )
 
 
 def test_the_first_of_equally_bad_pixels_is_named_on_any_threads(cuimg, tmp_path, rng):
@@ -169,6 +172,7 @@ def test_wrong_operands(cuimg, tmp_path):
     assert "no image" in cuimg.error("compare", "empty", "empty", status=3)
     assert "two trees" in cuimg.error("compare", "a", "a/x.png", status=2)
     assert "standard input" in cuimg.error("compare", "-", "-", status=2)
+    assert "two files" in cuimg.error("compare", "a", "a", "--raw", "8x8:u8", status=2)
     cuimg("compare", "a", "empty", status=1)
 
 
@@ -198,6 +202,9 @@ def test_heat_maps_never_land_on_an_input_or_each_other(cuimg, tmp_path):
     (tmp_path / "maps/x.png").hardlink_to(tmp_path / "b/x.png")
     for operands in ["a b --diff maps", "a/x.png b/x.png --diff b/../a/x.png", "a b --diff b"]:
         cuimg.error("compare", *operands.split(), "-f", status=2)
+    cuimg.error("compare", "a", "b", "--diff", "new/../b", "-f", status=2)
+    with (tmp_path / "b/x.png").open("rb") as piped:
+        cuimg.error("compare", "a/x.png", "-", "--diff", "b/x.png", "-f", stdin=piped, status=2)
     assert Image.open(tmp_path / "b/x.png").getpixel((0, 0)) == 1
     plant(tmp_path, {"a/x.pgm": 0, "b/x.pgm": 1})
     assert "two pairs" in cuimg.error("compare", "a", "b", "--diff", "new", status=2)
