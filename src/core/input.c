@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* A file that is read at once, since a look at its header would save nothing that matters. */
-enum { SMALL_FILE_BYTES = 16 << 20, HEAD_BYTES = 64 << 10 };
+enum { SMALL_FILE_BYTES = 16 << 20, HEAD_BYTES = 64 << 10, HEAD_GROWTH = 4 };
 
 struct input input_of_memory(struct bytes bytes) {
     return (struct input){.loaded = bytes, .size = bytes.size, .descriptor = -1};
@@ -33,7 +33,7 @@ static bool load_up_to(struct input *input, uint64_t size, cuimg_error *error) {
 }
 
 bool input_load(struct input *input, cuimg_error *error) {
-    if (input->descriptor < 0)
+    if (input_is_loaded(input))
         return true;
     /* A pipe has no size, and some files of the kernel's claim none. */
     if (!buffer_reserve(input->buffer, input->size - input->buffer->size, error) ||
@@ -42,6 +42,14 @@ bool input_load(struct input *input, cuimg_error *error) {
     input->size = input->loaded.size;
     input_close(input);
     return true;
+}
+
+bool input_load_more(struct input *input, cuimg_error *error) {
+    const uint64_t size = (uint64_t)input->loaded.size * HEAD_GROWTH;
+    if (size < input->size && !load_up_to(input, size, error))
+        return false;
+    /* Near the end, or the file has shrunk. */
+    return (size > 0 && input->loaded.size == size) || input_load(input, error);
 }
 
 static bool load_head(struct input *input, cuimg_error *error) {

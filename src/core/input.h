@@ -25,6 +25,13 @@ void input_close(struct input *input);
 /* Loads the rest, which may move what was loaded. */
 bool input_load(struct input *input, cuimg_error *error);
 
+/* Loads several times as much as there is, for a header that is longer than the head. */
+bool input_load_more(struct input *input, cuimg_error *error);
+
+static inline bool input_is_loaded(const struct input *input) {
+    return input->descriptor < 0;
+}
+
 /* Any bytes of the file, loaded or not. Safe from several threads. */
 bool input_read_at(const struct input *input, uint64_t offset, void *to, size_t size,
                    cuimg_error *error);

@@ -1,5 +1,6 @@
 #include "core/resources.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
@@ -74,4 +75,14 @@ uint64_t memory_limit(void) {
     if (getrlimit(RLIMIT_AS, &own) == 0)
         least = fmin(least, (double)own.rlim_cur);
     return (uint64_t)fmin(least, group_limit("memory", memory_limit_of));
+}
+
+bool check_memory(const char *what, uint64_t needed, cuimg_error *error) {
+    /* Finding the limit takes several files, which is longer than a small image does. */
+    enum { MIB = 1 << 20, ALWAYS_TRIED_BYTES = 64 * MIB };
+    const uint64_t limit = needed > ALWAYS_TRIED_BYTES ? memory_limit() : ALWAYS_TRIED_BYTES;
+    return needed <= limit || fail(error, CUIMG_ERROR_MEMORY,
+                                   "%s needs %" PRIu64
+                                   " MiB of memory, but this process can have only %" PRIu64 " MiB",
+                                   what, (needed + MIB - 1) / MIB, limit / MIB);
 }

@@ -9,15 +9,16 @@ CUIMG_BEGIN
 
 typedef struct cuimg_load_options {
     bool no_orient;   /* do not turn the picture upright by its EXIF orientation */
-    bool first_frame; /* take the still image of an animated PNG, which is otherwise refused */
+    bool first_frame; /* take the first of several images; such a file is otherwise refused */
     /* Samples are class numbers: a palette gives its indices, and gray of under 8 bits its own
      * counts. Steps then resample by nearest pixel, and refuse to mix values. */
     bool labels;
     cuimg_warnings *warnings; /* receives them, unless NULL */
+    bool exact; /* for comparing: NPY's float64 stays CUIMG_F64, and NaN and infinities are kept */
 } cuimg_load_options;
 
-/* Reads PNG, JPEG, PNM or NPY, recognised by content. A palette becomes RGB or RGBA. A damaged
- * file is an error, never a partial picture. */
+/* Reads PNG, JPEG, PNM or NPY, recognised by content. A palette becomes RGB or RGBA, and CMYK
+ * sRGB. Damage that can mean wrong pixels is an error, and other damage a warning. */
 CUIMG_CHECKED bool cuimg_load(cuimg_context *context, const char *path,
                               const cuimg_load_options *options, cuimg_image *image,
                               cuimg_error *error);

@@ -71,15 +71,17 @@ static bool refuse_content(struct bytes file, cuimg_error *error) {
 
 bool decoder_open(struct decoder *decoder, struct input *input, const struct read_options *options,
                   struct pool *pool, cuimg_error *error) {
-    if (!input_load(input, error))
-        return false;
-    const struct bytes file = input->loaded;
-    *decoder = (struct decoder){.format = format_of_content(file), .file = file};
-    if (!decoder->format)
-        return refuse_content(file, error);
-    if (decoder->format->open(decoder, file, options, pool, error))
-        return true;
-    decoder_close(decoder);
+    const struct format *format = format_of_content(input->loaded);
+    if (!format)
+        return refuse_content(input->loaded, error);
+    do {
+        *decoder = (struct decoder){.format = format};
+        if (format->open(decoder, input, options, pool, error)) {
+            decoder->file = input->loaded;
+            return true;
+        }
+        decoder_close(decoder);
+    } while (decoder->header_cut && !input_is_loaded(input) && input_load_more(input, error));
     return false;
 }
 

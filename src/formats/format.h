@@ -6,12 +6,26 @@
 #include "core/sink.h"
 #include "formats/metadata/metadata.h"
 
+/* What the caller will do with a decoder. */
+enum reading {
+    READ_BANDS,  /* take the rows, and keep only some at a time */
+    READ_IMAGE,  /* keep them all, so that the image must fit in memory too */
+    READ_HEADER, /* take no rows: the file is loaded only as far as its description needs */
+};
+
 struct read_options {
     uint64_t max_pixels;
-    bool first_frame;         /* take the still image of an animated PNG */
+    bool first_frame;         /* take the first of several images, or an animation's still one */
     bool keep_indices;        /* give a palette image as 8-bit gray indices and metadata.palette */
     bool labels;              /* as in cuimg_load_options */
     cuimg_warnings *warnings; /* or NULL; must outlive the decoder's rows */
+    bool pages;               /* the caller follows decoder->next_page, so takes several images */
+    uint64_t page;            /* 0 for the first, and else the next_page of the one before */
+    enum reading reading;
+    /* Optional. Hears of the bytes that the file and its decoding will take, once the header has
+     * passed and before the rest is loaded. It may wait until there is room. */
+    void (*claim)(void *context, uint64_t bytes);
+    void *claim_context;
 };
 
 enum { FAST_COMPRESSION = -1, MAX_ZLIB_LEVEL = 9, DEFAULT_QUALITY = 92, MAX_QUALITY = 100 };
@@ -19,7 +33,7 @@ enum { FAST_COMPRESSION = -1, MAX_ZLIB_LEVEL = 9, DEFAULT_QUALITY = 92, MAX_QUAL
 struct write_options {
     int quality;     /* JPEG */
     int compression; /* a zlib level for PNG, or FAST_COMPRESSION */
-    bool bilevel;    /* the pixels are 8-bit gray, and only black or white */
+    bool bilevel;    /* the pixels are 8-bit gray, and only black or white, or indices 0 and 1 */
     int subsampling; /* this and the rest as in cuimg_save_options */
     bool progressive, keep_quality;
     bool strip, strip_colour, strip_gps;
@@ -36,8 +50,14 @@ struct decoder {
     struct metadata metadata; /* owns its memory, so it may outlive the file's bytes */
     int stored_bits;          /* of a sample in the file */
     bool indexed;             /* the file has a palette, whether or not the rows are its indices */
-    bool bilevel;             /* it has one bit a pixel, which the rows give as black and white */
-    uint64_t held_bytes;      /* that reading will take, where it cannot go a band at a time */
+    /* It has one bit a pixel, which the rows give as black and white, or as indices into
+     * metadata.palette. */
+    bool bilevel;
+    bool cmyk;           /* in the file; the rows are RGB */
+    bool profile_spent;  /* the file has a profile for its inks, which metadata lacks */
+    uint64_t held_bytes; /* that reading will take, where it cannot go a band at a time */
+    uint64_t next_page;  /* where the file's next image lies; 0 if there is none */
+    bool header_cut;     /* opening failed since the header goes on past what is loaded */
 };
 
 struct format {
@@ -49,8 +69,9 @@ struct format {
     const struct metadata_room *room; /* NULL where it has no place for metadata */
     /* By a file's first SIGNATURE_BYTES. NULL, like open, for a format that is only written. */
     bool (*recognises)(struct bytes start);
-    /* Sets all but decoder->format. After a failure too, the caller closes the decoder. */
-    bool (*open)(struct decoder *decoder, struct bytes file, const struct read_options *options,
+    /* Sets all but decoder->format and ->file. Judges the header by what is loaded, and only then
+     * calls load_rest(). After a failure too, the caller closes the decoder. */
+    bool (*open)(struct decoder *decoder, struct input *input, const struct read_options *options,
                  struct pool *pool, cuimg_error *error);
     /* Refuses a result that the format cannot hold, naming the step that would fix it. */
     bool (*check)(struct shape shape, const struct write_options *options, cuimg_error *error);
@@ -78,8 +99,8 @@ enum { SIGNATURE_BYTES = 32 };
 /* Whether a file's first SIGNATURE_BYTES are an image's, be it in a format that cuimg lacks. */
 bool has_image_signature(struct bytes start);
 
-/* Recognises the file by its content. The input must outlive decoder->rows. After a failure there
- * is nothing to close. */
+/* Recognises the file by its content, and loads it if its header passes. What is loaded must
+ * outlive decoder->rows. After a failure there is nothing to close. */
 bool decoder_open(struct decoder *decoder, struct input *input, const struct read_options *options,
                   struct pool *pool, cuimg_error *error);
 void decoder_close(struct decoder *decoder);

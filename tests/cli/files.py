@@ -2,6 +2,7 @@
 
 import io
 import json
+from pathlib import Path
 
 import numpy as np
 
@@ -28,6 +29,11 @@ def refusal(cuimg, file, *options, steps="copy", extension="npy"):
 
 def convert_all(cuimg, files, *options):
     """Converts many files to NPY in one run: an array for each, or the message of its failure."""
+    return [result for result, _ in convert_with_warnings(cuimg, files, *options)]
+
+
+def convert_with_warnings(cuimg, files, *options):
+    """Likewise, but each result comes with its warnings, as one text."""
     folder = cuimg.folder / f"many{len(list(cuimg.folder.glob('many*')))}"
     (folder / "in").mkdir(parents=True)
     for index, file in enumerate(files):
@@ -36,8 +42,15 @@ def convert_all(cuimg, files, *options):
     arguments = [folder / "in", folder / "out", "--format", "npy", "--report", report, *options]
     assert cuimg("copy", *arguments, status=None).returncode in (0, 3)
     lines = [json.loads(line) for line in report.read_text().splitlines()]
-    errors = {line["input"].rpartition("/")[2]: line.get("error") for line in lines}
-    return [errors[f"{i}.png"] or np.load(folder / "out" / f"{i}.npy") for i in range(len(files))]
+    lines.sort(key=lambda line: int(Path(line["input"]).stem))
+    assert len(lines) == len(files)
+    return [
+        (
+            line.get("error") or np.load(folder / "out" / f"{i}.npy"),
+            "; ".join(line.get("warnings", [])),
+        )
+        for i, line in enumerate(lines)
+    ]
 
 
 def assert_same(actual, expected, note=""):

@@ -71,9 +71,12 @@ def test_format_that_cannot_hold_the_result(cuimg, rng, extension, size, channel
 
 
 @pytest.mark.parametrize("extension", ["png", "pgm"])
-def test_float_needs_a_depth(cuimg, extension):
-    file = make_png(np.zeros((2, 2), np.uint8))
-    assert "depth=16" in refusal(cuimg, file, steps="depth=float", extension=extension)
+def test_refusal_of_float_advises_steps_that_clip_nothing(cuimg, extension):
+    stream = io.BytesIO()
+    np.save(stream, np.array([[700, 1340, 3900]], np.float32))
+    steps = refusal(cuimg, stream.getvalue(), extension=extension).partition("add the steps ")[2]
+    result = Image.open(convert(cuimg, stream.getvalue(), extension, steps=steps))
+    assert np.asarray(result).tolist() == [[0, 13107, 65535]]
 
 
 def test_transparency_turns_white_in_jpeg_not_black(cuimg):
@@ -116,6 +119,48 @@ def test_label_mask_keeps_its_indices(cuimg, rng, steps, options):
     assert chunks[0][1][9] == INDEXED
     assert chunks[1:3] == extra
     assert_same(np.asarray(Image.open(output)), MASK_STEPS[steps](mask))
+
+
+@pytest.mark.parametrize("steps", ["copy", "crop=9x3+1+1", "flip=h", "rotate=180"])
+@pytest.mark.parametrize("options", [[], ["--compression", "1"]])
+def test_one_bit_stays_one_bit(cuimg, rng, steps, options):
+    bits = rng.integers(0, 2, (5, 21), np.uint8)
+    files = [
+        make_png(bits, 1),
+        make_png(bits, 1, extra=[(b"PLTE", b"abcdef"), (b"tRNS", b"\0")]),
+        saved(Image.fromarray(bits > 0), "PPM"),
+    ]
+    for file in files:
+        expected = np.load(convert(cuimg, file, "npy", steps=steps))
+        output = convert(cuimg, file, "png", *options, steps=steps)
+        assert chunks_of(output.read_bytes())[0][1][8] == 1
+        image = Image.open(output)
+        assert_same(np.asarray(image.convert("RGBA" if image.mode == "P" else "L")), expected)
+    assert convert(cuimg, files[0], "pnm", steps=steps).read_bytes().startswith(b"P4")
+    assert Image.open(convert(cuimg, files[0], "png", steps=f"{steps},smooth")).mode == "L"
+
+
+@pytest.mark.parametrize("extension", ["npy", "pgm", "png"])
+def test_labels_keep_their_numbers(cuimg, rng, extension):
+    mask = rng.integers(0, 16, (6, 8), np.uint8)
+    cases = [
+        (make_png(mask, 4), mask),
+        (make_png(mask & 1, 1), mask & 1),
+        (make_png(mask, 4, extra=[(b"PLTE", bytes(48)), (b"tRNS", b"\0")]), mask),
+        (b"P5 8 6 15 " + mask.tobytes(), mask),
+        (saved(Image.fromarray(mask & 1 > 0), "PPM"), mask & 1),
+    ]
+    for file, labels in cases:
+        output = convert(cuimg, file, extension, "--labels", steps="resize=200%")
+        expected = labels.repeat(2, 0).repeat(2, 1)
+        if extension == "png":
+            assert (np.asarray(Image.open(output)) == expected).all()
+        else:
+            assert output.read_bytes().endswith(expected.tobytes())
+
+
+def test_labels_refuse_a_lossy_output(cuimg):
+    assert "lossy" in refusal(cuimg, b"P2 1 1 9 7", "--labels", extension="jpg")
 
 
 def test_palette_expands_for_other_steps(cuimg):

@@ -6,9 +6,9 @@ import struct
 
 import numpy as np
 import pytest
-from files import assert_same, convert, convert_all, decode, refusal, saved
+from files import assert_same, convert, convert_all, convert_with_warnings, decode, refusal, saved
 from pictures import noise
-from PIL import Image
+from PIL import Image, ImageCms
 
 
 def picture(rng, width, height, mode="RGB"):
@@ -40,16 +40,144 @@ def test_image_of_many_bands(cuimg, rng, threads):
     assert "truncated" in refusal(cuimg, file[:-500], "--threads", threads, steps="crop=1x1+0+0")
 
 
-@pytest.mark.parametrize("progressive", [False, True])
-def test_every_cut_is_an_error(cuimg, rng, progressive):
-    file = saved(picture(rng, 24, 24), "JPEG", progressive=progressive, exif=b"Exif\0\0none")
-    assert all(isinstance(r, str) for r in convert_all(cuimg, [file[:n] for n in range(len(file))]))
+END = b"\xff\xd9"
+CODINGS = pytest.mark.parametrize(
+    "coding",
+    [{}, {"optimize": True}, {"progressive": True}, {"restart_marker_blocks": 2}],
+    ids=["baseline", "optimised", "progressive", "restarts"],
+)
 
 
-def test_damage_that_libjpeg_only_warns_of(cuimg, rng):
-    file = saved(picture(rng, 64, 64), "JPEG")
-    assert "premature end" in refusal(cuimg, file[:-200] + b"\xff\xd9")
-    assert "extraneous" in refusal(cuimg, file[:-2] + bytes(99) + b"\xff\xd9")
+def insert(file, at, extra):
+    return file[:at] + extra + file[at:]
+
+
+@CODINGS
+def test_every_cut_before_the_end_marker_is_an_error(cuimg, rng, coding):
+    file = saved(picture(rng, 24, 24), "JPEG", exif=b"Exif\0\0none", **coding)
+    results = convert_all(cuimg, [file[:size] for size in range(len(file) - len(END))])
+    assert [size for size, result in enumerate(results) if not isinstance(result, str)] == []
+
+
+@CODINGS
+def test_cut_scan_is_an_error_however_it_is_filled_up(cuimg, rng, coding):
+    file = saved(picture(rng, 48, 48), "JPEG", **coding)
+    cuts = [file[: -len(END) - count] for count in range(1, 40)]
+    # With one zero, a cut can make a flawless file of another picture: its last code ends that byte.
+    probes = convert_all(cuimg, [cut + last + END for cut in cuts for last in (b"\0", b"\1")])
+    refused = [isinstance(result, str) for result in probes]
+    cuts = [cut for i, cut in enumerate(cuts) if refused[2 * i] or not refused[2 * i + 1]]
+    assert len(cuts) > 33
+    ends = [END, bytes(999), bytes(999) + END, b"\xff" * 99]
+    results = convert_all(cuimg, [cut + end for cut in cuts for end in ends])
+    assert [index for index, result in enumerate(results) if not isinstance(result, str)] == []
+
+
+@CODINGS
+def test_odd_files_are_read_with_a_warning(cuimg, rng, coding):
+    cases = []
+    for mode, gray in itertools.product(["L", "RGB"], range(8)):
+        image = picture(rng, 40, 33, "L" if gray else mode).convert(mode)
+        file = saved(image, "JPEG", **coding)
+        body = file[: -len(END)]
+        odd = [
+            (body, "no EOI"),
+            (body + bytes(64), "no EOI"),
+            (body + bytes(64) + END, "padding"),
+            (body + bytes(20) + b"\xff" * 5 + END + b"more", "padding"),
+            (body + b"\xff" * 64 + END, "padding"),
+            (body + b"\xff" * 64, "no EOI"),
+            *((body + bytes(count) + END, "") for count in range(1, 10)),
+            (insert(file, file.index(b"\xff\xdb"), b"junk"), "4 stray bytes"),
+            (insert(file, file.rindex(b"\xff\xda"), b"\1\2\3"), "3 stray bytes"),
+        ]
+        if "restart_marker_blocks" in coding:
+            odd.append((insert(file, file.rindex(b"\xff\xd1"), bytes(16)), "padding"))
+        if "progressive" in coding:
+            odd.append((insert(file, file.rindex(b"\xff\xc4"), bytes(16)), "padding"))
+        cases += [(changed, cause, pillow_pixels(file)) for changed, cause in odd]
+    results = convert_with_warnings(cuimg, [case[0] for case in cases])
+    for index, ((actual, warnings), (_, cause, pixels)) in enumerate(
+        zip(results, cases, strict=True)
+    ):
+        assert_same(actual, pixels, index)
+        assert cause in warnings, index
+
+
+def test_other_bytes_left_over_in_a_scan_are_an_error(cuimg, rng):
+    body = saved(picture(rng, 64, 64), "JPEG")[: -len(END)]
+    for extra in (b"x" * 20, b"x" * 20 + bytes(99), bytes(99) + b"x", b"\xff\0" * 20):
+        assert "extraneous" in refusal(cuimg, body + extra + END)
+    assert "premature end" in refusal(cuimg, body[:-200] + END)
+
+
+@CODINGS
+def test_no_flipped_bit_that_libjpeg_notices_gives_wrong_pixels(cuimg, rng, coding):
+    """libjpeg's complaints that are not errors become warnings, so a warning needs right pixels."""
+    file = saved(picture(rng, 48, 40), "JPEG", **coding)
+    markers = [at for at in range(len(file)) if file[at] == 0xFF and file[at + 1]]
+    places = [*rng.integers(file.index(b"\xff\xda"), len(file), 300), *markers]
+    flips = [
+        file[:at] + bytes([file[at] ^ 1 << int(rng.integers(8))]) + file[at + 1 :] for at in places
+    ]
+    results = convert_with_warnings(cuimg, flips)
+    assert sum(isinstance(result, str) for result, _ in results) > 30
+    for at, (result, warnings) in zip(places, results, strict=True):
+        if warnings and not isinstance(result, str):
+            assert_same(result, pillow_pixels(file), (at, warnings))
+
+
+def test_progressive_file_that_lacks_scans(cuimg, rng):
+    file = saved(picture(rng, 40, 33), "JPEG", progressive=True)
+    early = file[: file.rindex(b"\xff\xc4")] + END
+    [(actual, warnings), (_, none)] = convert_with_warnings(cuimg, [early, file])
+    assert "lacks scans" in warnings
+    assert not none
+    assert np.abs(actual.astype(int) - pillow_pixels(file)).max() < 16
+
+
+def test_kinds_that_are_not_read_are_named(cuimg, rng):
+    file = saved(picture(rng, 8, 8), "JPEG")
+    frame = b"\xff\xc0\0\x11\x08"
+    assert "lossless" in refusal(cuimg, file.replace(frame, b"\xff\xc3\0\x11\x08"))
+    assert "12 bits" in refusal(cuimg, file.replace(frame, b"\xff\xc1\0\x11\x0c"))
+
+
+def ink_profile():
+    """A printer's profile: a table of Lab on a grid of 9 amounts of each ink."""
+    inks = np.array(list(itertools.product(np.linspace(0, 1, 9), repeat=4)))
+    effects = [[-40, -20, -20], [-50, 30, 0], [-15, 0, 30], [-90, 0, 0]]
+    table = (np.array([245, 128, 128]) + inks @ effects).astype(np.uint8).tobytes()
+    ramp, identity = bytes(range(256)), struct.pack(">9i", *np.eye(3, dtype=int).ravel() << 16)
+    tag = b"mft1" + bytes([0, 0, 0, 0, 4, 3, 9, 0]) + identity + ramp * 4 + table + ramp * 3
+    head = struct.pack(">I4xI12s12x4s", 144 + len(tag), 0x02100000, b"prtrCMYKLab ", b"acsp")
+    return head.ljust(128, b"\0") + struct.pack(">I4sII", 1, b"A2B0", 144, len(tag)) + tag
+
+
+def test_cmyk_becomes_srgb_through_its_profile(cuimg, rng):
+    file = saved(picture(rng, 700, 500, "CMYK"), "JPEG", icc_profile=ink_profile())
+    expected = ImageCms.profileToProfile(
+        Image.open(io.BytesIO(file)),
+        io.BytesIO(ink_profile()),
+        ImageCms.createProfile("sRGB"),
+        outputMode="RGB",
+    )
+    [(actual, warnings)] = convert_with_warnings(cuimg, [file], "--threads", "1")
+    assert not warnings
+    assert np.abs(actual.astype(int) - expected).max() <= 2
+    assert np.abs(actual.astype(int) - pillow_pixels(file)).mean() > 10
+    result = Image.open(convert(cuimg, file, "png", "--threads", "3"))
+    assert "icc_profile" not in result.info
+    assert_same(np.asarray(result), actual)
+
+
+def test_cmyk_with_a_damaged_profile_is_converted_without_it(cuimg, rng):
+    file = saved(
+        picture(rng, 9, 9, "CMYK"), "JPEG", icc_profile=ink_profile().replace(b"mft1", b"????")
+    )
+    [(actual, warnings)] = convert_with_warnings(cuimg, [file])
+    assert "profile" in warnings
+    assert_same(actual, pillow_pixels(file))
 
 
 @pytest.mark.parametrize(("progressive", "frame"), [(False, b"\xff\xc0"), (True, b"\xff\xc2")])

@@ -1,4 +1,4 @@
-"""Every kind of valid PNG gives its samples, and every kind of damage an error."""
+"""Every kind of valid PNG gives its samples, and all damage to them an error."""
 
 import itertools
 import struct
@@ -6,7 +6,7 @@ import zlib
 
 import numpy as np
 import pytest
-from files import assert_same, convert, convert_all, decode, refusal
+from files import assert_same, convert, convert_all, convert_with_warnings, decode, refusal
 from pictures import LAYOUTS, noise
 from PIL import Image
 from pngs import assemble, chunks_of, header, make_png
@@ -115,13 +115,46 @@ def test_any_deflate_stream_in_any_pieces(cuimg, rng, interlaced):
 
 
 @INTERLACING
-def test_every_cut_and_every_changed_byte_is_an_error(cuimg, rng, interlaced):
-    file = make_png(noise(rng, 5, 4, 3), interlaced=interlaced, extra=[(b"tEXt", b"a\0b")])
-    damaged = [file[:size] for size in range(len(file))]
-    damaged += [file[:at] + bytes([file[at] ^ 4]) + file[at + 1 :] for at in range(len(file))]
-    assert [
-        i for i, got in enumerate(convert_all(cuimg, damaged)) if not isinstance(got, str)
-    ] == []
+def test_every_cut_and_changed_byte_is_an_error_or_leaves_the_pixels_with_a_warning(
+    cuimg, rng, interlaced
+):
+    pixels = noise(rng, 5, 4, 3)
+    extra = [(b"tEXt", b"a\0b"), (b"tRNS", pixels[0, 0].astype(">u2").tobytes())]
+    file = make_png(pixels, interlaced=interlaced, extra=extra)
+    expected = decode(cuimg, file)
+    text, end = file.index(b"tEXt"), len(file) - 12
+    cuts = convert_with_warnings(cuimg, [file[:size] for size in range(len(file))])
+    flips = [file[:at] + bytes([file[at] ^ 4]) + file[at + 1 :] for at in range(len(file))]
+    for results, harmless in [
+        (cuts, []),
+        (convert_with_warnings(cuimg, flips), range(text, text + 11)),
+    ]:
+        for at, (result, warnings) in enumerate(results):
+            if not isinstance(result, str):
+                assert at >= end or at in harmless
+                assert warnings, at
+                assert_same(result, expected, at)
+    assert not any(isinstance(result, str) for result, _ in cuts[end:])
+
+
+def test_odd_files_are_read_with_a_warning(cuimg, rng):
+    pixels = noise(rng, 5, 4, 3)
+    start, data, _ = chunks_of(make_png(pixels))
+    commented = assemble([start, (b"tEXt", b"Comment\0one"), data, (b"tIME", bytes(7)), END])
+    cases = [
+        (assemble([start, data]), "no IEND"),
+        (assemble([start, data]) + bytes(99), "no IEND"),
+        (commented[:-15], "no IEND"),
+        (commented.replace(b"one", b"two"), "tEXt chunk fails its CRC"),
+        (assemble([start, data, (b"acTL", struct.pack(">II", 2, 0)), END]), "acTL"),
+    ]
+    results = convert_with_warnings(cuimg, [file for file, _ in cases])
+    for (actual, warnings), (_, cause) in zip(results, cases, strict=True):
+        assert_same(actual, pixels, cause)
+        assert cause in warnings
+    assert b"two" not in convert(cuimg, cases[3][0], "png").read_bytes()
+    half = assemble([start, (b"IDAT", data[1][:-9])])
+    assert "truncated" in refusal(cuimg, half)
 
 
 @INTERLACING
@@ -146,11 +179,15 @@ def test_damage_under_right_crcs(cuimg, rng, interlaced, repack):
 
 
 @INTERLACING
-@pytest.mark.parametrize("extension", ["npy", "png"])
-def test_index_beyond_the_palette(cuimg, interlaced, extension):
-    indices = np.array([[0, 1], [1, 2]], np.uint8)
-    file = make_png(indices, 2, interlaced=interlaced, extra=[(b"PLTE", bytes(6))])
-    assert "index 2 in a palette of 2" in refusal(cuimg, file, extension=extension)
+def test_index_beyond_the_palette_is_opaque_black_and_keeps_its_label(cuimg, interlaced):
+    indices = np.array([[0, 1, 2, 255]], np.uint8)
+    extra = [(b"PLTE", b"abcdef"), (b"tRNS", b"\1\2\3")]
+    file = make_png(indices, interlaced=interlaced, extra=extra)
+    [(actual, warnings)] = convert_with_warnings(cuimg, [file])
+    assert actual.tobytes() == b"abc\1def\2\0\0\0\xff\0\0\0\xff"
+    assert "index 255 in a palette of 2" in warnings
+    flipped = Image.open(convert(cuimg, file, "png", steps="flip=h"))
+    assert_same(np.asarray(flipped), indices[:, ::-1])
 
 
 PIXEL = (b"IDAT", zlib.compress(bytes(2)))
@@ -167,8 +204,6 @@ PIXEL = (b"IDAT", zlib.compress(bytes(2)))
         ([header(1, 1), (b"NeWs", b""), PIXEL], "critical chunk NeWs"),
         ([header(1, 1), PIXEL, (b"tIME", bytes(7)), (b"IDAT", b"")], "do not follow"),
         ([header(1, 1), (b"tRNS", b"\0"), PIXEL], "tRNS"),
-        ([header(1, 1), (b"iCCP", b"p\0\0" + zlib.compress(b"icc")[:-1]), PIXEL], "iCCP"),
-        ([header(1, 1), (b"iCCP", b"p\0\0" + zlib.compress(bytes(33 << 20))), PIXEL], "limit"),
         ([(b"CgBI", bytes(4)), header(1, 1), PIXEL], "CgBI"),
     ],
 )

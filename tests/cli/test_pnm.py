@@ -21,6 +21,26 @@ def test_bytes_after_the_image_are_ignored(cuimg, head):
     assert decode(cuimg, head + b"\n\7\r\nmore").tolist() == [[10, 7]]
 
 
+@pytest.mark.parametrize(
+    "first",
+    [
+        b"P5 2 1 255\n\1\2",
+        b"P5 2 1 255\n\1\2\r\n",
+        b"P2\n2 1\n255\n1 # P2 1\n2\n",
+        b"P2 2 1 255 1 2",
+    ],
+)
+def test_sequence_needs_first_frame(cuimg, first):
+    assert decode(cuimg, first).tolist() == [[1, 2]]
+    for second in (b"P6 1 1 255 abc", b"P1 1 1 0"):
+        assert "--first-frame" in refusal(cuimg, first + second)
+        assert decode(cuimg, first + second, "--first-frame").tolist() == [[1, 2]]
+
+
+def test_pixels_that_spell_a_header_are_no_second_image(cuimg):
+    assert decode(cuimg, b"P5 10 1 255\nP2 1 1 9 7").tobytes() == b"P2 1 1 9 7"
+
+
 def test_plain_text_as_windows_and_spreadsheets_save_it(cuimg):
     clean = b"P2\n# note\n3 2\n255\n1 20 255\n0 10 13\n"
     files = [

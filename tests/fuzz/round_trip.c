@@ -8,7 +8,8 @@ enum { MOST_PIXELS = 1 << 14 };
 
 static bool load(struct decoder *decoder, struct image *image, struct bytes file,
                  bool keep_indices) {
-    const struct read_options options = {MOST_PIXELS, true, keep_indices};
+    const struct read_options options = {
+        .max_pixels = MOST_PIXELS, .first_frame = true, .keep_indices = keep_indices};
     cuimg_error error = {0};
     struct input input = input_of_memory(file);
     if (decoder_open(decoder, &input, &options, NULL, &error)) {
@@ -25,13 +26,19 @@ static struct buffer save(const struct image *image, struct metadata *metadata) 
     const struct format *format = format_named(layout.type == SAMPLE_F32                 ? "npy"
                                                : layout.white != full_white(layout.type) ? "pnm"
                                                                                          : "png");
-    const struct edit edit = {true, true, 0.5, 3, layout, image->shape.width, image->shape.height};
+    const struct edit edit = {.oriented = true,
+                              .transposed = true,
+                              .scale_x = 0.5,
+                              .scale_y = 3,
+                              .transform = IDENTITY_TRANSFORM,
+                              .layout = layout,
+                              .width = image->shape.width,
+                              .height = image->shape.height};
     const struct write_options options = {.compression = 0};
     struct row_source rows = resident_rows(image->shape, image->view);
     struct memory_sink sink = memory_sink();
     cuimg_error error;
-    bool dropped;
-    require(metadata_follow(metadata, &edit, format, false, &dropped, &error) &&
+    require(metadata_follow(metadata, &edit, format, &options, NULL, &error) &&
             format->check(image->shape, &options, &error) &&
             format->write(&rows, metadata, &options, &sink.sink, NULL, &error));
     return sink.buffer;

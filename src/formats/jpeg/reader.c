@@ -2,15 +2,18 @@
 
 #include <string.h>
 
-#include "core/vectorise.h"
+#include <jerror.h>
+
+#include "formats/admission.h"
+#include "formats/cmyk.h"
 #include "formats/jpeg/markers.h"
+#include "formats/jpeg/source.h"
 #include "formats/read_ahead.h"
 #include "formats/refusals.h"
 
 enum {
     /* A scan of a few bytes can pass over the whole image. Real files have a dozen or so. */
     MAX_SCANS = 500,
-    INKS = 4,
     /* libjpeg gives at most this many rows a call. */
     BATCH_ROWS = MAX_SAMP_FACTOR,
 };
@@ -20,7 +23,7 @@ struct jpeg_reader {
     struct jpeg_decompress_struct codec;
     struct jpeg_trap trap;
     struct jpeg_progress_mgr monitor;
-    uint8_t *inks; /* one row, where the file is CMYK */
+    struct jpeg_source source;
 };
 
 static void limit_scans(j_common_ptr codec) {
@@ -31,35 +34,8 @@ static void limit_scans(j_common_ptr codec) {
     jpeg_longjmp(codec->err);
 }
 
-/* The file holds what each ink leaves of white, as Photoshop writes it. */
-VECTORISED static void inks_to_rgb(uint8_t *restrict rgb, const uint8_t *restrict inks,
-                                   int64_t width) {
-    for (int64_t x = 0; x < width; x++)
-        for (int c = 0; c < 3; c++)
-            rgb[3 * x + c] =
-                (uint8_t)((inks[INKS * x + c] * inks[INKS * x + 3] + UINT8_MAX / 2) / UINT8_MAX);
-}
-
-static bool start_decoding(struct jpeg_reader *reader, cuimg_error *error) {
-    j_decompress_ptr codec = &reader->codec;
-    jpeg_start_decompress(codec);
-    /* A file of several scans has been read to its end by now. */
-    for (int c = 0; c < codec->num_components; c++)
-        if (!codec->comp_info[c].quant_table)
-            return fail(error, CUIMG_ERROR_CORRUPT, "truncated: a colour component has no scan");
-    if (codec->out_color_space != JCS_CMYK)
-        return true;
-    reader->inks = allocate(codec->output_width, INKS, error);
-    return reader->inks;
-}
-
 static void decode_some_rows(struct jpeg_reader *reader, const struct view *band) {
     const int64_t y = reader->codec.output_scanline;
-    if (reader->inks) {
-        jpeg_read_scanlines(&reader->codec, &reader->inks, 1);
-        inks_to_rgb(view_row(band, y), reader->inks, band->width);
-        return;
-    }
     JSAMPROW rows[BATCH_ROWS];
     const int64_t count = min64(BATCH_ROWS, band->rows.end - y);
     for (int64_t i = 0; i < count; i++)
@@ -72,19 +48,19 @@ static bool read_rows(struct row_source *source, const struct view *band, cuimg_
     reader->trap.error = error;
     if (setjmp(reader->trap.jump))
         return false;
-    if (band->rows.first == 0 && !start_decoding(reader, error))
-        return false;
+    if (band->rows.first == 0) {
+        jpeg_start_decompress(&reader->codec);
+        if (!check_scans(&reader->codec, error))
+            return false;
+    }
     while (reader->codec.output_scanline < band->rows.end)
         decode_some_rows(reader, band);
-    if (band->rows.end == band->height)
-        jpeg_finish_decompress(&reader->codec);
-    return true;
+    return band->rows.end < band->height || finish_jpeg(&reader->codec, error);
 }
 
 static void close_rows(struct row_source *source) {
     struct jpeg_reader *reader = (struct jpeg_reader *)source;
     jpeg_destroy_decompress(&reader->codec);
-    free(reader->inks);
     free(reader);
 }
 
@@ -111,7 +87,7 @@ static bool read_header(struct jpeg_reader *reader, struct bytes file, struct me
     jpeg_create_decompress(codec);
     reader->monitor.progress_monitor = limit_scans;
     codec->progress = &reader->monitor;
-    jpeg_mem_src(codec, file.data, file.size);
+    attach_jpeg_source(codec, &reader->source, file, warnings);
     return read_jpeg_header(codec, metadata, warnings, error);
 }
 
@@ -132,7 +108,30 @@ static void note_coding(j_decompress_ptr codec, struct jpeg_coding *coding) {
     coding->component_count = codec->num_components;
 }
 
-bool open_jpeg(struct decoder *decoder, struct bytes file, const struct read_options *options,
+static bool judge_header(struct jpeg_reader *reader, struct decoder *decoder, struct input *input,
+                         const struct read_options *options, cuimg_error *error) {
+    j_decompress_ptr codec = &reader->codec;
+    if (!read_header(reader, input->loaded, &decoder->metadata, options->warnings, error)) {
+        decoder->header_cut = reader->trap.manager.msg_code == JWRN_JPEG_EOF;
+        return false;
+    }
+    if (codec->out_color_space == JCS_UNKNOWN)
+        return fail(error, CUIMG_ERROR_UNSUPPORTED, "cuimg cannot read a JPEG of %d components",
+                    codec->num_components);
+    /* Only Adobe's segment tells YCCK from CMYK, and the stray bytes may be what is left of it. */
+    if (codec->out_color_space == JCS_CMYK && reader->source.saw_stray && !codec->saw_Adobe_marker)
+        return fail(error, CUIMG_ERROR_CORRUPT, "the JPEG is damaged: its colour space is lost");
+    const struct shape shape = {codec->image_width, codec->image_height,
+                                make_layout(codec->num_components, SAMPLE_U8)};
+    reader->rows.shape = shape;
+    if (jpeg_has_multiple_scans(codec))
+        decoder->held_bytes = (uint64_t)count_blocks(codec) * sizeof(JBLOCK);
+    const size_t header_size = input->loaded.size - codec->src->bytes_in_buffer;
+    return check_dimensions(shape.width, shape.height, options->max_pixels, error) &&
+           check_promise(shape, least_coded_bytes(codec), input->size - header_size, error);
+}
+
+bool open_jpeg(struct decoder *decoder, struct input *input, const struct read_options *options,
                struct pool *pool, cuimg_error *error) {
     struct jpeg_reader *reader = allocate_zeroed(1, sizeof *reader, error);
     if (!reader)
@@ -140,22 +139,15 @@ bool open_jpeg(struct decoder *decoder, struct bytes file, const struct read_opt
     reader->rows = (struct row_source){.read = read_rows, .close = close_rows};
     decoder->rows = &reader->rows;
     j_decompress_ptr codec = &reader->codec;
-    if (!read_header(reader, file, &decoder->metadata, options->warnings, error))
+    if (!judge_header(reader, decoder, input, options, error) ||
+        !load_rest(decoder, reader->rows.shape, input, options, error))
         return false;
-    if (codec->out_color_space == JCS_UNKNOWN)
-        return fail(error, CUIMG_ERROR_UNSUPPORTED, "cuimg cannot read a JPEG of %d components",
-                    codec->num_components);
-    const struct shape shape = {codec->image_width, codec->image_height,
-                                make_layout(codec->num_components == 1 ? 1 : 3, SAMPLE_U8)};
-    if (!check_dimensions(shape.width, shape.height, options->max_pixels, error) ||
-        !check_promise(shape, least_coded_bytes(codec), codec->src->bytes_in_buffer, error))
-        return false;
-    reader->rows.shape = shape;
+    extend_jpeg_source(&reader->source, input->loaded);
     decoder->state = codec;
     note_coding(codec, &decoder->metadata.jpeg_coding);
     decoder->stored_bits = codec->data_precision;
-    if (jpeg_has_multiple_scans(codec))
-        decoder->held_bytes = (uint64_t)count_blocks(codec) * sizeof(JBLOCK);
     decoder->rows = read_ahead(&reader->rows, pool, error);
-    return decoder->rows;
+    /* The file holds what each ink leaves of white, as Photoshop writes it. */
+    return decoder->rows &&
+           (codec->out_color_space != JCS_CMYK || read_cmyk_as_rgb(decoder, options, pool, error));
 }

@@ -21,8 +21,10 @@ static _Noreturn void on_error(j_common_ptr codec) {
     case JERR_OUT_OF_MEMORY:
         error_set(error, CUIMG_ERROR_MEMORY, "out of memory in libjpeg");
         break;
-    case JERR_BAD_PRECISION:
     case JERR_SOF_UNSUPPORTED:
+        error_set(error, CUIMG_ERROR_UNSUPPORTED, "cuimg cannot read %s JPEG",
+                  is_lossless_frame(codec->err->msg_parm.i[0]) ? "lossless" : "hierarchical");
+        break;
     case JERR_FRACT_SAMPLE_NOTIMPL:
         error_set(error, CUIMG_ERROR_UNSUPPORTED, "cuimg cannot read this kind of JPEG: %s",
                   message);

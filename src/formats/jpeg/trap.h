@@ -15,6 +15,11 @@ struct jpeg_trap {
     cuimg_error *error;
 };
 
+/* By the code of its SOF marker, with Huffman or arithmetic coding. */
+static inline bool is_lossless_frame(int marker) {
+    return marker == 0xc3 || marker == 0xcb;
+}
+
 /* Returns the value for a codec's `err`. */
 struct jpeg_error_mgr *set_jpeg_trap(struct jpeg_trap *trap, cuimg_error *error);
 

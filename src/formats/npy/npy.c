@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "core/vectorise.h"
+#include "formats/admission.h"
 #include "formats/bytes.h"
 #include "formats/npy/header.h"
 #include "formats/raster.h"
@@ -125,15 +126,20 @@ static bool find_shape(const struct npy_array *array, struct shape *shape, cuimg
     return true;
 }
 
-static bool open_npy(struct decoder *decoder, struct bytes file, const struct read_options *options,
-                     struct pool *pool, cuimg_error *error) {
+static bool open_npy(struct decoder *decoder, struct input *input,
+                     const struct read_options *options, struct pool *pool, cuimg_error *error) {
     struct npy_array array;
     struct shape shape;
-    if (!read_npy_header(&array, file, error) || !find_shape(&array, &shape, error) ||
-        !check_dimensions(shape.width, shape.height, options->max_pixels, error) ||
-        !check_promise(shape, shape.width * shape.height * shape.layout.channels * array.item_size,
-                       array.data.size, error))
+    /* NumPy itself reads no header of over 10,000 bytes, so the head has all of it. */
+    if (!read_npy_header(&array, input->loaded, error) || !find_shape(&array, &shape, error))
         return false;
+    const size_t header_size = input->loaded.size - array.data.size;
+    if (!check_dimensions(shape.width, shape.height, options->max_pixels, error) ||
+        !check_promise(shape, shape.width * shape.height * shape.layout.channels * array.item_size,
+                       input->size - header_size, error) ||
+        !load_rest(decoder, shape, input, options, error))
+        return false;
+    array.data = bytes_after(input->loaded, header_size);
     decoder->stored_bits = 8 * array.item_size;
     if (array.kind == 'u' && is_native(&array) &&
         (uintptr_t)array.data.data % (uintptr_t)array.item_size == 0) {

@@ -32,8 +32,7 @@ uint32_t chunk_crc(const char type[4], struct bytes data) {
 }
 
 bool check_chunk_crc(const struct chunk *chunk, cuimg_error *error) {
-    const uint32_t stored = load_big_endian(chunk->data.data + chunk->data.size, CHUNK_FIELD_BYTES);
-    return stored == chunk_crc(chunk->type, chunk->data) ||
+    return stored_crc(chunk) == chunk_crc(chunk->type, chunk->data) ||
            fail(error, CUIMG_ERROR_CORRUPT, "the %s chunk fails its CRC checksum", chunk->type);
 }
 

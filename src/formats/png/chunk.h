@@ -23,6 +23,9 @@ enum {
     IHDR_BYTES
 };
 
+/* The signature and the IHDR chunk. */
+enum { PNG_HEADER_BYTES = sizeof PNG_SIGNATURE - 1 + CHUNK_OVERHEAD + IHDR_BYTES };
+
 /* The bits of a colour type. */
 enum { USES_PALETTE = 1, USES_COLOUR = 2, USES_ALPHA = 4, INDEXED = USES_PALETTE | USES_COLOUR };
 
@@ -36,6 +39,10 @@ struct chunk {
 
 static inline bool chunk_is(const struct chunk *chunk, const char *type) {
     return memcmp(chunk->type, type, CHUNK_FIELD_BYTES) == 0;
+}
+
+static inline uint32_t stored_crc(const struct chunk *chunk) {
+    return load_big_endian(chunk->data.data + chunk->data.size, CHUNK_FIELD_BYTES);
 }
 
 /* Takes a chunk from the front of `rest`, without looking at its CRC. */

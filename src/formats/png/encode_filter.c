@@ -114,9 +114,9 @@ VECTORISED static void filter_rows(const struct filter_job *job, struct row_rang
     }
 }
 
-/* The first pixel goes to the highest bit. */
+/* The first pixel goes to the highest bit. Its lowest tells both white and index 1 from 0. */
 static uint8_t pack_pixels(uint64_t pixels) {
-    return (uint8_t)((pixels >> 7 & UINT64_C(0x0101010101010101)) * UINT64_C(0x8040201008040201) >>
+    return (uint8_t)((pixels & UINT64_C(0x0101010101010101)) * UINT64_C(0x8040201008040201) >>
                      (WORD_BITS - 8));
 }
 

@@ -7,33 +7,40 @@
 /* Pixels that are unpacked at once. A multiple of 8, so that each piece starts on a byte. */
 enum { PIECE_PIXELS = 2048 };
 
-struct layout expanded_layout(const struct png_file *png, bool keep_indices) {
+struct expansion plan_expansion(const struct png_file *png, const struct read_options *options) {
     int channels = png->channels + png->has_key;
-    if (png->indexed && !keep_indices)
+    if (png->indexed && !options->keep_indices && !options->labels)
         channels = png->palette.alpha_count > 0 ? 4 : 3;
-    return make_layout(channels, png->depth == 16 ? SAMPLE_U16 : SAMPLE_U8);
+    const bool stretches = png->depth < 8 && !options->labels;
+    return (struct expansion){png, make_layout(channels, png->depth == 16 ? SAMPLE_U16 : SAMPLE_U8),
+                              (uint8_t)(stretches ? UINT8_MAX / ((1 << png->depth) - 1) : 1),
+                              options->warnings};
 }
 
-bool stores_plain_samples(const struct png_file *png, struct layout layout) {
-    return png->depth >= 8 && layout.channels == png->channels &&
+bool stores_plain_samples(const struct expansion *expansion) {
+    const struct png_file *png = expansion->png;
+    return png->depth >= 8 && expansion->layout.channels == png->channels &&
            (!png->indexed || png->palette.count == MAX_PALETTE_COLOURS);
 }
 
-static bool look_up(const struct palette *palette, int channels, uint8_t *restrict to,
-                    const uint8_t *restrict indices, int64_t count, cuimg_error *error) {
+static void look_up(const struct expansion *expansion, uint8_t *restrict to,
+                    const uint8_t *restrict indices, int64_t count) {
+    const struct palette *palette = &expansion->png->palette;
+    const int channels = expansion->layout.channels;
     const uint32_t largest = largest_sample(indices, count, SAMPLE_U8);
     if (largest >= (uint32_t)palette->count)
-        return fail(error, CUIMG_ERROR_CORRUPT, "a pixel has index %u in a palette of %d colours",
-                    largest, palette->count);
+        warning_add(
+            expansion->warnings, "index beyond the palette",
+            "a pixel has index %u in a palette of %d colours, so its colour is opaque black",
+            largest, palette->count);
     if (channels == 1) {
         memcpy(to, indices, (size_t)count);
-        return true;
+        return;
     }
     /* Four bytes move faster than three, and the next pixel overwrites the spare one. */
     for (int64_t x = 0; x < count - 1; x++)
         memcpy(to + x * channels, palette->rgba[indices[x]], 4);
     memcpy(to + (count - 1) * channels, palette->rgba[indices[count - 1]], (size_t)channels);
-    return true;
 }
 
 VECTORISED static void scale_gray(uint8_t *restrict to, const uint8_t *restrict from, int64_t count,
@@ -58,39 +65,40 @@ SPECIALISED void apply_key(const uint16_t *key, int channels, int size, uint32_t
 }
 
 /* `from` has a byte or two for each sample. */
-static bool expand_pixels(const struct png_file *png, int channels, uint8_t *to,
-                          const uint8_t *from, int64_t count, cuimg_error *error) {
+static void expand_pixels(const struct expansion *expansion, uint8_t *to, const uint8_t *from,
+                          int64_t count) {
+    const struct png_file *png = expansion->png;
     if (png->indexed)
-        return look_up(&png->palette, channels, to, from, count, error);
-    const uint8_t factor = (uint8_t)(UINT8_MAX / ((1 << png->depth) - 1));
-    if (!png->has_key)
-        scale_gray(to, from, count, factor);
+        look_up(expansion, to, from, count);
+    else if (!png->has_key)
+        scale_gray(to, from, count, expansion->gray_factor);
     else if (png->depth == 16)
         apply_key(png->key, png->channels, 2, 1, to, from, count);
     else if (png->channels == 1)
-        apply_key(png->key, 1, 1, factor, to, from, count);
+        apply_key(png->key, 1, 1, expansion->gray_factor, to, from, count);
     else
         apply_key(png->key, 3, 1, 1, to, from, count);
-    return true;
 }
 
-bool expand_row(const struct png_file *png, struct layout layout, uint8_t *row,
-                const uint8_t *stored, cuimg_error *error) {
-    if (stores_plain_samples(png, layout)) {
-        if (layout.type == SAMPLE_U16)
-            swap_samples(row, stored, png->width * layout.channels);
-        else
-            memcpy(row, stored, (size_t)stored_row_bytes(png));
-        return true;
-    }
-    if (png->depth >= 8)
-        return expand_pixels(png, layout.channels, row, stored, png->width, error);
+static void expand_few_bits(const struct expansion *expansion, uint8_t *row,
+                            const uint8_t *stored) {
+    const struct png_file *png = expansion->png;
     for (int64_t x = 0; x < png->width; x += PIECE_PIXELS) {
         uint8_t samples[PIECE_PIXELS];
         const int64_t count = min64(PIECE_PIXELS, png->width - x);
         unpack_samples(samples, stored + x * png->depth / 8, count, png->depth);
-        if (!expand_pixels(png, layout.channels, row + x * layout.channels, samples, count, error))
-            return false;
+        expand_pixels(expansion, row + x * expansion->layout.channels, samples, count);
     }
-    return true;
+}
+
+void expand_row(const struct expansion *expansion, uint8_t *row, const uint8_t *stored) {
+    const struct png_file *png = expansion->png;
+    if (png->depth < 8)
+        expand_few_bits(expansion, row, stored);
+    else if (!stores_plain_samples(expansion))
+        expand_pixels(expansion, row, stored, png->width);
+    else if (png->depth == 16)
+        swap_samples(row, stored, png->width * png->channels);
+    else
+        memcpy(row, stored, (size_t)stored_row_bytes(png));
 }

@@ -3,12 +3,16 @@
 
 #include "formats/png/parser.h"
 
-/* `keep_indices` leaves an indexed file's samples as 8-bit gray. */
-struct layout expanded_layout(const struct png_file *png, bool keep_indices);
+struct expansion {
+    const struct png_file *png;
+    struct layout layout;     /* of the image */
+    uint8_t gray_factor;      /* which stretches gray of under 8 bits to the full range */
+    cuimg_warnings *warnings; /* hear of an index beyond the palette */
+};
+
+struct expansion plan_expansion(const struct png_file *png, const struct read_options *options);
 
 /* Whether expanding needs no more than the byte order changed, and checks nothing. */
-bool stores_plain_samples(const struct png_file *png, struct layout layout);
+bool stores_plain_samples(const struct expansion *expansion);
 
-/* Fails on an index beyond the palette. */
-bool expand_row(const struct png_file *png, struct layout layout, uint8_t *row,
-                const uint8_t *stored, cuimg_error *error);
+void expand_row(const struct expansion *expansion, uint8_t *row, const uint8_t *stored);

@@ -4,10 +4,20 @@
 
 #include "formats/raster.h"
 
-enum { PIECE_BYTES = 16 << 10 };
+enum { PIECE_BYTES = 16 << 10, ZLIB_HEADER_BYTES = 2, ADLER_BYTES = 4 };
 
+/* A zlib stream: some bytes, and then the data of a run of chunks. */
+struct stream {
+    struct bytes first, chunks;
+};
+
+/* ISA-L is given raw DEFLATE. On aarch64, before version 2.32, the bytes that it has read ahead can
+ * be wrong at the end of the last block, so it would misjudge the Adler-32 that follows. */
 struct inflater {
-    struct bytes chunks; /* those that hold the stream and are not begun */
+    struct stream stream;
+    struct bytes chunks; /* those that are not begun */
+    size_t given;        /* bytes of the stream so far, the header included */
+    uint32_t adler;
     struct inflate_state state;
 };
 
@@ -16,41 +26,88 @@ struct scanlines {
     struct inflater inflater;
 };
 
-static void start(struct inflater *inflater, struct bytes first, struct bytes chunks) {
-    inflater->chunks = chunks;
+/* The big-endian number at `offset`. False if the stream ends first. */
+static bool peek(struct stream stream, size_t offset, int size, uint32_t *number) {
+    struct chunk chunk = {.data = stream.first};
+    cuimg_error unused;
+    *number = 0;
+    do {
+        for (; size > 0 && offset < chunk.data.size; size--)
+            *number = *number << 8 | chunk.data.data[offset++];
+        offset -= chunk.data.size;
+    } while (size > 0 && stream.chunks.size > 0 && take_chunk(&stream.chunks, &chunk, &unused));
+    return size == 0;
+}
+
+static void give(struct inflater *inflater, struct bytes data) {
+    const size_t header_left = (size_t)max64(ZLIB_HEADER_BYTES - (int64_t)inflater->given, 0);
+    inflater->given += data.size;
+    data = bytes_after(data, header_left);
+    inflater->state.next_in = (uint8_t *)data.data;
+    inflater->state.avail_in = (uint32_t)data.size;
+}
+
+static void start(struct inflater *inflater, struct stream stream) {
+    inflater->stream = stream;
+    inflater->chunks = stream.chunks;
+    inflater->given = 0;
+    inflater->adler = 1;
     isal_inflate_init(&inflater->state);
-    inflater->state.crc_flag = ISAL_ZLIB;
-    inflater->state.next_in = (uint8_t *)first.data;
-    inflater->state.avail_in = (uint32_t)first.size;
+    give(inflater, stream.first);
 }
 
 static bool is_finished(const struct inflater *inflater) {
     return inflater->state.block_state == ISAL_BLOCK_FINISH;
 }
 
+static bool refuse_cut(cuimg_error *error) {
+    return fail(error, CUIMG_ERROR_CORRUPT, "truncated: the compressed data ends too soon");
+}
+
 static bool next_chunk(struct inflater *inflater, cuimg_error *error) {
     struct chunk chunk;
     if (inflater->chunks.size == 0)
-        return fail(error, CUIMG_ERROR_CORRUPT, "truncated: the compressed data ends too soon");
+        return refuse_cut(error);
     if (!take_chunk(&inflater->chunks, &chunk, error) || !check_chunk_crc(&chunk, error))
         return false;
-    inflater->state.next_in = (uint8_t *)chunk.data.data;
-    inflater->state.avail_in = (uint32_t)chunk.data.size;
+    give(inflater, chunk.data);
     return true;
+}
+
+/* DEFLATE with a window of up to 32 KiB, no dictionary, and a multiple of 31. */
+static bool is_zlib_header(uint32_t header) {
+    return (header & 0x8f20) == 0x0800 && header % 31 == 0;
+}
+
+/* For a finished inflater. Checks the chunks that are left, the header and the Adler-32. That is
+ * nearly always the end of the stream, but some writers put padding after it. */
+static bool check_wrapping(struct inflater *inflater, cuimg_error *error) {
+    const struct inflate_state *state = &inflater->state;
+    const size_t deflate_end =
+        inflater->given - state->avail_in - (size_t)state->read_in_length / 8;
+    while (inflater->chunks.size > 0)
+        if (!next_chunk(inflater, error))
+            return false;
+    uint32_t number;
+    if (!peek(inflater->stream, 0, ZLIB_HEADER_BYTES, &number) || !is_zlib_header(number))
+        return fail(error, CUIMG_ERROR_CORRUPT, "the compressed data has a corrupt zlib header");
+    if (peek(inflater->stream, inflater->given - ADLER_BYTES, ADLER_BYTES, &number) &&
+        number == inflater->adler)
+        return true;
+    if (!peek(inflater->stream, deflate_end, ADLER_BYTES, &number))
+        return refuse_cut(error);
+    return number == inflater->adler ||
+           fail(error, CUIMG_ERROR_CORRUPT, "the compressed data fails its checksum");
 }
 
 static const char *describe(int status) {
     switch (status) {
-    case ISAL_INCORRECT_CHECKSUM:
-        return "fails its checksum";
     case ISAL_INVALID_BLOCK:
         return "has a corrupt block header";
-    case ISAL_INVALID_SYMBOL:
-        return "has a corrupt code";
     case ISAL_INVALID_LOOKBACK:
         return "refers to bytes before its start";
     default:
-        return "has a corrupt zlib header";
+        return "has a corrupt code";
     }
 }
 
@@ -64,8 +121,12 @@ static bool inflate_some(struct inflater *inflater, uint8_t *to, size_t size, si
         const int status = isal_inflate(state);
         if (status != ISAL_DECOMP_OK)
             return fail(error, CUIMG_ERROR_CORRUPT, "the compressed data %s", describe(status));
-        *made = (size_t)(state->next_out - to);
-        const bool starved = state->avail_out > 0 && state->avail_in == 0 && !is_finished(inflater);
+        const size_t count = (size_t)(state->next_out - to) - *made;
+        inflater->adler = isal_adler32(inflater->adler, to + *made, count);
+        *made += count;
+        if (is_finished(inflater))
+            return check_wrapping(inflater, error);
+        const bool starved = state->avail_out > 0 && state->avail_in == 0;
         if (starved && !next_chunk(inflater, error))
             return false;
     }
@@ -77,7 +138,7 @@ bool inflate_chunk(struct buffer *unpacked, const struct chunk *chunk, struct by
     struct inflater *inflater = allocate(1, sizeof *inflater, error);
     if (!inflater)
         return false;
-    start(inflater, packed, (struct bytes){0});
+    start(inflater, (struct stream){.first = packed});
     bool ok = true;
     while (ok && !is_finished(inflater)) {
         size_t made = 0;
@@ -102,9 +163,6 @@ static bool finish(struct inflater *inflater, cuimg_error *error) {
     while (!is_finished(inflater))
         if (!inflate_some(inflater, spare, sizeof spare, &made, error))
             return false;
-    while (inflater->chunks.size > 0)
-        if (!next_chunk(inflater, error))
-            return false;
     return true;
 }
 
@@ -128,6 +186,13 @@ struct row_source *inflate_scanlines(const struct png_file *png, int64_t width, 
     scanlines->rows = (struct row_source){.shape = {width, height, make_layout(1, SAMPLE_U8)},
                                           .read = read_scanlines,
                                           .close = free_rows};
-    start(&scanlines->inflater, (struct bytes){png->pixel_chunks.data, 0}, png->pixel_chunks);
+    start(&scanlines->inflater, (struct stream){{png->pixel_chunks.data, 0}, png->pixel_chunks});
     return &scanlines->rows;
+}
+
+bool check_pixel_stream(const struct png_file *png, cuimg_error *error) {
+    struct row_source *rows = inflate_scanlines(png, 0, 0, error);
+    const bool ok = rows && finish(&((struct scanlines *)rows)->inflater, error);
+    rows_close(rows);
+    return ok;
 }

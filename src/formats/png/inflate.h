@@ -15,3 +15,6 @@ bool inflate_chunk(struct buffer *unpacked, const struct chunk *chunk, struct by
  * Adler-32. Takes only bands without padding. */
 struct row_source *inflate_scanlines(const struct png_file *png, int64_t width, int64_t height,
                                      cuimg_error *error);
+
+/* Makes the same checks of the whole stream, and keeps none of it. */
+bool check_pixel_stream(const struct png_file *png, cuimg_error *error);

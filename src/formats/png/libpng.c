@@ -2,7 +2,7 @@
 
 #include <png.h>
 
-#include "formats/bytes.h"
+#include "formats/png/chunk.h"
 #include "formats/png/container.h"
 
 /* libpng reports a failure by a long jump, so each function that sets its target keeps all that
@@ -11,18 +11,21 @@ struct exchange {
     png_structp png;
     png_infop info;
     cuimg_error *error;
-    bool explained;    /* the error is set already, and says more than libpng would */
-    struct sink *sink; /* NULL while the output is not wanted */
+    bool explained;                  /* the error is set already, and says more than libpng would */
+    struct sink *sink;               /* NULL while the output is not wanted */
+    struct bytes head, pixel_chunks; /* what is still to be read */
 };
 
 static _Noreturn void on_error(png_structp png, const char *message) {
     struct exchange *exchange = png_get_error_ptr(png);
+    const bool reading = exchange->pixel_chunks.data;
     if (!exchange->explained)
-        error_set(exchange->error, CUIMG_ERROR_UNSUPPORTED, "libpng failed: %s", message);
+        error_set(exchange->error, reading ? CUIMG_ERROR_CORRUPT : CUIMG_ERROR_UNSUPPORTED,
+                  reading ? "the interlaced pixels are damaged: %s" : "libpng failed: %s", message);
     png_longjmp(png, 1);
 }
 
-/* Whatever libpng warns of while writing, it has put right. */
+/* Whatever libpng warns of, it has put right or the caller checks. */
 static void on_warning(png_structp png, const char *message) {
 }
 
@@ -45,6 +48,15 @@ static void on_write(png_structp png, uint8_t *data, size_t size) {
     }
 }
 
+static void on_read(png_structp png, uint8_t *data, size_t size) {
+    struct exchange *exchange = png_get_io_ptr(png);
+    struct bytes *rest = exchange->head.size > 0 ? &exchange->head : &exchange->pixel_chunks;
+    if (size > rest->size)
+        png_error(png, "they end too soon");
+    memcpy(data, rest->data, size);
+    *rest = bytes_after(*rest, size);
+}
+
 static void on_flush(png_structp png) {
 }
 
@@ -54,6 +66,39 @@ static bool begin(struct exchange *exchange, png_structp png) {
     exchange->info = png_create_info_struct(png);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     return exchange->info || fail(exchange->error, CUIMG_ERROR_MEMORY, "out of memory in libpng");
+}
+
+static bool read_passes(struct exchange *exchange, uint8_t *rows, int64_t pitch, int64_t height) {
+    png_structp png = exchange->png;
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_set_read_fn(png, exchange, on_read);
+    png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
+    png_set_chunk_malloc_max(png, 0);
+    /* Some writers claim a smaller window than they use. */
+    png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
+    png_read_info(png, exchange->info);
+    for (int pass = png_set_interlace_handling(png); pass > 0; pass--)
+        for (int64_t y = 0; y < height; y++)
+            png_read_row(png, rows + y * pitch, NULL);
+    return true;
+}
+
+bool libpng_read_interlaced(const struct png_file *png, uint8_t *rows, int64_t pitch,
+                            cuimg_error *error) {
+    /* libpng is shown only IHDR and the IDATs, with indices passed off as gray. */
+    uint8_t head[PNG_HEADER_BYTES];
+    memcpy(head, png->header, sizeof head);
+    head[sizeof head - CHUNK_FIELD_BYTES - IHDR_BYTES + IHDR_COLOUR_TYPE] =
+        (uint8_t)png_colour_type(png->channels);
+    struct exchange exchange = {
+        .error = error, .head = {head, sizeof head}, .pixel_chunks = png->pixel_chunks};
+    const bool ok =
+        begin(&exchange, png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &exchange, on_error,
+                                                  on_warning, &exchange, on_allocate, on_free)) &&
+        read_passes(&exchange, rows, pitch, png->height);
+    png_destroy_read_struct(&exchange.png, &exchange.info, NULL);
+    return ok;
 }
 
 static bool start_writing(struct exchange *exchange, struct shape shape, bool indexed,

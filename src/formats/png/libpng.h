@@ -1,7 +1,13 @@
-/* Compression at a zlib level is left to libpng. It sees to pixels only, and never to metadata. */
+/* Interlaced files, and compression at a zlib level, are left to libpng. It sees to pixels only,
+ * and never to metadata. */
 #pragma once
 
 #include "formats/png/parser.h"
+
+/* Fills in every row as a file that is not interlaced would store it, unfiltered. The checksums
+ * are the caller's to check: libpng passes over an Adler-32 that it meets after the last row. */
+bool libpng_read_interlaced(const struct png_file *png, uint8_t *rows, int64_t pitch,
+                            cuimg_error *error);
 
 /* Drains `rows` into IDAT chunks at zlib level options->compression. */
 bool libpng_write_pixels(struct row_source *rows, bool indexed, const struct write_options *options,

@@ -84,24 +84,44 @@ static bool add_pixel_chunk(struct png_file *png, const struct chunk *chunk, cui
     return true;
 }
 
+/* A capital marks a chunk that no decoder may pass over. */
+static bool is_critical(const struct chunk *chunk) {
+    return chunk->type[0] <= 'Z' && !chunk_is(chunk, "IEND");
+}
+
+/* Whether the chunk has this type, or had it until the damage fell on its type. */
+static bool was_written_as(const struct chunk *chunk, const char *type) {
+    return chunk_is(chunk, type) || chunk_crc(type, chunk->data) == stored_crc(chunk);
+}
+
+static bool pass_over_damaged(const struct chunk *chunk, cuimg_warnings *warnings) {
+    if (is_critical(chunk) || was_written_as(chunk, "tRNS") || was_written_as(chunk, "acTL"))
+        return false;
+    warning_add(warnings, "damaged chunk", "the %s chunk fails its CRC checksum, and is left out",
+                chunk->type);
+    return true;
+}
+
 static bool read_chunk(struct png_file *png, struct metadata *metadata, const struct chunk *chunk,
                        const struct read_options *options, cuimg_error *error) {
+    const bool after_pixels = png->pixel_chunks.size > 0;
     if (chunk_is(chunk, "IDAT"))
         return add_pixel_chunk(png, chunk, error);
     if (!check_chunk_crc(chunk, error))
-        return false;
+        return pass_over_damaged(chunk, options->warnings);
     if (chunk_is(chunk, "PLTE"))
         return !png->indexed || read_palette(&png->palette, chunk, error);
     if (chunk_is(chunk, "tRNS"))
         return read_transparency(png, chunk, error);
-    if (chunk_is(chunk, "acTL") && !options->first_frame)
+    if (chunk_is(chunk, "acTL") && after_pixels)
+        warning_add(options->warnings, "misplaced chunk",
+                    "an acTL chunk after the pixels does not make an animation, and is left out");
+    else if (chunk_is(chunk, "acTL") && !options->first_frame)
         return fail_with_remedy(error, CUIMG_REMEDY_FIRST_FRAME, CUIMG_ERROR_UNSUPPORTED,
                                 "this PNG is animated");
-    /* A capital marks a chunk that no decoder may pass over. */
-    if (chunk->type[0] <= 'Z' && !chunk_is(chunk, "IEND"))
+    if (is_critical(chunk))
         return fail(error, CUIMG_ERROR_CORRUPT, "unexpected critical chunk %s", chunk->type);
-    return read_ancillary_chunk(metadata, chunk, png->pixel_chunks.size > 0, options->warnings,
-                                error);
+    return read_ancillary_chunk(metadata, chunk, after_pixels, options->warnings, error);
 }
 
 static bool finish(struct png_file *png, cuimg_error *error) {
@@ -111,27 +131,46 @@ static bool finish(struct png_file *png, cuimg_error *error) {
     if (png->indexed && palette->count == 0)
         return fail(error, CUIMG_ERROR_CORRUPT, "the file has indices but no PLTE chunk");
     palette->alpha_count = (int)min64(palette->alpha_count, palette->count);
-    for (int i = palette->alpha_count; i < palette->count; i++)
+    for (int i = palette->alpha_count; i < MAX_PALETTE_COLOURS; i++)
         palette->rgba[i][3] = UINT8_MAX;
     const struct shape shape = {.width = png->width, .height = png->height};
     return check_promise(shape, png->height * (1 + stored_row_bytes(png)) / MAX_DEFLATE_RATIO,
                          png->stream_size, error);
 }
 
-bool parse_png(struct png_file *png, struct metadata *metadata, struct bytes file,
-               const struct read_options *options, cuimg_error *error) {
+bool parse_png_header(struct png_file *png, struct bytes start, uint64_t max_pixels,
+                      cuimg_error *error) {
     *png = (struct png_file){0};
-    if (!take_prefix(&file, LITERAL_BYTES(PNG_SIGNATURE)))
+    if (!take_prefix(&start, LITERAL_BYTES(PNG_SIGNATURE)))
         return fail(error, CUIMG_ERROR_CORRUPT,
-                    starts_with(LITERAL_BYTES(PNG_SIGNATURE), file)
+                    starts_with(LITERAL_BYTES(PNG_SIGNATURE), start)
                         ? "truncated: the file ends within the PNG signature"
                         : "the PNG signature is damaged, as by a transfer in text mode");
     struct chunk chunk;
-    if (!take_chunk(&file, &chunk, error) || !read_header(png, &chunk, error) ||
-        !check_dimensions(png->width, png->height, options->max_pixels, error))
-        return false;
-    while (!chunk_is(&chunk, "IEND"))
-        if (!take_chunk(&file, &chunk, error) || !read_chunk(png, metadata, &chunk, options, error))
+    return take_chunk(&start, &chunk, error) && read_header(png, &chunk, error) &&
+           check_dimensions(png->width, png->height, max_pixels, error);
+}
+
+/* For a `rest` that is no chunk. The Adler-32 will show whether the pixels before it are whole. */
+static bool may_end_here(const struct png_file *png, struct bytes rest) {
+    return png->pixel_chunks.size > 0 &&
+           !starts_with(bytes_after(rest, CHUNK_FIELD_BYTES), LITERAL_BYTES("IDAT"));
+}
+
+bool parse_png_chunks(struct png_file *png, struct metadata *metadata, struct bytes file,
+                      const struct read_options *options, cuimg_error *error) {
+    png->header = file.data;
+    struct bytes rest = bytes_after(file, PNG_HEADER_BYTES);
+    struct chunk chunk = {0};
+    while (!chunk_is(&chunk, "IEND")) {
+        if (!take_chunk(&rest, &chunk, error)) {
+            if (!may_end_here(png, rest))
+                return false;
+            warning_add(options->warnings, "no end marker", "the PNG has no IEND chunk");
+            break;
+        }
+        if (!read_chunk(png, metadata, &chunk, options, error))
             return false;
+    }
     return finish(png, error) && metadata_finish(metadata, options->warnings, error);
 }

@@ -8,9 +8,10 @@ struct png_file {
     int depth;    /* bits a stored sample */
     int channels; /* stored samples a pixel */
     bool indexed, interlaced;
-    struct palette palette;
-    bool has_key;    /* a gray or RGB file names one colour as transparent */
-    uint16_t key[3]; /* in the file's own counts */
+    struct palette palette; /* opaque black beyond its count */
+    bool has_key;           /* a gray or RGB file names one colour as transparent */
+    uint16_t key[3];        /* in the file's own counts */
+    const uint8_t *header;  /* the signature and IHDR */
     /* The run of IDAT chunks, whole. Their lengths are checked; their CRCs are left to whoever
      * reads the data, which is then in its cache. */
     struct bytes pixel_chunks;
@@ -28,6 +29,10 @@ static inline int64_t stored_row_bytes(const struct png_file *png) {
 
 bool has_png_signature(struct bytes start);
 
-/* After a failure too, the caller frees the metadata. */
-bool parse_png(struct png_file *png, struct metadata *metadata, struct bytes file,
-               const struct read_options *options, cuimg_error *error);
+/* Takes the signature and IHDR from the start of a file. */
+bool parse_png_header(struct png_file *png, struct bytes start, uint64_t max_pixels,
+                      cuimg_error *error);
+
+/* Goes on through the whole file. After a failure too, the caller frees the metadata. */
+bool parse_png_chunks(struct png_file *png, struct metadata *metadata, struct bytes file,
+                      const struct read_options *options, cuimg_error *error);

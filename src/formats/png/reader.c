@@ -1,9 +1,10 @@
 #include "formats/png/reader.h"
 
 #include "core/nontemporal.h"
+#include "formats/admission.h"
 #include "formats/png/expand.h"
 #include "formats/png/inflate.h"
-#include "formats/png/interlace.h"
+#include "formats/png/libpng.h"
 #include "formats/png/png.h"
 #include "formats/png/unfilter.h"
 #include "formats/read_ahead.h"
@@ -11,6 +12,7 @@
 struct png_reader {
     struct row_source rows;
     struct png_file png;
+    struct expansion expansion;
     const struct pool *pool;
     struct row_source *scanlines; /* NULL for an interlaced file */
     uint8_t *memory;              /* the scanline above the block, then the block */
@@ -21,8 +23,6 @@ struct png_reader {
 static bool start_reading(struct png_reader *reader, cuimg_error *error) {
     const struct png_file *png = &reader->png;
     const int64_t pitch = 1 + stored_row_bytes(png);
-    reader->block_capacity =
-        png->interlaced ? png->height : min64(scanlines_at_once(pitch), png->height);
     reader->memory = allocate((size_t)reader->block_capacity + 1, (size_t)pitch, error);
     if (!reader->memory)
         return false;
@@ -45,18 +45,19 @@ static bool next_block(struct png_reader *reader, cuimg_error *error) {
         return false;
     block->rows = make_rows(first, min64(first + reader->block_capacity, png->height));
     if (png->interlaced)
-        return read_interlaced(png, block->data + 1, block->pitch, reader->pool, error);
+        return check_pixel_stream(png, error) &&
+               libpng_read_interlaced(png, block->data + 1, block->pitch, error);
     return reader->scanlines->read(reader->scanlines, block, error) &&
            unfilter_scanlines(block, (int)ceil_div(pixel_bits(png), 8), error);
 }
 
 static bool read_rows(struct row_source *source, const struct view *band, cuimg_error *error) {
     struct png_reader *reader = (struct png_reader *)source;
-    for (int64_t y = band->rows.first; y < band->rows.end; y++)
-        if ((y == reader->block.rows.end && !next_block(reader, error)) ||
-            !expand_row(&reader->png, source->shape.layout, view_row(band, y),
-                        view_row(&reader->block, y) + 1, error))
+    for (int64_t y = band->rows.first; y < band->rows.end; y++) {
+        if (y == reader->block.rows.end && !next_block(reader, error))
             return false;
+        expand_row(&reader->expansion, view_row(band, y), view_row(&reader->block, y) + 1);
+    }
     return true;
 }
 
@@ -67,7 +68,23 @@ static void close_rows(struct row_source *source) {
     free(reader);
 }
 
-bool open_png(struct decoder *decoder, struct bytes file, const struct read_options *options,
+/* All of the chunks are needed, since metadata may follow the pixels. */
+static bool parse(struct png_reader *reader, struct decoder *decoder, struct input *input,
+                  const struct read_options *options, cuimg_error *error) {
+    struct png_file *png = &reader->png;
+    if (!parse_png_header(png, input->loaded, options->max_pixels, error))
+        return false;
+    const int64_t pitch = 1 + stored_row_bytes(png);
+    reader->block_capacity =
+        png->interlaced ? png->height : min64(scanlines_at_once(pitch), png->height);
+    decoder->held_bytes = (uint64_t)((reader->block_capacity + 1) * pitch);
+    /* A tRNS chunk may yet add a channel. */
+    const struct shape least = {png->width, png->height, plan_expansion(png, options).layout};
+    return load_rest(decoder, least, input, options, error) && load_for_header(input, error) &&
+           parse_png_chunks(png, &decoder->metadata, input->loaded, options, error);
+}
+
+bool open_png(struct decoder *decoder, struct input *input, const struct read_options *options,
               struct pool *pool, cuimg_error *error) {
     struct png_reader *reader = allocate(1, sizeof *reader, error);
     if (!reader)
@@ -75,34 +92,35 @@ bool open_png(struct decoder *decoder, struct bytes file, const struct read_opti
     *reader = (struct png_reader){.rows = {.read = read_rows, .close = close_rows}, .pool = pool};
     decoder->rows = &reader->rows;
     const struct png_file *png = &reader->png;
-    if (!parse_png(&reader->png, &decoder->metadata, file, options, error))
+    if (!parse(reader, decoder, input, options, error))
         return false;
-    reader->rows.shape =
-        (struct shape){png->width, png->height, expanded_layout(png, options->keep_indices)};
+    reader->expansion = plan_expansion(png, options);
+    reader->rows.shape = (struct shape){png->width, png->height, reader->expansion.layout};
     decoder->stored_bits = png->depth;
     decoder->indexed = png->indexed;
-    if (png->interlaced)
-        decoder->held_bytes = (uint64_t)(png->height * stored_row_bytes(png));
     if (png->indexed && options->keep_indices)
         decoder->metadata.palette = png->palette;
+    decoder->bilevel =
+        png->depth == 1 && (png->indexed ? options->keep_indices && png->palette.count <= 2
+                                         : !png->has_key && !options->labels);
     return true;
 }
 
-static const struct png_file *file_of(const struct decoder *decoder) {
-    return &((const struct png_reader *)decoder->rows)->png;
+static const struct png_reader *reader_of(const struct decoder *decoder) {
+    return (const struct png_reader *)decoder->rows;
 }
 
 size_t png_plain_stream_size(const struct decoder *decoder) {
     if (decoder->format != &png_format)
         return 0;
-    const struct png_file *png = file_of(decoder);
-    const bool plain = !png->interlaced && stores_plain_samples(png, decoder->rows->shape.layout);
-    return plain ? png->stream_size : 0;
+    const struct png_reader *reader = reader_of(decoder);
+    const bool plain = !reader->png.interlaced && stores_plain_samples(&reader->expansion);
+    return plain ? reader->png.stream_size : 0;
 }
 
 bool png_copy_plain_stream(const struct decoder *decoder, uint8_t *stream, cuimg_error *error) {
     struct chunk chunk;
-    for (struct bytes rest = file_of(decoder)->pixel_chunks; rest.size > 0;) {
+    for (struct bytes rest = reader_of(decoder)->png.pixel_chunks; rest.size > 0;) {
         if (!take_chunk(&rest, &chunk, error) || !check_chunk_crc(&chunk, error))
             return false;
         stream = copy_nontemporal(stream, chunk.data);

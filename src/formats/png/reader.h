@@ -3,5 +3,5 @@
 
 #include "formats/format.h"
 
-bool open_png(struct decoder *decoder, struct bytes file, const struct read_options *options,
+bool open_png(struct decoder *decoder, struct input *input, const struct read_options *options,
               struct pool *pool, cuimg_error *error);

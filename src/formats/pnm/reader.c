@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/vectorise.h"
+#include "formats/admission.h"
 #include "formats/bytes.h"
 #include "formats/pnm/text.h"
 #include "formats/raster.h"
@@ -14,6 +15,7 @@ enum { MAGIC_BYTES = 2 };
 struct pnm_reader {
     struct row_source rows;
     bool plain, bitmap;
+    uint8_t bit_white;    /* what a white pixel of a bitmap becomes */
     struct pnm_text text; /* at the raster, once the header is read */
 };
 
@@ -37,8 +39,8 @@ bool has_pnm_signature(struct bytes start) {
 }
 
 /* In a bitmap 1 is black. */
-static uint8_t bit_to_gray(uint32_t bit) {
-    return (uint8_t)(bit - 1);
+static uint8_t bit_to_gray(uint32_t bit, uint8_t white) {
+    return (uint8_t)(bit - 1) & white;
 }
 
 static bool read_plain_row(struct pnm_reader *reader, uint8_t *row, cuimg_error *error) {
@@ -52,7 +54,7 @@ static bool read_plain_row(struct pnm_reader *reader, uint8_t *row, cuimg_error 
         if (shape.layout.type == SAMPLE_U16)
             ((uint16_t *)row)[i] = (uint16_t)value;
         else
-            row[i] = reader->bitmap ? bit_to_gray(value) : (uint8_t)value;
+            row[i] = reader->bitmap ? bit_to_gray(value, reader->bit_white) : (uint8_t)value;
     }
     return true;
 }
@@ -68,10 +70,11 @@ static bool read_plain(struct row_source *source, const struct view *band, cuimg
     return true;
 }
 
-VECTORISED static void read_bitmap_row(uint8_t *row, const uint8_t *stored, int64_t width) {
+VECTORISED static void read_bitmap_row(uint8_t *row, const uint8_t *stored, int64_t width,
+                                       uint8_t white) {
     unpack_samples(row, stored, width, 1);
     for (int64_t x = 0; x < width; x++)
-        row[x] = bit_to_gray(row[x]);
+        row[x] = bit_to_gray(row[x], white);
 }
 
 static int64_t binary_row_bytes(const struct pnm_reader *reader) {
@@ -86,7 +89,7 @@ static bool read_binary(struct row_source *source, const struct view *band, cuim
         const uint8_t *stored = reader->text.next + y * binary_row_bytes(reader);
         uint8_t *row = view_row(band, y);
         if (reader->bitmap)
-            read_bitmap_row(row, stored, count);
+            read_bitmap_row(row, stored, count, reader->bit_white);
         else if (layout.type == SAMPLE_U16)
             swap_samples(row, stored, count);
         else
@@ -119,44 +122,101 @@ static bool read_header(struct pnm_reader *reader, uint64_t max_pixels, cuimg_er
     return check_dimensions(width, height, max_pixels, error);
 }
 
-static size_t bytes_left(const struct pnm_text *text) {
-    return (size_t)(text->end - text->next);
+/* Offsets in the file, of which only the start may be loaded. */
+static size_t offset_of(const struct pnm_text *text, const struct input *input) {
+    return (size_t)(text->next - input->loaded.data);
+}
+
+static size_t bytes_left(const struct pnm_text *text, const struct input *input) {
+    return input->size - offset_of(text, input);
+}
+
+static int64_t least_raster_bytes(const struct pnm_reader *reader) {
+    const struct shape shape = reader->rows.shape;
+    const int64_t samples = shape.width * shape.height * shape.layout.channels;
+    if (reader->plain)
+        return reader->bitmap ? samples : 2 * samples;
+    return binary_row_bytes(reader) * shape.height;
 }
 
 /* One byte ends the header, since a pixel may look like a second. An LF after a CR belongs to the
  * header if it is the file's one spare byte, or if there are more and the other lines end so. */
-static bool find_binary_raster(struct pnm_reader *reader, cuimg_error *error) {
+static bool find_binary_raster(struct pnm_reader *reader, const uint8_t *magic,
+                               const struct input *input, cuimg_error *error) {
     struct pnm_text *text = &reader->text;
-    const int64_t size = binary_row_bytes(reader) * reader->rows.shape.height;
     skip_pnm_comment(text);
-    const struct bytes header = {text->start, (size_t)(text->next - text->start)};
-    const struct bytes rest = {text->next, bytes_left(text)}, crlf = LITERAL_BYTES("\r\n");
+    const struct bytes header = {magic, (size_t)(text->next - magic)};
+    const struct bytes rest = bytes_after(input->loaded, offset_of(text, input));
+    const struct bytes crlf = LITERAL_BYTES("\r\n");
     if (rest.size > 0 && !is_pnm_space(*text->next++))
         return fail(error, CUIMG_ERROR_CORRUPT, "the header does not end in white space");
-    const int64_t spare = (int64_t)bytes_left(text) - size;
+    const int64_t spare = (int64_t)bytes_left(text, input) - least_raster_bytes(reader);
     if (starts_with(rest, crlf) && (spare == 1 || (spare > 1 && contains(header, crlf))))
         text->next++;
-    return check_promise(reader->rows.shape, size, bytes_left(text), error);
+    return true;
 }
 
-static bool check_plain_promise(const struct pnm_reader *reader, cuimg_error *error) {
-    const struct shape shape = reader->rows.shape;
-    const int64_t samples = shape.width * shape.height * shape.layout.channels;
-    return check_promise(shape, reader->bitmap ? samples : 2 * samples, bytes_left(&reader->text),
+static bool judge_header(struct pnm_reader *reader, struct decoder *decoder,
+                         const struct input *input, uint64_t max_pixels, cuimg_error *error) {
+    struct pnm_text *text = &reader->text;
+    const uint8_t *magic = text->next;
+    const bool ok = read_header(reader, max_pixels, error) &&
+                    (reader->plain || find_binary_raster(reader, magic, input, error));
+    decoder->header_cut = text->next == text->end && !input_is_loaded(input);
+    return ok && !decoder->header_cut &&
+           check_promise(reader->rows.shape, least_raster_bytes(reader), bytes_left(text, input),
                          error);
 }
 
-bool open_pnm(struct decoder *decoder, struct bytes file, const struct read_options *options,
+/* The file from `offset` on. Lines are counted from its start. */
+static struct pnm_text text_at(const struct input *input, size_t offset) {
+    struct pnm_text text = pnm_text(bytes_after(input->loaded, offset));
+    text.start = input->loaded.data;
+    return text;
+}
+
+/* Netpbm's tools write a sequence by putting files end to end. `text` is at a plain raster, or
+ * after a binary one. */
+static uint64_t find_next_page(struct pnm_text text, const struct input *input) {
+    while (find_pnm_digit(&text))
+        text.next++;
+    const size_t offset = offset_of(&text, input);
+    return has_pnm_signature(bytes_after(input->loaded, offset)) ? offset : 0;
+}
+
+/* Loads the file, and finds the raster again and what follows it. */
+static bool load_page(struct pnm_reader *reader, struct decoder *decoder, struct input *input,
+                      const struct read_options *options, cuimg_error *error) {
+    const size_t raster = offset_of(&reader->text, input);
+    const size_t after = raster + (reader->plain ? 0 : (size_t)least_raster_bytes(reader));
+    const bool may_go_on = after < input->size;
+    if (!load_rest(decoder, reader->rows.shape, input, options, error) ||
+        (may_go_on && !load_for_header(input, error)))
+        return false;
+    reader->text.start = input->loaded.data;
+    reader->text.next = input->loaded.data + raster;
+    reader->text.end = input->loaded.data + input->loaded.size;
+    if (may_go_on)
+        decoder->next_page = find_next_page(text_at(input, after), input);
+    return check_pages(decoder, options, error);
+}
+
+bool open_pnm(struct decoder *decoder, struct input *input, const struct read_options *options,
               struct pool *pool, cuimg_error *error) {
-    if (is_utf16_pnm(file))
+    if (options->page > 0 && !load_for_header(input, error))
+        return false;
+    if (is_utf16_pnm(bytes_after(input->loaded, options->page)))
         return fail(error, CUIMG_ERROR_UNSUPPORTED,
                     "this PNM file was saved as UTF-16 text; save it as ASCII or UTF-8");
-    struct pnm_reader reader = {.rows.close = free_rows, .text = pnm_text(file)};
-    if (!read_header(&reader, options->max_pixels, error) ||
-        !(reader.plain ? check_plain_promise(&reader, error) : find_binary_raster(&reader, error)))
+    struct pnm_reader reader = {.rows.close = free_rows,
+                                .bit_white = options->labels ? 1 : UINT8_MAX,
+                                .text = text_at(input, options->page)};
+    if (!judge_header(&reader, decoder, input, options->max_pixels, error) ||
+        !load_page(&reader, decoder, input, options, error))
         return false;
     const struct shape shape = reader.rows.shape;
     decoder->stored_bits = reader.bitmap ? 1 : 32 - __builtin_clz(shape.layout.white);
+    decoder->bilevel = reader.bitmap && !options->labels;
     if (!reader.plain && !reader.bitmap && shape.layout.white == UINT8_MAX) {
         decoder->rows = raster_rows(shape, reader.text.next, error);
         return decoder->rows;

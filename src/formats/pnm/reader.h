@@ -4,5 +4,5 @@
 #include "formats/format.h"
 
 bool has_pnm_signature(struct bytes start);
-bool open_pnm(struct decoder *decoder, struct bytes file, const struct read_options *options,
+bool open_pnm(struct decoder *decoder, struct input *input, const struct read_options *options,
               struct pool *pool, cuimg_error *error);

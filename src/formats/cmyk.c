@@ -1,0 +1,113 @@
+#include "formats/cmyk.h"
+
+#include <errno.h>
+
+#include <lcms2.h>
+
+#include "core/vectorise.h"
+
+enum { INKS = 4 };
+
+struct cmyk_reader {
+    struct row_source rows;
+    struct row_source *source;
+    struct pool *pool;
+    cmsHTRANSFORM transform; /* NULL without a profile */
+    struct buffer memory;
+    struct view inks, rgb; /* the rows being converted */
+};
+
+VECTORISED static void multiply_inks(uint8_t *restrict rgb, const uint8_t *restrict inks,
+                                     int64_t width) {
+    for (int64_t x = 0; x < width; x++)
+        for (int c = 0; c < 3; c++)
+            rgb[3 * x + c] =
+                (uint8_t)((inks[INKS * x + c] * inks[INKS * x + 3] + UINT8_MAX / 2) / UINT8_MAX);
+}
+
+/* A transform does not change as it is used, so threads can share it. */
+static void convert_row(void *context, int64_t index, int slot) {
+    const struct cmyk_reader *reader = context;
+    const int64_t y = reader->inks.rows.first + index;
+    const uint8_t *inks = view_row(&reader->inks, y);
+    uint8_t *rgb = view_row(&reader->rgb, y);
+    if (reader->transform)
+        cmsDoTransform(reader->transform, inks, rgb, (cmsUInt32Number)reader->inks.width);
+    else
+        multiply_inks(rgb, inks, reader->inks.width);
+}
+
+static bool read_rows(struct row_source *source, const struct view *band, cuimg_error *error) {
+    struct cmyk_reader *reader = (struct cmyk_reader *)source;
+    const struct shape shape = reader->source->shape;
+    const int64_t step = clamp64(band_bytes(reader->pool) / row_bytes(shape), 1, shape.height);
+    if (!buffer_reserve(&reader->memory, (size_t)(step * row_bytes(shape)), error))
+        return false;
+    reader->inks = whole_view(shape, reader->memory.data, row_bytes(shape));
+    reader->rgb = *band;
+    for (int64_t y = band->rows.first; y < band->rows.end; y += step) {
+        reader->inks.rows = make_rows(y, min64(y + step, band->rows.end));
+        if (!reader->source->read(reader->source, &reader->inks, error))
+            return false;
+        pool_for(reader->pool, row_count(reader->inks.rows), convert_row, reader);
+    }
+    return true;
+}
+
+static void close_rows(struct row_source *source) {
+    struct cmyk_reader *reader = (struct cmyk_reader *)source;
+    rows_close(reader->source);
+    if (reader->transform)
+        cmsDeleteTransform(reader->transform);
+    buffer_free(&reader->memory);
+    free(reader);
+}
+
+static cmsHTRANSFORM create_transform(struct bytes profile) {
+    cmsHPROFILE inks = cmsOpenProfileFromMem(profile.data, (cmsUInt32Number)profile.size);
+    cmsHPROFILE srgb = inks ? cmsCreate_sRGBProfile() : NULL;
+    cmsHTRANSFORM transform =
+        srgb ? cmsCreateTransform(inks, TYPE_CMYK_8_REV, srgb, TYPE_RGB_8, INTENT_PERCEPTUAL, 0)
+             : NULL;
+    if (inks)
+        cmsCloseProfile(inks);
+    if (srgb)
+        cmsCloseProfile(srgb);
+    return transform;
+}
+
+/* Little CMS does not say whether it was the profile that failed or the memory, but malloc does. */
+static bool use_profile(struct cmyk_reader *reader, struct bytes profile, cuimg_warnings *warnings,
+                        cuimg_error *error) {
+    errno = 0;
+    reader->transform = create_transform(profile);
+    if (errno == ENOMEM)
+        return fail(error, CUIMG_ERROR_MEMORY, "out of memory in Little CMS");
+    if (!reader->transform)
+        warning_add(warnings, "unusable colour profile",
+                    "the ICC profile is damaged or not one for CMYK, so the inks are converted "
+                    "without it");
+    return true;
+}
+
+bool read_cmyk_as_rgb(struct decoder *decoder, const struct read_options *options,
+                      struct pool *pool, cuimg_error *error) {
+    struct cmyk_reader *reader = allocate(1, sizeof *reader, error);
+    if (!reader)
+        return false;
+    struct shape shape = decoder->rows->shape;
+    shape.layout = make_layout(3, SAMPLE_U8);
+    *reader = (struct cmyk_reader){.rows = {.shape = shape, .read = read_rows, .close = close_rows},
+                                   .source = decoder->rows,
+                                   .pool = pool};
+    decoder->rows = &reader->rows;
+    decoder->cmyk = true;
+    struct buffer *profile = &decoder->metadata.profile;
+    if (profile->size == 0 || options->reading == READ_HEADER)
+        return true;
+    if (!use_profile(reader, buffer_bytes(profile), options->warnings, error))
+        return false;
+    decoder->profile_spent = true;
+    buffer_free(profile);
+    return true;
+}
