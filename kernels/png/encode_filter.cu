@@ -179,7 +179,9 @@ __global__ void __launch_bounds__(WARPS *WARP_LANES) png_filter_kernel(const enc
 } // namespace
 
 launch_status launch_png_filter(const encode_batch &batch) {
-    const auto blocks_for = [](shape shape) { return ceil_div(strips_of(shape), WARPS); };
+    const auto blocks_for = [](const encode_image &image) {
+        return ceil_div(strips_of(shape_of(image)), WARPS);
+    };
     return launch_stage("png_filter", png_filter_kernel, batch,
                         {blocks_for, WARPS * WARP_LANES, 0});
 }

@@ -148,7 +148,7 @@ __global__ void __launch_bounds__(THREADS, 4)
     load_codes(record.plan, shared.codes);
     block_barrier();
 
-    ChunkWriter writer(shared.writer, output + image.offset + record.offset,
+    ChunkWriter writer(shared.writer, output + image.place.offset + record.offset,
                        idat_size(chunk, record.plan));
     writer.append(IDAT_TYPE, 32);
     if (is_first_chunk(&chunk))

@@ -1,6 +1,7 @@
 // What the encoder's stages hand to each other, and where it lies in an image's scratch memory.
 #pragma once
 
+#include "kernels/common/placing.cuh"
 #include "kernels/png/encode.h"
 #include "kernels/png/encoder/adler.h"
 #include "kernels/png/encoder/block.h"
@@ -43,7 +44,7 @@ struct ChunkRecord {
 };
 
 struct ImageRecord {
-    uint64_t size, offset; // of its IDATs, in the batch's output
+    OutputPlace place; // of its IDATs
     uint32_t adler;
 };
 

@@ -1,7 +1,7 @@
-// The encoder's stages, in order, and how they spread over a batch of mixed sizes.
+// The encoder's stages, in order.
 #pragma once
 
-#include "kernels/common/launch.cuh"
+#include "kernels/common/stages.cuh"
 #include "kernels/png/encode_scratch.cuh"
 
 launch_status launch_png_filter(const encode_batch &batch);
@@ -10,39 +10,6 @@ launch_status launch_png_plan(const encode_batch &batch);
 launch_status launch_png_place(const encode_batch &batch);
 launch_status launch_png_pack(const encode_batch &batch);
 
-struct StageGeometry {
-    int64_t (*blocks_for)(shape);
-    unsigned threads;
-    size_t shared_bytes;
-};
-
-inline int64_t block_per_chunk(shape shape) {
-    return chunking_of(shape).count;
-}
-
-// Runs `kernel` with grid.y over the images and grid.x over the blocks of the largest, so a block
-// may have nothing to do. The batch is cut where such blocks would cost more than another launch.
-template <typename... Params, typename... Args>
-launch_status launch_stage(const char *name, void (*kernel)(const encode_image *, Params...),
-                           const encode_batch &batch, const StageGeometry &geometry,
-                           const Args &...args) {
-    constexpr int64_t GRID_LIMIT = 65535, BLOCKS_PER_BUSY_BLOCK = 8, BLOCKS_PER_LAUNCH = 16384;
-    for (int first = 0, count = 0; first < batch.count; first += count) {
-        int64_t widest = 0, busy = 0;
-        for (count = 0; first + count < batch.count && count < GRID_LIMIT; count++) {
-            const int64_t blocks = geometry.blocks_for(shape_of(batch.images[first + count]));
-            busy += blocks;
-            if (max64(widest, blocks) * (count + 1) >
-                busy * BLOCKS_PER_BUSY_BLOCK + BLOCKS_PER_LAUNCH)
-                break;
-            widest = max64(widest, blocks);
-        }
-        const dim3 grid(static_cast<unsigned>(widest), static_cast<unsigned>(count));
-        const launch_status status =
-            launch_kernel(name, kernel, {grid, geometry.threads, geometry.shared_bytes},
-                          batch.stream, batch.device_images + first, args...);
-        if (status.error)
-            return status;
-    }
-    return {cudaSuccess, name};
+inline int64_t block_per_chunk(const encode_image &image) {
+    return chunking_of(shape_of(image)).count;
 }
