@@ -1,44 +1,21 @@
 /* The GPU's PNG encoder writes the same bytes as the CPU's. */
 #include <string.h>
 
-#include "formats/png/encoder.h"
-#include "kernels/png/encode.h"
-#include "tests/kernels/fixture.h"
+#include "formats/png/device_codec.h"
+#include "formats/png/png.h"
+#include "tests/kernels/encode_judge.h"
 #include "tests/unit/scenes.h"
 
-enum { MAX_PICTURES = 400, UNTOUCHED = 0xa5 };
-
-struct batch {
-    int count;
-    struct encode_image images[MAX_PICTURES];
-    uint64_t expected_ends[MAX_PICTURES];
-    struct memory_sink expected;
-    size_t output_size;
-};
-
-static struct batch *batch_create(void) {
-    struct batch *batch = test_calloc(1, sizeof *batch);
-    batch->expected = memory_sink();
-    return batch;
+static struct judged_batch *batch_create(void) {
+    return judged_batch_create(&png_format, &png_device_encoder);
 }
 
-/* The rows lie end to end, so odd widths give every alignment, and nothing follows the last. */
-static void add_image(struct batch *batch, const struct image *image, struct pool *pool) {
-    cuimg_error error;
-    const struct shape shape = image->shape;
-    struct row_source rows = resident_rows(shape, image->view);
-    assert_true(encode_png_pixels(&rows, false, &batch->expected.sink, pool, &error));
-    assert_in_range(batch->count, 0, MAX_PICTURES - 1);
-    void *pixels = device_upload(image->view.data, (size_t)(shape.height * row_bytes(shape)));
-    batch->expected_ends[batch->count] = batch->expected.buffer.size;
-    batch->images[batch->count++] =
-        (struct encode_image){.pixels = whole_view(shape, pixels, row_bytes(shape)),
-                              .layout = shape.layout,
-                              .scratch = device_memory(png_encode_scratch_size(shape))};
-    batch->output_size += png_encode_output_bound(shape);
+static void add_image(struct judged_batch *batch, const struct image *image, struct pool *pool) {
+    judged_batch_add(batch, image, &(struct metadata){0},
+                     &(struct write_options){.compression = FAST_COMPRESSION}, pool);
 }
 
-static void add_scene(struct batch *batch, struct shape shape, enum scene scene) {
+static void add_scene(struct judged_batch *batch, struct shape shape, enum scene scene) {
     cuimg_error error;
     struct image image;
     assert_true(image_create(&image, shape, &error));
@@ -47,51 +24,12 @@ static void add_scene(struct batch *batch, struct shape shape, enum scene scene)
     image_free(&image);
 }
 
-static void assert_output(const struct batch *batch, const uint8_t *output, const uint64_t *ends) {
-    size_t at = 0;
-    for (int i = 0; i < batch->count; i++) {
-        const struct view *pixels = &batch->images[i].pixels;
-        const size_t start = at;
-        while (at < batch->expected_ends[i] && output[at] == batch->expected.buffer.data[at])
-            at++;
-        if (at != batch->expected_ends[i] || at != ends[i])
-            fail_msg("image %d (%ldx%ld) differs at byte %zu", i, (long)pixels->width,
-                     (long)pixels->height, at - start);
-    }
-    while (at < batch->output_size && output[at] == UNTOUCHED)
-        at++;
-    assert_int_equal(at, batch->output_size);
-}
-
-static void check_and_destroy(struct batch *batch) {
-    uint64_t ends[MAX_PICTURES];
-    const size_t count = (size_t)batch->count;
-    uint8_t *output = memset(test_malloc(batch->output_size), UNTOUCHED, batch->output_size);
-    struct encode_image *table = device_upload(batch->images, count * sizeof *table);
-    const struct encode_batch work = {.count = batch->count,
-                                      .images = batch->images,
-                                      .device_images = table,
-                                      .output = device_upload(output, batch->output_size),
-                                      .output_ends = device_memory(count * sizeof *ends)};
-    assert_launched(launch_png_encode(&work));
-    device_download(output, work.output, batch->output_size);
-    device_download(ends, work.output_ends, count * sizeof *ends);
-    assert_output(batch, output, ends);
-
-    for (size_t i = 0; i < count; i++) {
-        device_free(batch->images[i].pixels.data);
-        device_free(batch->images[i].scratch);
-    }
-    device_free(table);
-    device_free(work.output);
-    device_free(work.output_ends);
-    test_free(output);
-    buffer_free(&batch->expected.buffer);
-    test_free(batch);
+static void check_and_destroy(struct judged_batch *batch) {
+    assert_int_equal(judge_and_destroy(batch), 0);
 }
 
 static void every_scene_over_several_chunks(void **state) {
-    struct batch *batch = batch_create();
+    struct judged_batch *batch = batch_create();
     for (int i = 0; i < SCENE_COUNT * (device_is_slow() ? 1 : 8); i++) {
         const struct layout layout = nth_png_layout(i);
         const int64_t width = (1000 + i) / pixel_bytes(layout);
@@ -102,9 +40,9 @@ static void every_scene_over_several_chunks(void **state) {
 }
 
 static void small_pictures_of_every_layout(void **state) {
-    struct batch *batch = batch_create();
+    struct judged_batch *batch = batch_create();
     uint64_t seed = 1;
-    for (int i = 0; i < (device_is_slow() ? 56 : MAX_PICTURES); i++) {
+    for (int i = 0; i < (device_is_slow() ? 56 : MAX_JUDGED_IMAGES); i++) {
         const int64_t width = 1 + random_next(&seed) % (1U << i % 9);
         const int64_t height = 1 + random_next(&seed) % (1U << i % 5);
         add_scene(batch, (struct shape){width, height, nth_png_layout(i)},
@@ -116,7 +54,7 @@ static void small_pictures_of_every_layout(void **state) {
 /* A row of this many gray pixels, with its filter type, fills a chunk exactly. */
 static void streams_that_end_near_a_boundary(void **state) {
     enum { FULL_ROW = 256 * 258 - 1 };
-    struct batch *batch = batch_create();
+    struct judged_batch *batch = batch_create();
     const struct layout gray = make_layout(1, SAMPLE_U8);
     add_scene(batch, (struct shape){FULL_ROW, 1, gray}, SCENE_NOISE);
     add_scene(batch, (struct shape){FULL_ROW, 1, gray}, SCENE_FLAT);
@@ -127,7 +65,7 @@ static void streams_that_end_near_a_boundary(void **state) {
 
 /* So unlike that they cannot share a grid. */
 static void extreme_shapes_in_one_batch(void **state) {
-    struct batch *batch = batch_create();
+    struct judged_batch *batch = batch_create();
     const int64_t side = device_is_slow() ? 6000 : 2100000;
     for (int i = 0; i < 100; i++)
         add_scene(batch, (struct shape){1, 1, nth_png_layout(i)}, SCENE_NOISE);
@@ -153,7 +91,7 @@ static void picture_past_four_gibibytes(void **state) {
         memcpy(view_row(&image.view, y), view_row(&image.view, y % PAINTED_ROWS),
                (size_t)row_bytes(shape));
     struct pool *pool = pool_create(THREADS, &error);
-    struct batch *batch = batch_create();
+    struct judged_batch *batch = batch_create();
     add_image(batch, &image, pool);
     pool_destroy(pool);
     image_free(&image);
