@@ -3,7 +3,6 @@
 import io
 import struct
 
-import numpy as np
 import pytest
 from files import convert, saved
 from pictures import noise

@@ -22,7 +22,8 @@ struct jpeg_writer {
 };
 
 bool check_jpeg(struct shape shape, const struct write_options *options, cuimg_error *error) {
-    return check_samples_fit("JPEG", shape.layout, SAMPLE_U8, error) &&
+    return check_may_lose("JPEG", options->labels, error) &&
+           check_samples_fit("JPEG", shape.layout, SAMPLE_U8, error) &&
            check_opaque("JPEG", shape.layout, error) &&
            check_sides_fit("JPEG", shape, JPEG_MAX_DIMENSION, error);
 }
