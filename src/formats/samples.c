@@ -2,11 +2,16 @@
 
 #include "core/vectorise.h"
 
-VECTORISED void swap_samples(uint8_t *restrict to, const uint8_t *restrict from, int64_t count) {
+VECTORISED static void swap_bytes(uint8_t *restrict to, const uint8_t *restrict from,
+                                  int64_t count) {
     for (int64_t i = 0; i < count; i++) {
         to[2 * i] = from[2 * i + 1];
         to[2 * i + 1] = from[2 * i];
     }
+}
+
+void swap_samples(uint8_t *restrict to, const uint8_t *restrict from, int64_t count) {
+    swap_bytes(to, from, count);
 }
 
 SPECIALISED void unpack(uint8_t *restrict to, const uint8_t *restrict from, int64_t count,
@@ -20,8 +25,8 @@ SPECIALISED void unpack(uint8_t *restrict to, const uint8_t *restrict from, int6
         to[whole * per_byte + k] = (uint8_t)(from[whole] >> (8 - bits - k * bits) & mask);
 }
 
-VECTORISED void unpack_samples(uint8_t *restrict to, const uint8_t *restrict from, int64_t count,
-                               int bits) {
+VECTORISED static void unpack_any_bits(uint8_t *restrict to, const uint8_t *restrict from,
+                                       int64_t count, int bits) {
     if (bits == 1)
         unpack(to, from, count, 1);
     else if (bits == 2)
@@ -30,11 +35,20 @@ VECTORISED void unpack_samples(uint8_t *restrict to, const uint8_t *restrict fro
         unpack(to, from, count, 4);
 }
 
-VECTORISED uint32_t largest_sample(const uint8_t *row, int64_t count, enum sample_type type) {
+void unpack_samples(uint8_t *restrict to, const uint8_t *restrict from, int64_t count, int bits) {
+    unpack_any_bits(to, from, count, bits);
+}
+
+VECTORISED static uint32_t find_largest_sample(const uint8_t *row, int64_t count,
+                                               enum sample_type type) {
     uint16_t largest = 0;
     for (int64_t i = 0; i < count; i++) {
         const uint16_t sample = type == SAMPLE_U8 ? row[i] : ((const uint16_t *)row)[i];
         largest = sample > largest ? sample : largest;
     }
     return largest;
+}
+
+uint32_t largest_sample(const uint8_t *row, int64_t count, enum sample_type type) {
+    return find_largest_sample(row, count, type);
 }

@@ -24,7 +24,6 @@ INVALID = {
     "xs4n0g01.png": "signature",
     "xs7n0g01.png": "signature",
     "pillow_truncated_image.png": "truncated",
-    "pillow_truncated_jpeg.jpg": "truncated",
 }
 ANIMATED = ["pillow_blend_op_over.png", "pillow_mode_16bit.png", "pillow_single_frame_default.png"]
 
@@ -52,6 +51,8 @@ def expected_pixels(path):
         return png_pixels(file)
     if path.name == "charls_4bit-monochrome.pgm":  # Pillow takes the header's LF for a pixel
         file = b"15\n".join(file.split(b"15\r\n", 1))
+    if path.name == "pillow_truncated_jpeg.jpg":  # it lacks only the last byte of its EOI
+        file += b"\xd9"
     image = ImageOps.exif_transpose(Image.open(io.BytesIO(file)))
     pixels = np.asarray(image.convert({"1": "L", "CMYK": "RGB"}.get(image.mode, image.mode)))
     return pixels if pixels.dtype == np.uint8 else pixels.astype(np.uint16)

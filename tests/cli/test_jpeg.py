@@ -146,7 +146,7 @@ def test_kinds_that_are_not_read_are_named(cuimg, rng):
 def ink_profile():
     """A printer's profile: a table of Lab on a grid of 9 amounts of each ink."""
     inks = np.array(list(itertools.product(np.linspace(0, 1, 9), repeat=4)))
-    effects = [[-40, -20, -20], [-50, 30, 0], [-15, 0, 30], [-90, 0, 0]]
+    effects = [[-40, -20, -20], [-50, 30, -10], [-15, -10, 30], [-90, 0, 0]]
     table = (np.array([245, 128, 128]) + inks @ effects).astype(np.uint8).tobytes()
     ramp, identity = bytes(range(256)), struct.pack(">9i", *np.eye(3, dtype=int).ravel() << 16)
     tag = b"mft1" + bytes([0, 0, 0, 0, 4, 3, 9, 0]) + identity + ramp * 4 + table + ramp * 3

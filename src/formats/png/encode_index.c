@@ -110,7 +110,7 @@ SPECIALISED void mark_quarter(struct chunk chunk, int start, struct match_index 
     }
 }
 
-VECTORISED void index_chunk(const struct chunk *chunk, struct match_index *restrict index) {
+VECTORISED static void build_index(const struct chunk *chunk, struct match_index *restrict index) {
     struct marks *marks = &index->marks;
     const int words = mask_words(chunk);
     memset(marks->starts, 0, (size_t)(words + 1) * sizeof *marks->starts);
@@ -126,4 +126,8 @@ VECTORISED void index_chunk(const struct chunk *chunk, struct match_index *restr
     marks->repeats[words] = 0;
     for (int i = 0; i < words; i++)
         marks->starts[i] |= run_marks(marks->repeats[i], marks->repeats[i + 1]);
+}
+
+void index_chunk(const struct chunk *chunk, struct match_index *restrict index) {
+    build_index(chunk, index);
 }

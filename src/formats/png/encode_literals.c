@@ -36,8 +36,8 @@ SPECIALISED void count_in_pairs(const uint8_t *literals, int words, union pair_t
         counts[first] += as_first[first];
 }
 
-VECTORISED void count_literals(const uint8_t *literals, int count, union pair_table *pairs,
-                               uint32_t counts[256]) {
+VECTORISED static void tally_literals(const uint8_t *literals, int count, union pair_table *pairs,
+                                      uint32_t counts[256]) {
     const int words = count / WORD_BYTES;
     if (count >= MANY_LITERALS)
         count_in_pairs(literals, words, pairs, counts);
@@ -47,7 +47,12 @@ VECTORISED void count_literals(const uint8_t *literals, int count, union pair_ta
         counts[literals[i]]++;
 }
 
-VECTORISED void code_pairs(const struct codeword code[256], union pair_table *pairs) {
+void count_literals(const uint8_t *literals, int count, union pair_table *pairs,
+                    uint32_t counts[256]) {
+    tally_literals(literals, count, pairs, counts);
+}
+
+VECTORISED static void fill_pair_codes(const struct codeword code[256], union pair_table *pairs) {
     uint32_t bits[256], shifts[256];
     uint8_t lengths[256];
     for (int byte = 0; byte < 256; byte++) {
@@ -62,4 +67,8 @@ VECTORISED void code_pairs(const struct codeword code[256], union pair_table *pa
         for (int first = 0; first < 256; first++)
             pairs->lengths[second * 256 + first] = (uint8_t)(lengths[first] + lengths[second]);
     }
+}
+
+void code_pairs(const struct codeword code[256], union pair_table *pairs) {
+    fill_pair_codes(code, pairs);
 }

@@ -13,8 +13,8 @@ SPECIALISED uint8_t *append_literals(uint8_t *to, const uint8_t *from, int count
     return to + count;
 }
 
-VECTORISED void parse_chunk(const struct chunk *chunk, const struct match_index *index,
-                            struct parsed_chunk *restrict parsed) {
+VECTORISED static void find_sequences(const struct chunk *chunk, const struct match_index *index,
+                                      struct parsed_chunk *restrict parsed) {
     struct sequence *sequence = parsed->sequences;
     uint8_t *literal = parsed->literals;
     int done = 0;
@@ -36,4 +36,9 @@ VECTORISED void parse_chunk(const struct chunk *chunk, const struct match_index 
     memset(literal, 0, WORD_BYTES); /* packing looks ahead */
     *sequence = (struct sequence){.literal_count = (uint32_t)(chunk->size - done)};
     parsed->literal_count = (int)(literal - parsed->literals);
+}
+
+void parse_chunk(const struct chunk *chunk, const struct match_index *index,
+                 struct parsed_chunk *restrict parsed) {
+    find_sequences(chunk, index, parsed);
 }

@@ -105,8 +105,8 @@ int64_t wavefront_length(int64_t available) {
     return available / LANES * LANES;
 }
 
-VECTORISED void unfilter_wavefront(uint8_t *lines, int64_t pitch, int64_t start, int64_t length,
-                                   int step) {
+VECTORISED static void run_wavefront(uint8_t *lines, int64_t pitch, int64_t start, int64_t length,
+                                     int step) {
     switch (step) {
     case 1:
         sweep(lines, pitch, start, length, 1);
@@ -126,6 +126,10 @@ VECTORISED void unfilter_wavefront(uint8_t *lines, int64_t pitch, int64_t start,
     default:
         sweep(lines, pitch, start, length, MAX_STEP);
     }
+}
+
+void unfilter_wavefront(uint8_t *lines, int64_t pitch, int64_t start, int64_t length, int step) {
+    run_wavefront(lines, pitch, start, length, step);
 }
 
 #else
