@@ -48,6 +48,12 @@ need_python_tools() {
     cp "$requirements" "$venv/"
 }
 
+# Whether build/ has a command with machine code for the GPUs that it may meet. Where there is none
+# to try it on, tools/test builds for just one.
+has_full_build() {
+    [[ -x $root/build/cuimg && ! -e $root/build/one-architecture ]]
+}
+
 # configure PRESET [CMAKE OPTION]...
 configure() {
     local generator=()
