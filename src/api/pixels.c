@@ -18,7 +18,7 @@ static bool import_layout(cuimg_shape from, struct layout *layout, cuimg_error *
         return fail(error, CUIMG_ERROR_USAGE, "an image has 1 to %d channels, not %d", MAX_CHANNELS,
                     from.channels);
     if (from.sample == CUIMG_F64)
-        return fail(error, CUIMG_ERROR_UNSUPPORTED, "float64 samples can only be compared");
+        return fail(error, CUIMG_ERROR_USAGE, "float64 is a cuimg_sample only for comparing");
     if ((unsigned)from.sample > CUIMG_F32)
         return fail(error, CUIMG_ERROR_USAGE, "%d is no cuimg_sample", (int)from.sample);
     *layout = make_layout(from.channels, (enum sample_type)from.sample);

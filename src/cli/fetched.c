@@ -48,6 +48,7 @@ bool fetched_read(struct fetched *input, cuimg_error *error) {
 static cuimg_load_options load_options(const struct fetched *input, const struct reader *reader) {
     cuimg_load_options options = reader->options->load;
     options.warnings = input->warnings;
+    options.exact = reader->options->command == COMMAND_COMPARE;
     return options;
 }
 
@@ -117,9 +118,7 @@ uint64_t fetched_image_bytes(const struct fetched *input) {
 }
 
 uint64_t fetched_loading_bytes(const struct fetched *input) {
-    /* A picture that is turned is first held as it is stored. */
-    const uint64_t copies = input->info.orientation > 1 ? 2 : 1;
-    return input->info.decoding_bytes + copies * fetched_image_bytes(input);
+    return input->info.decoding_bytes + fetched_image_bytes(input);
 }
 
 bool fetched_check(struct fetched *input, const struct reader *reader, cuimg_error *error) {

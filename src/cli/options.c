@@ -27,7 +27,7 @@ static void fill_getopt_tables(struct getopt_tables *tables) {
                                                                 : no_argument,
                                            NULL, FIRST_LONG_OPTION + i};
         if (kind->letter)
-            *letter++ = kind->letter;
+            *letter++ = (char)kind->letter;
         if (kind->letter && kind->placeholder)
             *letter++ = ':';
     }

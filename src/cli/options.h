@@ -51,7 +51,7 @@ struct options {
 
 struct option_kind {
     const char *name;        /* without its dashes; NULL ends the table */
-    char letter;             /* or 0 */
+    int letter;              /* or 0 */
     unsigned commands;       /* bit 1 << command, for each command that takes it */
     const char *placeholder; /* stands for the value in help; NULL if the option takes none */
     const char *help;

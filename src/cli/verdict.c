@@ -57,7 +57,8 @@ static void json_pair_warnings(struct json *json, const char *const paths[2],
     json_end_array(json);
 }
 
-static void write_json_pair(const char *a, const char *b, bool ok, const struct verdict *verdict) {
+static void write_json_pair(const struct reader *reader, const char *a, const char *b, bool ok,
+                            const struct verdict *verdict) {
     const cuimg_difference *difference = &verdict->difference;
     const bool measured = verdict->outcome == OUTCOME_MEASURED;
     const struct {
@@ -82,7 +83,7 @@ static void write_json_pair(const char *a, const char *b, bool ok, const struct 
     json_bool(&json, "ok", ok);
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         json_number(&json, figures[i].key, measured ? figures[i].value : NAN);
-    json_string(&json, "error", measured ? NULL : explain(&verdict->error).text);
+    json_string(&json, "error", measured ? NULL : reader_explain(reader, &verdict->error).text);
     json_pair_warnings(&json, (const char *[]){a, b}, verdict);
     json_end_line(&json);
 }
@@ -163,7 +164,7 @@ void report_pair(struct reader *reader, struct tally *tally, const char *a, cons
     else if (!ok)
         reader->exit_code = worse_exit_code(reader->exit_code, EXIT_DIFFERENT);
     if (options->json)
-        write_json_pair(a, b, ok, verdict);
+        write_json_pair(reader, a, b, ok, verdict);
     else if (verdict->outcome != OUTCOME_FAILED && !(ok && options->quiet))
         print_pair(options, a, b, ok, verdict);
 }

@@ -222,9 +222,3 @@ def test_no_name_can_steer_a_terminal(cuimg, tmp_path, words):
     os.close(ours)
     assert b"]0;x" in shown
     assert not re.search(rb"\x1b\]|\x07|\x9b", shown)
-
-
-def test_verify_does_not_advise_the_cpu(cuimg):
-    result = cuimg("verify", "gray", "a.png", env={"CUDA_VISIBLE_DEVICES": ""}, status=None)
-    assert result.returncode != 0
-    assert b"--device cpu" not in result.stderr

@@ -11,8 +11,8 @@ DRIVERS = {
         "bash",
         "-c",
         (
-            "source ./script; compopt() { [[ $2 != default ]] || echo picture.png; }; COMP_LINE=$1; "
-            'COMP_POINT=${#1}; _cuimg; printf "%s\\n" "${COMPREPLY[@]}"'
+            "source ./script; compopt() { [[ $2 != default ]] || echo picture.png; }; "
+            'COMP_LINE=$1; COMP_POINT=${#1}; _cuimg; printf "%s\\n" "${COMPREPLY[@]}"'
         ),
         "bash",
     ],

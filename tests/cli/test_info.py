@@ -1,6 +1,7 @@
 """info, on files that Pillow wrote."""
 
 import json
+import resource
 
 import pytest
 from pictures import noise
@@ -67,3 +68,34 @@ def test_check_finds_the_damaged_files_of_a_tree(cuimg, tmp_path, rng):
 def test_nothing_to_read(cuimg, command):
     assert "no image" in cuimg.error(command, ".", status=3)
     assert "none.png" in cuimg.error(command, "none.png", status=3)
+
+
+@pytest.mark.parametrize("words", ["info --check a", "stats a", "stats --rows a", "compare a b"])
+def test_warnings_are_said_once_and_listed_for_each_file(cuimg, tmp_path, words):
+    for side in "ab":
+        (tmp_path / side).mkdir()
+        for name in "123":
+            Image.new("L", (1, 1)).save(tmp_path / side / f"{name}.png")
+    for name in ["a/1.png", "a/3.png"]:
+        (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[: -len(b"....IEND....")])
+    result = cuimg(*words.split(), "--json")
+    lines = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [len(line["warnings"]) for line in lines[:3]] == [1, 0, 1]
+    first, count = result.stderr.decode().splitlines()
+    assert first.startswith("cuimg: a/1.png: warning: ")
+    assert count.endswith(": 1 more file")
+
+
+@pytest.mark.parametrize("words", ["info", "stats", "compare big.pgm"])
+def test_a_large_file_is_refused_by_its_header(cuimg, tmp_path, words):
+    with (tmp_path / "big.pgm").open("wb") as file:
+        file.write(b"P5 50000 50000 255\n")
+        file.truncate(file.tell() + 50000**2)
+    message = cuimg.error(
+        *words.split(),
+        *["big.pgm", "--max-pixels", "1000", "--threads", "1"],
+        status=3,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (200 << 20, 200 << 20)),
+    )
+    assert "--max-pixels" in message
+    assert message.count("big.pgm") == 1
