@@ -33,7 +33,7 @@ function(cuimg_sources variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
-# Everything below the command line, which the command, the library and the tests are made from.
+# Everything below the command line, which the library and the tests are made from.
 cuimg_sources(engine_sources core formats measure ops steps plan backend storage run api)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS kernels/*.cu)
 if(CUIMG_HAS_CUDA OR CUIMG_EMULATOR)
@@ -54,12 +54,14 @@ endif()
 cuimg_sources(command_sources cli)
 add_executable(cuimg_command ${command_sources})
 set_target_properties(cuimg_command PROPERTIES OUTPUT_NAME cuimg)
-target_link_libraries(cuimg_command PRIVATE cuimg_engine)
+target_link_libraries(cuimg_command PRIVATE cuimg_flags Threads::Threads m)
 
 if(CUIMG_EMULATOR)
+  target_link_libraries(cuimg_command PRIVATE cuimg_engine)
   add_subdirectory(tests/emulator)
 else()
   include(cmake/install.cmake)
+  target_link_libraries(cuimg_command PRIVATE cuimg_library)
 endif()
 
 if(CUIMG_BENCH AND CUIMG_HAS_CUDA)

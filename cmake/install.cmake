@@ -30,7 +30,14 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_custom_command(OUTPUT cuimg.1 COMMAND cuimg_command help --man > cuimg.1 DEPENDS cuimg_command)
-add_custom_target(cuimg_man ALL DEPENDS cuimg.1)
+foreach(shell bash zsh fish)
+  add_custom_command(OUTPUT cuimg.${shell} DEPENDS cuimg_command
+                     COMMAND cuimg_command help --completions ${shell} > cuimg.${shell})
+endforeach()
+add_custom_target(cuimg_man ALL DEPENDS cuimg.1 cuimg.bash cuimg.zsh cuimg.fish)
+
+file(RELATIVE_PATH command_to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(cuimg_command PROPERTIES INSTALL_RPATH $ORIGIN/${command_to_library})
 
 # Paths in the pkg-config file start from its own place, so that a tarball works anywhere.
 file(RELATIVE_PATH pkgconfig_to_includes ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
@@ -45,6 +52,12 @@ install(EXPORT cuimg NAMESPACE cuimg:: FILE cuimg-config.cmake DESTINATION ${pac
 install(FILES ${PROJECT_BINARY_DIR}/cuimg-config-version.cmake DESTINATION ${package_directory})
 install(FILES ${PROJECT_BINARY_DIR}/cuimg.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(FILES ${PROJECT_BINARY_DIR}/cuimg.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_BINARY_DIR}/cuimg.bash RENAME cuimg
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES ${PROJECT_BINARY_DIR}/cuimg.zsh RENAME _cuimg
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+install(FILES ${PROJECT_BINARY_DIR}/cuimg.fish
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 install(FILES src/cuimg.h TYPE INCLUDE)
 install(DIRECTORY src/cuimg TYPE INCLUDE)
 

@@ -24,6 +24,7 @@
 #ifndef CUIMG_H
 #define CUIMG_H
 
+#include "cuimg/batch.h"
 #include "cuimg/catalogue.h"
 #include "cuimg/context.h"
 #include "cuimg/device.h"
@@ -34,5 +35,6 @@
 #include "cuimg/listing.h"
 #include "cuimg/loops.h"
 #include "cuimg/measure.h"
+#include "cuimg/runner.h"
 
 #endif

@@ -1,6 +1,5 @@
 #include "api/context.h"
 
-#include "backend/cpu/rows.h"
 #include "core/resources.h"
 
 struct cuimg_context {
@@ -74,8 +73,7 @@ uint64_t context_max_pixels(const cuimg_context *context) {
 
 struct row_source *context_rows(const cuimg_context *context, const struct plan *plan,
                                 struct row_source *input, cuimg_error *error) {
-    return plan->backend == BACKEND_GPU ? gpu_rows(context->gpu, plan, input, NULL, error)
-                                        : cpu_rows(plan, input, context_pool(context), NULL, error);
+    return planned_rows(plan, input, context_gpu(context), context_pool(context), NULL, error);
 }
 
 bool run_plan(const cuimg_context *context, const struct plan *plan, struct row_source *input,

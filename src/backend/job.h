@@ -1,58 +1,86 @@
-/* A file on its way through a back end, and the interface that both back ends offer for it. */
+/* One file on its way from an input to a destination. All of that is the same on every back end,
+ * but for the rows in the middle. */
 #pragma once
 
 #include "core/timing.h"
 #include "formats/format.h"
-#include "plan/chain.h"
+#include "plan/cache.h"
 
 /* What is done to every file of a run. */
 struct recipe {
     const struct chain *chain;
-    struct read_options read;   /* but for keep_indices, which follows from the chain */
+    struct read_options read;   /* but for keep_indices and warnings, which are each job's */
     struct write_options write; /* but for bilevel, likewise */
     bool no_orient;
     uint64_t seed;
+
+    struct plan_cache *plans; /* of the chain */
+    struct timing *timing;    /* or NULL */
+};
+
+/* Takes a result either as a file or as pixels. */
+struct destination {
+    struct sink *sink;           /* NULL for pixels */
+    const struct format *format; /* NULL for the input's */
+    /* Says where the pixels go, or refuses their shape. May be asked more than once. */
+    bool (*place)(struct destination *destination, struct shape shape, struct view *pixels,
+                  cuimg_error *error);
+    bool on_device; /* is where that is */
 };
 
 enum job_state {
-    JOB_DONE,     /* the whole file has gone to the sink */
-    JOB_FAILED,   /* see error; what the sink has taken is to be discarded */
-    JOB_QUEUED,   /* collect() will hand the job back in another state */
-    JOB_BUSY,     /* not taken, for want of room: collect first, or use another executor */
-    JOB_RESUBMIT, /* the sink is untouched; submit the same job again, with its input */
+    JOB_DONE,     /* the destination has the whole result */
+    JOB_FAILED,   /* see error; what the destination has taken is to be discarded */
+    JOB_QUEUED,   /* the executor will hand the job back in another state */
+    JOB_BUSY,     /* not taken, for want of room: collect first, or run it elsewhere */
+    JOB_DECLINED, /* by the device's decoder: open it anew, with decode_on_host */
 };
 
-struct conversion;
-
 struct job {
-    struct bytes input;          /* needed only during submit() */
-    const struct format *format; /* of the output; NULL for the input's */
-    struct sink *sink;           /* written during the call that ends the job */
-    struct pool *pool;           /* threads that the job may use besides the caller's */
-    /* Optional: the CPU's executor asks, once it knows the plan. False makes the job JOB_BUSY. */
-    bool (*admit)(struct job *job, const struct conversion *conversion);
+    /* Set these, and leave the rest zero. */
+    const struct recipe *recipe;
+    struct destination *destination;
+    uint64_t key;      /* tells the item from others, for the steps' random choices */
+    struct pool *pool; /* threads that the job may use besides the caller's */
+    bool decode_on_host;
 
+    /* While it is open. */
+    struct decoder decoder; /* for a file, its metadata is already that of the result */
+    struct plan_request request;
+    const struct plan *plan;
+    const struct format *format; /* NULL for pixels */
+    struct write_options write;
+    struct view pixels; /* where they go */
+
+    /* These outlast it. */
+    struct edit edit;
     enum job_state state;
     cuimg_error error;
     cuimg_warnings warnings;
-    uint64_t draw;
-    bool decode_on_host; /* starts false; the executor's own note on a job to be resubmitted */
 };
 
-/* Any number of threads may call submit and collect at once, and the host's share of the work is
- * done on them. A job that fails with CUIMG_ERROR_DEVICE_MEMORY would succeed on the CPU; after
- * CUIMG_ERROR_DEVICE every job fails that way, queued or new. */
-struct executor {
-    /* Returns the job's state. A queued job may at once be collected by another thread. */
-    enum job_state (*submit)(struct executor *executor, struct job *job);
-    /* Ends a queued job, if one is ready. With `wait` it starts what is queued without waiting
-     * for more, and returns NULL only when no job is left for it. */
-    struct job *(*collect)(struct executor *executor, bool wait);
-    /* After every job has been collected. */
-    void (*destroy)(struct executor *executor);
-    uint64_t device_memory; /* that it may use; 0 for the CPU's */
-};
+/* Functions that fail say why in job->error. */
 
-/* Ends each job within submit(). The recipe and the timing must outlive the executor. */
-struct executor *cpu_executor_create(const struct recipe *recipe, struct timing *timing,
-                                     cuimg_error *error);
+/* Fails on whatever the header already rules out, and then leaves nothing to close. The input must
+ * outlive the decoder's rows. */
+bool job_open(struct job *job, struct input *input, enum backend backend);
+/* May be called again, or on a job that is not open. */
+void job_close(struct job *job);
+
+/* Gives an open job the plan for another back end. */
+bool job_plan_for(struct job *job, enum backend backend);
+
+/* The host memory that its encoder holds, where that cannot go a band at a time. */
+uint64_t job_encoding_bytes(const struct job *job);
+
+struct gpu;
+
+/* The rows that `plan` makes of `input`, on the back end that it was made for. */
+struct row_source *planned_rows(const struct plan *plan, struct row_source *input, struct gpu *gpu,
+                                struct pool *pool, struct timing *timing, cuimg_error *error);
+
+/* Does all of the work at once, a band at a time. `gpu` is needed only by a plan for it. */
+bool job_run(struct job *job, struct gpu *gpu);
+
+/* The last part of that: drains the result's rows into the destination. */
+bool job_deliver(struct job *job, struct row_source *result);

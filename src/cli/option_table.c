@@ -115,14 +115,14 @@ static const char *scan_index(const char *text, int *index) {
 static bool parse_device(const struct option_kind *kind, const char *text, void *field,
                          cuimg_error *error) {
     static const char *const NAMES[] = {
-        [DEVICE_AUTO] = "auto", [DEVICE_CPU] = "cpu", [DEVICE_CUDA] = "cuda"};
+        [CUIMG_DEVICE_AUTO] = "auto", [CUIMG_DEVICE_CPU] = "cpu", [CUIMG_DEVICE_CUDA] = "cuda"};
     struct device_choice *device = field;
     for (size_t mode = 0; mode < COUNT_OF(NAMES); mode++) {
         if (strncmp(text, NAMES[mode], strlen(NAMES[mode])) != 0)
             continue;
-        *device = (struct device_choice){.mode = (enum device_mode)mode};
+        *device = (struct device_choice){.mode = (cuimg_device)mode};
         const char *rest = text + strlen(NAMES[mode]);
-        if (mode == DEVICE_CUDA && *rest == ':')
+        if (mode == CUIMG_DEVICE_CUDA && *rest == ':')
             rest = scan_index(rest + 1, &device->index);
         if (rest && !*rest)
             return true;
@@ -132,7 +132,7 @@ static bool parse_device(const struct option_kind *kind, const char *text, void 
 
 static bool parse_shard(const struct option_kind *kind, const char *text, void *field,
                         cuimg_error *error) {
-    struct shard *shard = field;
+    cuimg_shard *shard = field;
     const char *rest = scan_index(text, &shard->index);
     rest = rest && *rest == '/' ? scan_index(rest + 1, &shard->count) : NULL;
     return (rest && !*rest && shard->index < shard->count) ||

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 
 #include "cli/failure.h"
-#include "run/batch/shard.h"
-#include "run/device_choice.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -18,6 +16,11 @@ enum command {
     COMMAND_DEVICES,
     COMMAND_HELP,
     COMMAND_COUNT
+};
+
+struct device_choice {
+    cuimg_device mode;
+    int index; /* of the GPU */
 };
 
 /* Every field holds its default where the option was not given. */
@@ -35,7 +38,7 @@ struct options {
     uint64_t max_pixels, seed;
 
     bool overwrite, resume, dry_run, nul_separated;
-    struct shard shard;
+    cuimg_shard shard;
     const char *files_from, *report; /* or NULL */
 
     double max_diff, rtol, min_psnr, min_ssim; /* or NaN */
@@ -73,3 +76,5 @@ static inline bool option_applies(const struct option_kind *kind, enum command c
 
 /* Reorders `argv`, which the options point into. Every failure is CUIMG_ERROR_USAGE. */
 bool parse_command_line(struct options *options, int argc, char **argv, cuimg_error *error);
+
+cuimg_runner_options runner_options(const struct options *options);

@@ -4,10 +4,11 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/failure.h"
 #include "cli/messages.h"
-#include "storage/draft.h"
 
 /* Each of CUDA's work queues adds to its start, and too few would serialise the streams. */
 static const char CUDA_QUEUES[] = "2";
@@ -37,7 +38,7 @@ void prepare_process(void) {
 static void *await_signal(void *signals) {
     int number;
     sigwait(signals, &number);
-    abandon_drafts();
+    cuimg_abandon_outputs();
     /* A thread that is stuck on a full pipe may hold the lock for ever. */
     if (ftrylockfile(stderr) == 0)
         show_status("");
@@ -51,7 +52,7 @@ void clean_up_on_signals(void) {
     static const int ENDING[] = {SIGINT, SIGTERM, SIGHUP, SIGXCPU};
     static sigset_t signals;
     sigemptyset(&signals);
-    for (size_t i = 0; i < COUNT_OF(ENDING); i++) {
+    for (size_t i = 0; i < sizeof ENDING / sizeof *ENDING; i++) {
         struct sigaction inherited; /* nohup, for one, ignores SIGHUP */
         if (sigaction(ENDING[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
             sigaddset(&signals, ENDING[i]);
@@ -69,9 +70,9 @@ void clean_up_on_signals(void) {
 enum exit_code finish_standard_output(enum exit_code code) {
     cuimg_error error;
     if (fflush(stdout) != 0)
-        error_from_errno(&error, "cannot write");
+        set_system_failure(&error, "cannot write");
     else if (ferror(stdout))
-        error_set(&error, CUIMG_ERROR_IO, "cannot write");
+        set_failure(&error, CUIMG_ERROR_IO, "cannot write");
     else
         return code;
     return worse_exit_code(code, say_failure("standard output", &error));

@@ -1,24 +1,31 @@
 #include "cli/progress.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cli/messages.h"
-#include "core/timing.h"
 
 static const double DRAWING_SECONDS = 0.1;
 static const char FULL_BAR[] = "########################";
 
 enum { BAR_WIDTH = sizeof FULL_BAR - 1, USUAL_COLUMNS = 80 };
 
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
 void progress_begin(struct progress *progress, int64_t total, bool wanted) {
     const char *terminal = getenv("TERM");
     progress->visible = wanted && total > 1 && isatty(STDERR_FILENO) &&
                         !(terminal && strcmp(terminal, "dumb") == 0);
     progress->total = total;
-    progress->start = clock_seconds();
+    progress->start = seconds_now();
     progress->next_drawing = progress->start;
 }
 
@@ -32,7 +39,7 @@ static size_t room_for_line(void) {
 void progress_update(struct progress *progress, int64_t done) {
     if (!progress->visible)
         return;
-    const double now = clock_seconds();
+    const double now = seconds_now();
     double due = progress->next_drawing;
     if (now < due ||
         !atomic_compare_exchange_strong(&progress->next_drawing, &due, now + DRAWING_SECONDS))

@@ -12,6 +12,8 @@ struct progress {
     _Atomic double next_drawing;
 };
 
+double seconds_now(void);
+
 /* Shows nothing unless `wanted`, or where standard error is no terminal. */
 void progress_begin(struct progress *progress, int64_t total, bool wanted);
 /* From any thread, as often as it likes. */

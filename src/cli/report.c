@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "cli/failure.h"
+#include "cli/hints.h"
+#include "cli/operands.h"
 #include "cli/warnings.h"
-#include "core/path.h"
 
 static bool is_report(const char *path) {
     static const char START[] = "{\"input\": ";
@@ -19,25 +21,24 @@ static bool is_report(const char *path) {
 bool report_plan(struct report *report, const struct options *options, cuimg_error *error) {
     *report = (struct report){.path = !options->report && options->json ? "-" : options->report};
     struct stat status;
-    if (!report->path || is_standard_stream(report->path))
+    if (!report->path || names_standard_stream(report->path))
         return true;
     report->replaces = stat(report->path, &status) == 0;
     return !report->replaces || !S_ISREG(status.st_mode) || status.st_size == 0 ||
            options->overwrite || (options->resume && is_report(report->path)) ||
-           fail(error, CUIMG_ERROR_USAGE, "%.700s already exists; --overwrite replaces it",
-                report->path);
+           refuse(error, "%.700s already exists; --overwrite replaces it", report->path);
 }
 
 static bool fail_to_write(const struct report *report, cuimg_error *error) {
-    error_from_errno(error, "cannot write");
-    error_prefix(error, "%s", report->path);
+    set_system_failure(error, "cannot write");
+    blame(error, report->path);
     return false;
 }
 
 bool report_open(struct report *report, cuimg_error *error) {
     if (!report->path)
         return true;
-    report->stream = is_standard_stream(report->path)
+    report->stream = names_standard_stream(report->path)
                          ? stdout
                          : fopen(report->path, report->replaces ? "we" : "wxe");
     if (!report->stream)
@@ -58,19 +59,37 @@ bool report_close(struct report *report, cuimg_error *error) {
         return true;
     if (fclose(report->stream) != 0)
         return fail_to_write(report, error);
-    return !lost_lines ||
-           fail(error, CUIMG_ERROR_IO, "%.700s: some lines could not be written", report->path);
+    if (lost_lines)
+        set_failure(error, CUIMG_ERROR_IO, "%.700s: some lines could not be written", report->path);
+    return !lost_lines;
 }
 
-void report_file(const struct report *report, const char *input, const char *output,
-                 const char *status, const char *error, const cuimg_warnings *warnings) {
+static void write_line(const struct report *report, const cuimg_result *result,
+                       const char *status) {
     if (!report->stream)
         return;
     struct json json = json_begin_line(report->stream);
-    json_string(&json, "input", input);
-    json_string(&json, "output", output);
+    json_string(&json, "input", result->input);
+    json_string(&json, "output", result->output);
     json_string(&json, "status", status);
-    json_string(&json, "error", error);
-    json_warnings(&json, warnings);
+    json_string(&json, "error", result->error ? explain(result->error).text : NULL);
+    json_warnings(&json, result->warnings);
+    if (result->has_transform) {
+        json_begin_array(&json, "transform");
+        for (int row = 0; row < 2; row++)
+            json_numbers(&json, NULL, result->transform[row], 3);
+        json_end_array(&json);
+    } else {
+        json_string(&json, "transform", NULL);
+    }
     json_end_line(&json);
+}
+
+void report_result(const struct report *report, const cuimg_result *result) {
+    write_line(report, result, result->error ? "failed" : "ok");
+}
+
+void report_unmade(const struct report *report, const char *input, const char *output,
+                   const char *status) {
+    write_line(report, &(cuimg_result){.input = input, .output = output}, status);
 }

@@ -1,74 +1,73 @@
 /* cuimg verify STEPS INPUT... */
+#include <stdlib.h>
 #include <string.h>
 
-#include "api/files.h"
+#include "cli/failure.h"
 #include "cli/fetched.h"
 #include "cli/operands.h"
 #include "cli/verdict.h"
-#include "formats/npy/npy.h"
-#include "formats/png/png.h"
-#include "formats/pnm/pnm.h"
 
 /* The result from each back end, as a file and as an image. */
 enum { IMAGES_HELD = 4 };
 
+/* A runner with one item at a time, so that the result is that of the thread that waits for it. */
+struct back_end {
+    cuimg_runner *runner;
+    pthread_mutex_t turn;
+};
+
 struct verification {
     struct reader reader;
-    struct recipe recipe;
-    struct executor *cpu, *gpu;
+    struct back_end cpu, gpu;
     struct tally tally;
 };
 
 /* What one back end makes of an input. */
 struct product {
-    struct memory_sink file;
+    cuimg_result *file;
     cuimg_image image;
 };
 
-/* The executor must have no other job queued. */
-static bool run_job(struct executor *executor, struct job job, struct product *product,
+static bool produce(struct back_end *back_end, const cuimg_item *item, struct product *product,
                     cuimg_error *error) {
-    job.sink = &product->file.sink;
-    do {
-        if (executor->submit(executor, &job) == JOB_QUEUED)
-            executor->collect(executor, true);
-    } while (job.state == JOB_RESUBMIT);
-    if (job.state != JOB_DONE)
-        *error = job.error;
-    return job.state == JOB_DONE;
+    cuimg_result_free(product->file);
+    pthread_mutex_lock(&back_end->turn);
+    product->file = cuimg_runner_submit(back_end->runner, item, error)
+                        ? cuimg_runner_collect(back_end->runner, -1)
+                        : NULL;
+    pthread_mutex_unlock(&back_end->turn);
+    if (product->file && product->file->error)
+        *error = *product->file->error;
+    return product->file && !product->file->error;
 }
 
-/* Settles the job's format too: PNG, so that the GPU's encoder is verified with the steps, unless
- * that would lose a PNM's maxval or cannot hold the result. */
-static bool run_on_cpu(const struct verification *verification, struct job *job,
-                       struct product *product, cuimg_error *error) {
-    job->format = pnm_format.recognises(job->input) ? &pnm_format : &png_format;
-    if (run_job(verification->cpu, *job, product, error))
-        return true;
-    job->format = &npy_format;
-    return error->status == CUIMG_ERROR_UNSUPPORTED &&
-           run_job(verification->cpu, *job, product, error);
-}
-
-static bool run_on_gpu(struct verification *verification, struct job job, struct product *product,
-                       cuimg_error *error) {
-    pthread_mutex_lock(&verification->reader.gpu_turn);
-    const bool ok = run_job(verification->gpu, job, product, error);
-    pthread_mutex_unlock(&verification->reader.gpu_turn);
-    return ok;
+/* Settles the item's format too, as the first that can hold the result. The input's own keeps a
+ * PNM's maxval, and takes a JPEG through both of the GPU's codecs. */
+static bool produce_on_cpu(struct back_end *cpu, const cuimg_file_info *input, cuimg_item *item,
+                           struct product *product, cuimg_error *error) {
+    const bool own_format = strcmp(input->format, "pnm") == 0 || strcmp(input->format, "jpg") == 0;
+    const char *const formats[] = {own_format ? input->format : "png", "png", "npy"};
+    for (size_t i = !own_format; i < sizeof formats / sizeof *formats; i++) {
+        item->format = formats[i];
+        if (produce(cpu, item, product, error))
+            return true;
+        if (error->status != CUIMG_ERROR_UNSUPPORTED)
+            break;
+    }
+    return false;
 }
 
 static bool decode(const struct reader *reader, struct product *product, cuimg_error *error) {
-    const struct buffer *file = &product->file.buffer;
+    const cuimg_result *file = product->file;
     if (cuimg_load_memory(reader->cpu, file->data, file->size, NULL, &product->image, error))
         return true;
-    error_prefix(error, "reading its result back");
+    blame(error, "reading its result back");
     return false;
 }
 
 static void judge(const struct reader *reader, const struct product *a, const struct product *b,
                   struct verdict *verdict) {
-    const struct buffer *file = &a->file.buffer, *other = &b->file.buffer;
+    const cuimg_result *file = a->file, *other = b->file;
     measure_pair(reader, &a->image, &b->image, NULL, verdict);
     if (verdict->outcome == OUTCOME_MEASURED && verdict->difference.differing_pixels == 0 &&
         (file->size != other->size || memcmp(file->data, other->data, file->size) != 0)) {
@@ -79,7 +78,7 @@ static void judge(const struct reader *reader, const struct product *a, const st
 }
 
 static void product_free(struct product *product) {
-    buffer_free(&product->file.buffer);
+    cuimg_result_free(product->file);
     cuimg_image_free(&product->image);
 }
 
@@ -91,7 +90,7 @@ static void verify_file(void *context, int64_t index, void *result, cuimg_claim 
     char path[CUIMG_PATH_SIZE];
     cuimg_listing_path(reader->inputs, index, path);
     struct fetched input = {.path = path, .warnings = &verdict->warnings[0]};
-    struct product on_gpu = {.file = memory_sink()}, on_cpu = {.file = memory_sink()};
+    struct product on_gpu = {0}, on_cpu = {0};
     bool fetched = cuimg_listing_readable(reader->inputs, index, error) &&
                    fetched_examine(&input, reader, claim, error);
     if (fetched) {
@@ -99,13 +98,16 @@ static void verify_file(void *context, int64_t index, void *result, cuimg_claim 
                            input.info.decoding_bytes + IMAGES_HELD * fetched_image_bytes(&input));
         fetched = fetched_read(&input, error);
     }
-    struct job job = {.input = {input.bytes, input.size}, .pool = context_pool(reader->cpu)};
-    if (fetched && run_on_cpu(verification, &job, &on_cpu, error) &&
-        run_on_gpu(verification, job, &on_gpu, error) && decode(reader, &on_gpu, error) &&
-        decode(reader, &on_cpu, error))
+    cuimg_item item = {
+        .data = input.bytes, .size = input.size, .target = CUIMG_TO_BUFFER, .key = (uint64_t)index};
+    if (fetched && produce_on_cpu(&verification->cpu, &input.info, &item, &on_cpu, error) &&
+        produce(&verification->gpu, &item, &on_gpu, error) && decode(reader, &on_gpu, error) &&
+        decode(reader, &on_cpu, error)) {
+        verdict->warnings[0] = *on_cpu.file->warnings;
         judge(reader, &on_gpu, &on_cpu, verdict);
-    else
+    } else {
         fail_pair(verdict, path);
+    }
     product_free(&on_gpu);
     product_free(&on_cpu);
     fetched_free(&input);
@@ -118,55 +120,47 @@ static void report_file(void *context, int64_t index, void *result) {
     report_pair(&verification->reader, &verification->tally, path, path, result);
 }
 
-static bool create_executors(struct verification *verification) {
-    struct reader *reader = &verification->reader;
-    const struct recipe *recipe = &verification->recipe;
+static bool start(struct back_end *back_end, cuimg_device device, const cuimg_filter *filter,
+                  struct reader *reader) {
+    cuimg_runner_options options = runner_options(reader->options);
+    options.device = device;
+    options.save.strip = options.save.strip_colour = true;
     cuimg_error error;
-    verification->cpu = cpu_executor_create(recipe, NULL, &error);
-    if (verification->cpu)
-        verification->gpu = gpu_executor_create(context_gpu(reader->gpu), recipe, NULL, &error);
-    return verification->gpu || reader_fail(reader, NULL, &error);
+    back_end->runner = cuimg_runner_create(filter, &options, &error);
+    return (back_end->runner && cuimg_runner_await_device(back_end->runner, &error)) ||
+           reader_fail(reader, NULL, &error);
 }
 
-static void destroy_executor(struct executor *executor) {
-    if (executor)
-        executor->destroy(executor);
-}
-
-static enum exit_code verify_inputs(const struct options *options, const struct chain *chain) {
-    struct verification verification = {
-        .recipe = {.chain = chain,
-                   .read = import_load_options(NULL, &options->load),
-                   .write = {.compression = FAST_COMPRESSION},
-                   .no_orient = options->load.no_orient}};
-    if (options->max_pixels)
-        verification.recipe.read.max_pixels = options->max_pixels;
-    verification.recipe.write.strip = true;
+static enum exit_code verify_inputs(const struct options *options, const cuimg_filter *filter) {
+    struct verification verification = {.cpu.turn = PTHREAD_MUTEX_INITIALIZER,
+                                        .gpu.turn = PTHREAD_MUTEX_INITIALIZER};
     struct reader *reader = &verification.reader;
     char *const *inputs = options->operands + 1;
     const int count = options->operand_count - 1;
-    if (reader_open(reader, options, true) && create_executors(&verification) &&
+    if (reader_open(reader, options, false) &&
+        start(&verification.gpu, CUIMG_DEVICE_CUDA, filter, reader) &&
+        start(&verification.cpu, CUIMG_DEVICE_CPU, filter, reader) &&
         reader_list(reader, inputs, count) &&
         reader_run(reader,
                    &(cuimg_loop){cuimg_listing_count(reader->inputs), sizeof(struct verdict),
                                  &verification, verify_file, report_file}) &&
         (count > 1 || names_directory(inputs[0])))
         report_tally(reader, &verification.tally);
-    destroy_executor(verification.gpu);
-    destroy_executor(verification.cpu);
+    cuimg_runner_free(verification.gpu.runner);
+    cuimg_runner_free(verification.cpu.runner);
     return reader_close(reader);
 }
 
 enum exit_code verify_command(const struct options *options) {
-    if (options->device.mode == DEVICE_CPU) {
+    if (options->device.mode == CUIMG_DEVICE_CPU) {
         say_error("verify holds a GPU against the CPU, so it cannot take --device cpu");
         return EXIT_USAGE;
     }
     cuimg_error error;
-    struct chain *chain = chain_parse(options->operands[0], &error);
-    if (!chain)
+    cuimg_filter *filter = cuimg_filter_parse(options->operands[0], &error);
+    if (!filter)
         return say_failure(NULL, &error);
-    const enum exit_code code = verify_inputs(options, chain);
-    chain_free(chain);
+    const enum exit_code code = verify_inputs(options, filter);
+    cuimg_filter_free(filter);
     return code;
 }

@@ -38,6 +38,7 @@ void say_warning_counts(void) {
         if (tally->files > 1)
             say_warning("warning: %s: %" PRId64 " more %s", tally->kind, tally->files - 1,
                         tally->files == 2 ? "file" : "files");
+    tallies[0].kind = NULL;
 }
 
 void json_warnings(struct json *json, const cuimg_warnings *warnings) {

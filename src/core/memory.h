@@ -8,6 +8,8 @@
 #include "core/error.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+/* The structure of which `pointer` is that member. */
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 enum { CACHE_LINE = 64, HUGE_PAGE_BYTES = 2 << 20 };
 

@@ -27,7 +27,8 @@ typedef enum cuimg_status {
     CUIMG_ERROR_MEMORY,        /* the host ran out of memory */
     CUIMG_ERROR_NO_DEVICE,     /* no GPU is usable */
     CUIMG_ERROR_DEVICE_MEMORY, /* the work does not fit the GPU's memory */
-    CUIMG_ERROR_DEVICE         /* the GPU failed */
+    CUIMG_ERROR_DEVICE,        /* the GPU failed */
+    CUIMG_ERROR_CANCELLED      /* at the caller's wish */
 } cuimg_status;
 
 /* The option, if any, that would get past an error. Messages name none, since each program has its

@@ -1,7 +1,7 @@
 /* When --device auto brings the GPU in. A wrong guess costs time, and never changes a result. */
 #pragma once
 
-#include "backend/conversion.h"
+#include "backend/job.h"
 
 /* What the files so far suggest of the rest. Threads can share one. */
 struct auto_policy {
@@ -10,7 +10,7 @@ struct auto_policy {
     int64_t files;
     double cpu_seconds, spared_seconds; /* of those files, by the model */
     double correction;                  /* measured time over modelled */
-    double process_seconds_at_start, next_measurement;
+    double process_seconds_at_start;
 };
 
 struct auto_policy auto_policy_begin(int threads);
@@ -29,9 +29,8 @@ struct forecast {
 
 /* For a file that the CPU is about to take, with `files_after` still to come. `gpu_memory`
  * is 0 until the GPU is ready. */
-struct forecast auto_policy_consider(struct auto_policy *policy,
-                                     const struct conversion *conversion, size_t file_size,
-                                     int64_t files_after, uint64_t gpu_memory);
+struct forecast auto_policy_consider(struct auto_policy *policy, const struct job *job,
+                                     uint64_t file_size, int64_t files_after, uint64_t gpu_memory);
 
 /* Whether so many files, none of which has been opened yet, are reason enough to start the GPU. */
 bool count_repays_gpu(int64_t files);

@@ -2,7 +2,7 @@
 
 struct executor *open_gpu_executor(struct gpu_start *start, cuimg_error *error) {
     start->gpu = gpu_open(&start->options, error);
-    return start->gpu ? gpu_executor_create(start->gpu, start->recipe, start->timing, error) : NULL;
+    return start->gpu ? gpu_executor_create(start->gpu, start->timing, error) : NULL;
 }
 
 static void *open_now(void *argument) {

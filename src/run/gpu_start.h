@@ -5,12 +5,11 @@
 
 #include "backend/cuda/gpu.h"
 
-/* Set the first four fields and the lock, and leave the rest zero. Any thread may call. */
+/* Set the first three fields and the lock, and leave the rest zero. Any thread may call. */
 struct gpu_start {
     /* Usually open_gpu_executor. */
     struct executor *(*open)(struct gpu_start *start, cuimg_error *error);
     struct gpu_options options;
-    const struct recipe *recipe;
     struct timing *timing;
     pthread_mutex_t lock;
 

@@ -1,243 +1,274 @@
-#include "run/scheduler.h"
-
-#include <sched.h>
+/* Each thread takes an item, opens it, and either does it on the CPU or hands it to the GPU. In
+ * between it collects what the GPU has finished. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "plan/bands.h"
-#include "run/batch/file_job.h"
+#include "run/auto_policy.h"
+#include "run/runner.h"
 
 /* A file of this size may outlast the batch, so threads that run out of files may join it. */
 enum { HUGE_FILE_BYTES = 32 << 20 };
 enum { PAUSE_NANOSECONDS = 1000000 };
 
 struct scheduler {
-    const struct batch *batch;
-    const struct run_setup *setup;
-    struct rounds rounds;
-    struct executor *cpu;
+    struct runner *runner;
+    struct source *source;
+    int threads;
+    struct auto_policy policy;
     _Atomic(struct executor *) gpu; /* from the time that files go to it */
+    atomic_int on_gpu;              /* items that it has, or is being offered */
     atomic_int helping;             /* threads that took a file for which the GPU had no room */
-
-    pthread_mutex_t lock;
-    _Atomic(struct file_job *) retries;
-    atomic_bool gpu_failed;
-    cuimg_error gpu_error;
+    _Atomic(struct item *) retries; /* changed under the runner's lock */
 };
 
-/* What ran out of memory beside other files may have enough once it is alone. */
-static bool put_off_until_alone(struct scheduler *scheduler, struct file_job *file) {
-    return file->job.error.status == CUIMG_ERROR_MEMORY &&
-           file_job_put_off(file, &scheduler->rounds, UINT64_MAX);
+struct worker {
+    struct scheduler *scheduler;
+    struct buffer buffer;
+    uint64_t claim;
+};
+
+void runner_say(const struct runner *runner, cuimg_notice level, const char *format, ...) {
+    char message[2 * sizeof runner->gpu_error.message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (runner->notice)
+        runner->notice(runner->user, level, message);
 }
 
-static void end_file(const struct scheduler *scheduler, struct file_job *file, bool ok,
-                     const char *culprit, bool on_gpu) {
-    const struct file_result result = {
-        .input = file->input,
-        .output = file->output.path,
-        .error = ok ? NULL : &file->job.error,
-        .culprit = culprit,
-        .on_gpu = on_gpu,
-        .warnings = ok ? &file->job.warnings : NULL,
-    };
-    scheduler->setup->observer->file_ended(scheduler->setup->observer, &result);
-    file_job_free(file);
+static void retry_later(struct scheduler *scheduler, struct item *item) {
+    job_close(&item->job);
+    item->kind->discard(item);
+    pthread_mutex_lock(&scheduler->runner->lock);
+    item->next = scheduler->retries;
+    scheduler->retries = item;
+    pthread_mutex_unlock(&scheduler->runner->lock);
 }
 
-/* Once the input has been read, only the output can give an error of input or output. */
-static void commit_or_fail(const struct scheduler *scheduler, struct file_job *file, bool done,
-                           bool on_gpu) {
-    const bool ok = done && output_commit(&file->output, &file->job.error);
-    const bool in_writing = done || file->job.error.status == CUIMG_ERROR_IO;
-    end_file(scheduler, file, ok, in_writing ? file->output.path : file->input, on_gpu);
-}
-
-static void retry_later(struct scheduler *scheduler, struct file_job *file) {
-    output_discard(&file->output);
-    pthread_mutex_lock(&scheduler->lock);
-    file->next = scheduler->retries;
-    scheduler->retries = file;
-    pthread_mutex_unlock(&scheduler->lock);
-}
-
-static struct file_job *take_retry(struct scheduler *scheduler) {
+static struct item *take_retry(struct scheduler *scheduler) {
     if (!scheduler->retries)
         return NULL;
-    pthread_mutex_lock(&scheduler->lock);
-    struct file_job *file = scheduler->retries;
-    if (file)
-        scheduler->retries = file->next;
-    pthread_mutex_unlock(&scheduler->lock);
-    return file;
+    pthread_mutex_lock(&scheduler->runner->lock);
+    struct item *item = scheduler->retries;
+    if (item)
+        scheduler->retries = item->next;
+    pthread_mutex_unlock(&scheduler->runner->lock);
+    return item;
 }
 
-static void note_gpu_failure(struct scheduler *scheduler, const cuimg_error *error) {
-    const struct run_setup *setup = scheduler->setup;
-    pthread_mutex_lock(&scheduler->lock);
-    if (!scheduler->gpu_failed) {
-        scheduler->gpu_error = *error;
-        scheduler->gpu_failed = true;
-        if (setup->mode == DEVICE_AUTO)
-            setup->observer->gpu_failed(setup->observer, error);
+/* How far an item got. */
+enum stage { STAGE_OPENING, STAGE_RUNNING, STAGE_DONE };
+
+static void end_item(struct scheduler *scheduler, struct item *item, enum stage stage,
+                     bool on_gpu) {
+    struct job *job = &item->job;
+    /* What ran out of memory beside other files may have enough once it is alone. */
+    if (stage != STAGE_DONE && job->error.status == CUIMG_ERROR_MEMORY && scheduler->threads > 1 &&
+        !item->needs_all_memory) {
+        item->needs_all_memory = true;
+        retry_later(scheduler, item);
+        return;
     }
-    pthread_mutex_unlock(&scheduler->lock);
+    const bool ok = stage == STAGE_DONE && item->kind->commit(item);
+    job_close(job);
+    if (!ok)
+        item->kind->discard(item);
+    else
+        ++*(on_gpu ? &scheduler->runner->made_on_gpu : &scheduler->runner->made_on_cpu);
+    /* Once the input has been read, only the output can give an error of input or output. */
+    const bool in_writing =
+        stage == STAGE_DONE || (stage == STAGE_RUNNING && job->error.status == CUIMG_ERROR_IO);
+    cuimg_result result = {.error = ok ? NULL : &job->error,
+                           .output_to_blame = !ok && in_writing,
+                           .warnings = &job->warnings,
+                           .on_gpu = on_gpu,
+                           .has_transform = ok && job->edit.transform.is_affine};
+    if (!ok)
+        job->warnings.count = 0;
+    memcpy(result.transform, job->edit.transform.m, sizeof result.transform);
+    item->kind->end(item, &result);
 }
 
-static void return_from_gpu(struct scheduler *scheduler, struct file_job *file,
-                            enum job_state state) {
-    const cuimg_status status = state == JOB_FAILED ? file->job.error.status : CUIMG_OK;
+static void note_gpu_failure(struct runner *runner, const cuimg_error *error) {
+    pthread_mutex_lock(&runner->lock);
+    const bool first = !runner->gpu_failed;
+    if (first) {
+        runner->gpu_error = *error;
+        runner->gpu_failed = true;
+    }
+    pthread_mutex_unlock(&runner->lock);
+    if (first && runner->device == CUIMG_DEVICE_AUTO)
+        runner_say(runner, CUIMG_NOTICE_WARNING, "the GPU failed, so the CPU finishes the run: %s",
+                   error->message);
+}
+
+static void return_from_gpu(struct scheduler *scheduler, struct item *item, enum job_state state) {
+    const cuimg_status status = state == JOB_FAILED ? item->job.error.status : CUIMG_OK;
     if (status == CUIMG_ERROR_DEVICE)
-        note_gpu_failure(scheduler, &file->job.error);
-    file->cpu_only = scheduler->setup->mode == DEVICE_AUTO &&
+        note_gpu_failure(scheduler->runner, &item->job.error);
+    item->job.decode_on_host |= state == JOB_DECLINED;
+    item->cpu_only = scheduler->runner->device == CUIMG_DEVICE_AUTO &&
                      (status == CUIMG_ERROR_DEVICE || status == CUIMG_ERROR_DEVICE_MEMORY);
-    if (state == JOB_RESUBMIT || file->cpu_only)
-        retry_later(scheduler, file);
+    if (state == JOB_DECLINED || item->cpu_only)
+        retry_later(scheduler, item);
     else
-        commit_or_fail(scheduler, file, state == JOB_DONE, true);
+        end_item(scheduler, item, state == JOB_DONE ? STAGE_DONE : STAGE_RUNNING, true);
+    scheduler->on_gpu--;
 }
 
 static bool collect_one(struct scheduler *scheduler, bool wait) {
     struct executor *gpu = scheduler->gpu;
-    struct job *job = gpu ? gpu->collect(gpu, wait) : NULL;
+    struct job *job = scheduler->on_gpu > 0 && gpu ? gpu->collect(gpu, wait) : NULL;
     if (job)
-        return_from_gpu(scheduler, (struct file_job *)job, job->state);
+        return_from_gpu(scheduler, (struct item *)job, job->state);
     return job;
 }
 
+static bool may_use_gpu(const struct scheduler *scheduler, const struct item *item) {
+    const struct runner *runner = scheduler->runner;
+    return runner->device == CUIMG_DEVICE_CUDA ||
+           (runner->device == CUIMG_DEVICE_AUTO && !item->cpu_only && !runner->gpu_failed);
+}
+
 /* Returns whether files go to the GPU from this one on. */
-static bool consult_policy(struct scheduler *scheduler, const struct file_job *file,
-                           const struct conversion *conversion) {
-    const struct run_setup *setup = scheduler->setup;
-    const bool finished = setup->gpu->finished;
-    if (finished && !setup->gpu->executor)
+static bool consult_policy(struct scheduler *scheduler, const struct job *job, uint64_t file_size) {
+    struct gpu_start *gpu = &scheduler->runner->gpu;
+    const bool finished = gpu->finished;
+    if (finished && !gpu->executor)
         return false;
-    const struct forecast forecast = auto_policy_consider(
-        setup->policy, conversion, file->job.input.size, scheduler->rounds.left_in_batch,
-        finished ? setup->gpu->executor->device_memory : 0);
-    if (forecast.advice != ADVICE_CPU && gpu_start_begin(setup->gpu))
-        setup->observer->gpu_called(setup->observer, &forecast);
-    if (forecast.advice != ADVICE_USE_GPU || !gpu_start_await(setup->gpu))
+    const struct forecast forecast =
+        auto_policy_consider(&scheduler->policy, job, file_size, scheduler->source->left,
+                             finished ? gpu->executor->device_memory : 0);
+    if (forecast.advice != ADVICE_CPU && gpu_start_begin(gpu))
+        runner_say(scheduler->runner, CUIMG_NOTICE_DETAIL,
+                   "starting the GPU: the CPU has about %.1f s of work left, and it can take "
+                   "%.0f%% of that",
+                   forecast.seconds_left, 100 * forecast.spared_share);
+    if (forecast.advice != ADVICE_USE_GPU || !gpu_start_await(gpu))
         return false;
-    scheduler->gpu = setup->gpu->executor;
+    scheduler->gpu = gpu->executor;
     return true;
 }
 
-static bool may_use_gpu(const struct scheduler *scheduler, const struct file_job *file) {
-    return scheduler->setup->mode != DEVICE_CPU && !file->cpu_only && !scheduler->gpu_failed;
+static uint64_t thread_share(const struct scheduler *scheduler) {
+    return scheduler->runner->budget.limit / (uint64_t)scheduler->threads;
 }
 
-static uint64_t memory_on_cpu(const struct job *job, const struct conversion *conversion) {
-    const struct shape out = conversion->plan->out;
-    const int64_t in_writer =
-        conversion->format->writes_whole ? out.width * out.height * MAX_CHANNELS : 0;
-    const struct band_sizes sizes = {band_bytes(job->pool), 1, pool_threads(job->pool)};
-    return job->input.size + conversion->decoder.held_bytes +
-           bands_memory(conversion->plan, &sizes) + (uint64_t)in_writer;
+/* Others will be waiting for the memory of a large file, and so have time to help with it. */
+static void claim_memory(struct worker *worker, struct job *job, uint64_t bytes) {
+    struct runner *runner = worker->scheduler->runner;
+    if (bytes > thread_share(worker->scheduler))
+        job->pool = runner->pool;
+    budget_claim(&runner->budget, &worker->claim, bytes);
 }
 
-static bool admit_to_cpu(struct job *job, const struct conversion *conversion) {
-    struct file_job *file = (struct file_job *)job;
-    struct scheduler *scheduler = file->scheduler;
-    if (may_use_gpu(scheduler, file) && consult_policy(scheduler, file, conversion))
+static uint64_t decoding_bytes(const struct job *job) {
+    return job->decoder.file.size + job->decoder.held_bytes;
+}
+
+static void run_on_cpu(struct worker *worker, struct item *item) {
+    struct job *job = &item->job;
+    bool ok = job_plan_for(job, BACKEND_CPU);
+    if (ok) {
+        const struct band_sizes sizes = {band_bytes(job->pool), 1, pool_threads(job->pool)};
+        claim_memory(worker, job,
+                     decoding_bytes(job) + bands_memory(job->plan, &sizes) +
+                         job_encoding_bytes(job));
+        ok = job_run(job, NULL);
+    }
+    end_item(worker->scheduler, item, ok ? STAGE_DONE : STAGE_RUNNING, false);
+}
+
+static bool help_on_cpu(struct worker *worker, struct item *item) {
+    struct scheduler *scheduler = worker->scheduler;
+    if (scheduler->runner->device != CUIMG_DEVICE_AUTO)
         return false;
-    return scheduler->rounds.width == 1 ||
-           !file_job_put_off(file, &scheduler->rounds, memory_on_cpu(job, conversion));
-}
-
-/* Returns false, and leaves the file to the caller, if it turns out to be one for the GPU. */
-static bool run_on_cpu(struct scheduler *scheduler, struct file_job *file) {
-    const enum job_state state = scheduler->cpu->submit(scheduler->cpu, &file->job);
-    if (state == JOB_DONE || (state == JOB_FAILED && !put_off_until_alone(scheduler, file)))
-        commit_or_fail(scheduler, file, state == JOB_DONE, false);
-    else if (file->put_off)
-        file_job_free(file);
-    else
-        return false;
-    return true;
-}
-
-static bool help_on_cpu(struct scheduler *scheduler, struct file_job *file) {
-    if (scheduler->setup->mode != DEVICE_AUTO)
-        return false;
-    const bool helps = cpu_should_help(scheduler->helping++, scheduler->rounds.width,
-                                       scheduler->rounds.left_in_batch);
+    const bool helps =
+        cpu_should_help(scheduler->helping++, scheduler->threads, scheduler->source->left);
     if (helps) {
-        file->cpu_only = true;
-        run_on_cpu(scheduler, file);
+        scheduler->on_gpu--;
+        run_on_cpu(worker, item);
     }
     scheduler->helping--;
     return helps;
 }
 
-static void send_to_gpu(struct scheduler *scheduler, struct file_job *file) {
+static void send_to_gpu(struct worker *worker, struct item *item) {
+    struct scheduler *scheduler = worker->scheduler;
     struct executor *gpu = scheduler->gpu;
-    enum job_state state;
-    while ((state = gpu->submit(gpu, &file->job)) == JOB_BUSY) {
+    struct job *job = &item->job;
+    /* A queued job holds no claim, so one whose encoder needs much is done while this one lasts. */
+    const bool alone = job_encoding_bytes(job) > thread_share(scheduler);
+    claim_memory(worker, job, decoding_bytes(job) + (alone ? job_encoding_bytes(job) : 0));
+    scheduler->on_gpu++;
+    enum job_state state = job_plan_for(job, BACKEND_GPU) ? JOB_BUSY : JOB_FAILED;
+    while (state == JOB_BUSY &&
+           (state = gpu->submit(gpu, job, scheduler->source->left, alone)) == JOB_BUSY) {
         if (collect_one(scheduler, false))
             continue;
-        if (help_on_cpu(scheduler, file))
+        if (help_on_cpu(worker, item))
             return;
-        if (!collect_one(scheduler, true))
-            sched_yield();
+        collect_one(scheduler, true);
     }
     if (state != JOB_QUEUED)
-        return_from_gpu(scheduler, file, state);
+        return_from_gpu(scheduler, item, state);
 }
 
-static struct pool *pool_for_file(const struct scheduler *scheduler, const struct file_job *file) {
-    const struct rounds *rounds = &scheduler->rounds;
-    const bool threads_to_spare =
-        rounds->width < rounds->threads || rounds->left_in_round < rounds->threads;
-    return threads_to_spare || file->job.input.size >= HUGE_FILE_BYTES ? scheduler->setup->pool
-                                                                       : NULL;
+static bool open_job(struct worker *worker, struct item *item, struct input *input) {
+    const struct scheduler *scheduler = worker->scheduler;
+    struct job *job = &item->job;
+    const bool threads_to_spare = scheduler->source->left < pool_threads(scheduler->runner->pool);
+    job->pool = threads_to_spare || input->size >= HUGE_FILE_BYTES ? scheduler->runner->pool : NULL;
+    claim_memory(worker, job,
+                 item->needs_all_memory ? UINT64_MAX : input->size - input->loaded.size);
+    const bool for_gpu = scheduler->gpu && may_use_gpu(scheduler, item);
+    return job_open(job, input, for_gpu ? BACKEND_GPU : BACKEND_CPU) &&
+           (!item->kind->job_opened || item->kind->job_opened(item, input));
 }
 
-static void start_file(struct scheduler *scheduler, struct file_job *file, struct buffer *buffer) {
-    const bool gpu_only = scheduler->setup->mode == DEVICE_CUDA;
-    if (gpu_only && scheduler->gpu_failed) {
-        file->job.error = scheduler->gpu_error;
-        end_file(scheduler, file, false, file->input, true);
-    } else if (file_job_load(file, buffer, &scheduler->rounds)) {
-        file->job.pool = pool_for_file(scheduler, file);
-        if (gpu_only || (scheduler->gpu && may_use_gpu(scheduler, file)) ||
-            !run_on_cpu(scheduler, file))
-            send_to_gpu(scheduler, file);
-    } else if (file->put_off || put_off_until_alone(scheduler, file)) {
-        file_job_free(file);
-    } else {
-        end_file(scheduler, file, false, file->input, false);
-    }
+static bool check_device(const struct scheduler *scheduler, cuimg_error *error) {
+    const struct runner *runner = scheduler->runner;
+    if (runner->device != CUIMG_DEVICE_CUDA || (scheduler->gpu && !runner->gpu_failed))
+        return true;
+    *error = scheduler->gpu ? runner->gpu_error : runner->gpu.error;
+    return false;
 }
 
-static struct file_job *take_new_file(struct scheduler *scheduler) {
-    const struct run_setup *setup = scheduler->setup;
-    for (int64_t index; (index = rounds_take(&scheduler->rounds)) >= 0;) {
-        struct file_paths paths;
-        batch_paths(scheduler->batch, index, &paths);
-        cuimg_error error;
-        struct file_job *file =
-            listing_readable(scheduler->batch->listing, index, &error)
-                ? file_job_create(scheduler->batch, index, &paths, setup->timing, &error)
-                : NULL;
-        if (file) {
-            file->scheduler = scheduler;
-            file->job.admit = admit_to_cpu;
-            return file;
-        }
-        const struct file_result result = {
-            .input = paths.input, .output = paths.output, .error = &error, .culprit = paths.input};
-        setup->observer->file_ended(setup->observer, &result);
-    }
-    return NULL;
+static void start_item(struct worker *worker, struct item *item) {
+    struct scheduler *scheduler = worker->scheduler;
+    struct job *job = &item->job;
+    job->recipe = &scheduler->runner->recipe;
+    struct input input = input_of_memory((struct bytes){0});
+    struct span span;
+    span_begin(&span, job->recipe->timing, "read");
+    const bool readable =
+        check_device(scheduler, &job->error) && item->kind->open(item, &input, &worker->buffer);
+    span_end(&span);
+    if (!readable || !open_job(worker, item, &input))
+        end_item(scheduler, item, STAGE_OPENING, false);
+    else if (job->plan->backend == BACKEND_GPU ||
+             (may_use_gpu(scheduler, item) && consult_policy(scheduler, job, input.size)))
+        send_to_gpu(worker, item);
+    else
+        run_on_cpu(worker, item);
+    input_close(&input);
+    if (worker->buffer.capacity > thread_share(scheduler))
+        buffer_free(&worker->buffer);
+    budget_release(&scheduler->runner->budget, &worker->claim);
 }
 
 static void give_way_to_gpu_start(const struct scheduler *scheduler, int64_t thread,
                                   double *noticed) {
-    const struct gpu_start *gpu = scheduler->setup->gpu;
-    while (gpu->begun && !gpu->finished && scheduler->rounds.left_in_round > 0) {
+    const struct gpu_start *gpu = &scheduler->runner->gpu;
+    while (gpu->begun && !gpu->finished && scheduler->source->left > 0) {
         const double now = clock_seconds();
         *noticed = *noticed > 0 ? *noticed : now;
-        if (!should_give_way(thread, scheduler->rounds.width, now - *noticed))
+        if (!should_give_way(thread, scheduler->threads, now - *noticed))
             return;
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
     }
@@ -247,37 +278,42 @@ static void give_way_to_gpu_start(const struct scheduler *scheduler, int64_t thr
  * into either is seen to. It then returns to the pool, and helps with the files still running. */
 static void work(void *context, int64_t index, int slot) {
     struct scheduler *scheduler = context;
-    struct buffer input = {0};
+    struct source *source = scheduler->source;
+    struct worker worker = {.scheduler = scheduler};
     double noticed_gpu_start = 0;
     for (;;) {
         give_way_to_gpu_start(scheduler, index, &noticed_gpu_start);
         if (collect_one(scheduler, false))
             continue;
-        struct file_job *file = take_retry(scheduler);
-        file = file ? file : take_new_file(scheduler);
-        if (file)
-            start_file(scheduler, file, &input);
-        else if (!collect_one(scheduler, true))
+        struct item *item = take_retry(scheduler);
+        item = item ? item : source->next(source);
+        if (item)
+            start_item(&worker, item);
+        else if (scheduler->on_gpu > 0)
+            collect_one(scheduler, true);
+        else if (!source->await || !source->await(source))
             break;
     }
-    buffer_free(&input);
+    buffer_free(&worker.buffer);
 }
 
-bool run_batch(const struct batch *batch, const struct run_setup *setup, cuimg_error *error) {
-    const int threads = pool_threads(setup->pool);
+/* A file in progress has its output open, and a large one its input too. */
+static int64_t files_that_may_be_open(void) {
+    enum { OTHER_DESCRIPTORS = 10 }; /* the standard streams, a report, a batch's record */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur > INT32_MAX)
+        return INT32_MAX;
+    return max64(((int64_t)limit.rlim_cur - OTHER_DESCRIPTORS) / 2, 1);
+}
+
+void runner_drain(struct runner *runner, struct source *source, int64_t most_threads) {
+    const int threads = pool_threads(runner->pool);
     struct scheduler scheduler = {
-        .batch = batch,
-        .setup = setup,
-        .cpu = cpu_executor_create(batch->request->recipe, setup->timing, error),
-        .gpu = setup->mode == DEVICE_CUDA ? setup->gpu->executor : NULL,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .runner = runner,
+        .source = source,
+        .threads = (int)clamp64(min64(most_threads, files_that_may_be_open()), 1, threads),
+        .policy = auto_policy_begin(threads),
+        .gpu = runner->device == CUIMG_DEVICE_CUDA ? gpu_start_await(&runner->gpu) : NULL,
     };
-    if (!scheduler.cpu)
-        return false;
-    const bool ok = rounds_create(&scheduler.rounds, batch, threads, setup->memory_budget, error);
-    while (ok && rounds_advance(&scheduler.rounds))
-        pool_for(setup->pool, scheduler.rounds.width, work, &scheduler);
-    rounds_free(&scheduler.rounds);
-    scheduler.cpu->destroy(scheduler.cpu);
-    return ok;
+    pool_for(runner->pool, scheduler.threads, work, &scheduler);
 }

@@ -68,6 +68,7 @@ void poison(void *memory, size_t size) {
 
 cudaError_t call(cudaError_t failure, const std::function<cudaError_t()> &body) {
     const std::lock_guard<std::mutex> guard(device_lock);
+    start_current_device();
     const cudaError_t error = refusal(failure);
     // A failed device is at rest, so nothing that was queued touches the caller's memory later.
     if (error == cudaErrorLaunchFailure)
@@ -77,6 +78,7 @@ cudaError_t call(cudaError_t failure, const std::function<cudaError_t()> &body) 
 
 cudaError_t release_call(const std::function<cudaError_t()> &body) {
     const std::lock_guard<std::mutex> guard(device_lock);
+    start_current_device();
     const cudaError_t error = body();
     return remember(error != cudaSuccess ? error : lasting_error);
 }

@@ -24,6 +24,9 @@ uint32_t random_below(uint32_t limit);
 // Fills memory that nobody has written yet: odd bytes, and NaN as floats.
 void poison(void *memory, size_t size);
 
+// As the runtime does at nearly every call: device 0, unless a context has been pushed.
+void start_current_device();
+
 // Runs the body of a runtime call. The device has one lock, so all of its state is plain data.
 // When it is this call's turn to fail (faults.h), it returns `failure` instead.
 cudaError_t call(cudaError_t failure, const std::function<cudaError_t()> &body);

@@ -5,6 +5,7 @@
 #include "backend/cuda/gpu.h"
 #include "formats/npy/npy.h"
 #include "tests/kernels/examples.h"
+#include "tests/unit/one_job.h"
 
 /* Near enough to share a launch, and far enough apart that some blocks find no pixels. */
 static const struct {
@@ -14,8 +15,8 @@ static const struct {
 enum { LAYOUTS_EACH = 2, FILES = LAYOUTS_EACH * COUNT_OF(sizes) };
 
 struct file {
-    struct job job;
-    struct memory_sink input, result;
+    struct one_job on_gpu;
+    struct memory_sink input;
 };
 
 static struct gpu *gpu;
@@ -26,42 +27,49 @@ static void make_input(struct file *file, struct shape shape, enum pattern patte
     assert_true(image_create(&image, shape, &error));
     fill_pixels(&image, pattern, seed, NULL);
     struct row_source rows = resident_rows(shape, image.view);
-    *file = (struct file){.input = memory_sink(), .result = memory_sink()};
+    file->input = memory_sink();
     assert_true(npy_format.write(&rows, &(struct metadata){0}, &(struct write_options){0},
                                  &file->input.sink, NULL, &error));
     image_free(&image);
-    file->job =
-        (struct job){.input = buffer_bytes(&file->input.buffer), .sink = &file->result.sink};
 }
 
 static void run_on_gpu(const struct recipe *recipe, struct file *files) {
     cuimg_error error;
-    struct executor *executor = gpu_executor_create(gpu, recipe, NULL, &error);
+    struct executor *executor = gpu_executor_create(gpu, NULL, &error);
     if (!executor) {
         fail_msg("%s", error.message);
         return;
     }
-    for (int i = 0; i < FILES; i++)
-        while (executor->submit(executor, &files[i].job) == JOB_BUSY)
-            assert_non_null(executor->collect(executor, true));
-    while (executor->collect(executor, true))
-        continue;
+    int queued = 0;
+    for (int i = 0; i < FILES; i++) {
+        struct job *job = &files[i].on_gpu.job;
+        const bool opened = open_one_job(&files[i].on_gpu, recipe,
+                                         buffer_bytes(&files[i].input.buffer), BACKEND_GPU);
+        job->state = opened ? JOB_BUSY : JOB_FAILED;
+        while (job->state == JOB_BUSY &&
+               (job->state = executor->submit(executor, job, FILES, false)) == JOB_BUSY)
+            queued -= executor->collect(executor, true) != NULL;
+        queued += job->state == JOB_QUEUED;
+    }
+    while (queued > 0)
+        queued -= executor->collect(executor, true) != NULL;
     executor->destroy(executor);
 }
 
 /* Returns whether the chain took the image. */
-static bool compare_with_cpu(struct executor *cpu, const struct file *file, int index) {
-    struct memory_sink expected = memory_sink();
-    struct job job = {.input = buffer_bytes(&file->input.buffer), .sink = &expected.sink};
-    const bool done = cpu->submit(cpu, &job) == JOB_DONE;
-    if (job.state != file->job.state)
+static bool compare_with_cpu(const struct recipe *recipe, const struct file *file, int index) {
+    struct one_job on_cpu;
+    const bool done =
+        open_one_job(&on_cpu, recipe, buffer_bytes(&file->input.buffer), BACKEND_CPU) &&
+        job_run(&on_cpu.job, NULL);
+    if (file->on_gpu.job.state != (done ? JOB_DONE : JOB_FAILED))
         fail_msg("file %d fails on the %s only: %s", index, done ? "GPU" : "CPU",
-                 done ? file->job.error.message : job.error.message);
-    const struct buffer *result = &file->result.buffer;
-    if (done && (result->size != expected.buffer.size ||
-                 memcmp(result->data, expected.buffer.data, result->size) != 0))
+                 done ? file->on_gpu.job.error.message : on_cpu.job.error.message);
+    const struct buffer *result = &file->on_gpu.result.buffer, *expected = &on_cpu.result.buffer;
+    if (done &&
+        (result->size != expected->size || memcmp(result->data, expected->data, result->size) != 0))
         fail_msg("file %d of the batch differs from the CPU's", index);
-    buffer_free(&expected.buffer);
+    close_one_job(&on_cpu);
     return done;
 }
 
@@ -77,18 +85,16 @@ static void matches_the_cpu(const struct chain *chain) {
                                     layouts[i % LAYOUTS_EACH]};
         make_input(&files[i], shape, size % 2 ? PATTERN_PATCHES : PATTERN_NOISE, (uint64_t)i);
     }
-    const struct recipe recipe = {.chain = chain, .read.max_pixels = DEFAULT_MAX_PIXELS};
+    const struct recipe recipe = recipe_of(chain);
     run_on_gpu(&recipe, files);
 
-    struct executor *cpu = cpu_executor_create(&recipe, NULL, &(cuimg_error){0});
-    assert_non_null(cpu);
     int compared = 0;
     for (int i = 0; i < FILES; i++) {
-        compared += compare_with_cpu(cpu, &files[i], i);
+        compared += compare_with_cpu(&recipe, &files[i], i);
+        close_one_job(&files[i].on_gpu);
         buffer_free(&files[i].input.buffer);
-        buffer_free(&files[i].result.buffer);
     }
-    cpu->destroy(cpu);
+    plan_cache_destroy(recipe.plans);
     assert_true(compared > 0);
 }
 

@@ -1,5 +1,6 @@
+#include "cuimg.h"
 #include "run/auto_policy.h"
-#include "tests/unit/unit.h"
+#include "tests/unit/one_job.h"
 
 enum { SIDE = 1024, THREADS = 16, FILES = 100000, IMAGE_BYTES = SIDE * SIDE };
 
@@ -12,23 +13,18 @@ static enum advice advice_with(uint64_t gpu_memory) {
     size_t size;
     assert_true(cuimg_save_memory(NULL, &image, &(cuimg_save_options){.format = "png"}, &file,
                                   &size, &error));
-    struct chain *chain = chain_parse("smooth", &error);
-    const struct recipe recipe = {.chain = chain,
-                                  .read = {.max_pixels = DEFAULT_MAX_PIXELS},
-                                  .write = {.compression = FAST_COMPRESSION}};
-    const struct converter converter = {&recipe, BACKEND_CPU, plan_cache_create(chain, &error),
-                                        NULL};
-    struct job job = {.input = {file, size}};
-    struct conversion conversion;
-    assert_true(conversion_open(&conversion, &converter, &job));
+    struct chain *chain = chain_parse("median=5,median=5", &error);
+    const struct recipe recipe = recipe_of(chain);
+    struct one_job one;
+    assert_true(open_one_job(&one, &recipe, (struct bytes){file, size}, BACKEND_CPU));
 
     struct auto_policy policy = auto_policy_begin(THREADS);
     struct forecast forecast;
     for (int seen = 1; seen <= 8; seen++)
-        forecast = auto_policy_consider(&policy, &conversion, size, FILES - seen, gpu_memory);
+        forecast = auto_policy_consider(&policy, &one.job, size, FILES - seen, gpu_memory);
 
-    conversion_close(&conversion, &converter);
-    plan_cache_destroy(converter.plans);
+    close_one_job(&one);
+    plan_cache_destroy(recipe.plans);
     chain_free(chain);
     free(file);
     return forecast.advice;

@@ -1,10 +1,11 @@
 /* The scheduler against a pretended GPU, which queues, refuses, hands back and fails on demand. */
-#include "run/scheduler.h"
-
-#include <math.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
-#include "core/input.h"
+#include "api/runner.h"
+#include "cuimg.h"
 #include "tests/unit/scratch_folder.h"
 
 enum { FILES = 120, SIDE = 16, THREADS = 4, QUEUE_LENGTH = 32, NAME_BYTES = 32 };
@@ -18,7 +19,6 @@ struct trouble {
 static struct pretended_gpu {
     struct executor executor;
     struct trouble trouble;
-    struct executor *cpu;
     pthread_mutex_t lock;
     struct queued {
         struct job *job;
@@ -27,18 +27,16 @@ static struct pretended_gpu {
     int queued, collected, most_descriptors;
 } gpu;
 
-static struct tally {
-    struct run_observer observer;
-    atomic_int on_cpu, on_gpu, failed, gpu_failures;
-} tally;
+static struct tally { atomic_int on_cpu, on_gpu, failed, gpu_failures; } tally;
 
-static enum job_state submit(struct executor *executor, struct job *job) {
+static enum job_state submit(struct executor *executor, struct job *job, int64_t files_after,
+                             bool alone) {
     pthread_mutex_lock(&gpu.lock);
     const bool has_room = gpu.queued < QUEUE_LENGTH;
     if (has_room) {
         struct queued *queued = &gpu.queue[gpu.queued++];
         *queued = (struct queued){.job = job};
-        buffer_append(&queued->input, job->input.data, job->input.size, &job->error);
+        buffer_append(&queued->input, job->decoder.file.data, job->decoder.file.size, &job->error);
     }
     if (gpu.queued == QUEUE_LENGTH)
         gpu.most_descriptors = (int)max64(gpu.most_descriptors, count_entries("/proc/self/fd"));
@@ -47,7 +45,7 @@ static enum job_state submit(struct executor *executor, struct job *job) {
 }
 
 static enum job_state fail_halfway(struct job *job, cuimg_status status) {
-    sink_write(job->sink, "half", strlen("half"), &job->error);
+    sink_write(job->destination->sink, "half", strlen("half"), &job->error);
     error_set(&job->error, status, "pretended");
     return JOB_FAILED;
 }
@@ -60,12 +58,12 @@ static enum job_state run_queued(const struct queued *queued, int turn) {
         return fail_halfway(job, CUIMG_ERROR_DEVICE);
     if (trouble->too_large_every && number % trouble->too_large_every == 0)
         return fail_halfway(job, CUIMG_ERROR_DEVICE_MEMORY);
-    if (trouble->resubmit_every && number % trouble->resubmit_every == 0 && !job->decode_on_host) {
-        job->decode_on_host = true;
-        return JOB_RESUBMIT;
-    }
-    struct job inner = {.input = buffer_bytes(&queued->input), .sink = job->sink};
-    return gpu.cpu->submit(gpu.cpu, &inner);
+    if (trouble->resubmit_every && number % trouble->resubmit_every == 0 && !job->decode_on_host)
+        return JOB_DECLINED;
+    /* Smoothing leaves these flat pictures as they are. */
+    return sink_write(job->destination->sink, queued->input.data, queued->input.size, &job->error)
+               ? JOB_DONE
+               : JOB_FAILED;
 }
 
 /* Nothing is ever ready without waiting, so that the queue fills. */
@@ -82,23 +80,27 @@ static struct job *collect(struct executor *executor, bool wait) {
 
 static void destroy(struct executor *executor) {
     assert_int_equal(gpu.queued, 0);
-    gpu.cpu->destroy(gpu.cpu);
 }
 
 static struct executor *open_pretended(struct gpu_start *start, cuimg_error *error) {
-    gpu.cpu = gpu.trouble.absent ? NULL : cpu_executor_create(start->recipe, NULL, error);
-    return gpu.cpu ? &gpu.executor : NULL;
+    return gpu.trouble.absent ? NULL : &gpu.executor;
 }
 
-static void file_ended(struct run_observer *observer, const struct file_result *result) {
+static void file_ended(void *user, const cuimg_result *result) {
     ++*(result->error ? &tally.failed : (result->on_gpu ? &tally.on_gpu : &tally.on_cpu));
 }
 
-static void gpu_called(struct run_observer *observer, const struct forecast *forecast) {
+static void notice(void *user, cuimg_notice level, const char *message) {
+    tally.gpu_failures += level == CUIMG_NOTICE_WARNING;
 }
 
-static void gpu_failed(struct run_observer *observer, const cuimg_error *error) {
-    tally.gpu_failures++;
+/* Makes the policy believe that every file takes ages. */
+int clock_gettime(clockid_t clock, struct timespec *time) {
+    static atomic_long calls;
+    if (clock != CLOCK_PROCESS_CPUTIME_ID)
+        return (int)syscall(SYS_clock_gettime, clock, time);
+    *time = (struct timespec){.tv_sec = 1000000 * ++calls};
+    return 0;
 }
 
 /* Every pixel is the file's number, and every tenth file is sixteen times as large. */
@@ -140,76 +142,68 @@ static void check_outputs(void) {
     buffer_free(&contents[1]);
 }
 
-static void run(enum device_mode mode, struct trouble trouble, uint64_t memory_budget) {
+static void run(cuimg_device device, struct trouble trouble, uint64_t memory_budget) {
     write_inputs();
     gpu = (struct pretended_gpu){
         {submit, collect, destroy, UINT32_MAX}, trouble, .lock = PTHREAD_MUTEX_INITIALIZER};
-    tally = (struct tally){.observer = {file_ended, gpu_called, gpu_failed}};
-    cuimg_error error;
-    struct chain *chain = chain_parse("smooth,smooth,smooth,smooth", &error);
-    const struct recipe recipe = {.chain = chain, .read = {.max_pixels = DEFAULT_MAX_PIXELS}};
-    char *inputs[] = {"in"};
-    const struct batch_request request = {
-        .inputs = inputs, .input_count = 1, .output = "out", .recipe = &recipe, .shard = {0, 1}};
-    struct gpu_start start = {
-        .open = open_pretended, .recipe = &recipe, .lock = PTHREAD_MUTEX_INITIALIZER};
-    /* A policy that believes every file to take ages. */
-    struct auto_policy policy = auto_policy_begin(THREADS);
-    policy.correction = 1e9;
-    policy.next_measurement = INFINITY;
-    const struct run_setup setup = {
-        mode, &start, &policy, pool_create(THREADS, &error), memory_budget, NULL, &tally.observer};
-    struct batch batch;
-    assert_true(batch_plan(&batch, &request, NULL, setup.pool, &error));
-    assert_true(batch_begin(&batch, &error));
-    if (mode == DEVICE_CUDA)
-        gpu_start_await(&start);
-    assert_true(run_batch(&batch, &setup, &error));
-    assert_int_equal(start.begun, mode != DEVICE_CPU);
-    gpu_start_close(&start);
-    batch_free(&batch);
-    pool_destroy(setup.pool);
-    chain_free(chain);
+    tally = (struct tally){0};
+    cuimg_filter *filter = cuimg_filter_parse("smooth,smooth,smooth,smooth", NULL);
+    const cuimg_runner_options options = {
+        .device = CUIMG_DEVICE_CPU, .threads = THREADS, .notice = notice};
+    cuimg_runner *runner = cuimg_runner_create(filter, &options, NULL);
+    assert_non_null(runner);
+    runner->runner.device = device;
+    runner->runner.gpu.open = open_pretended;
+    runner->runner.budget.limit = memory_budget;
+    const char *inputs[] = {"in"};
+    cuimg_batch *batch = cuimg_batch_plan(
+        runner, &(cuimg_batch_options){.inputs = inputs, .input_count = 1, .output = "out"}, NULL);
+    assert_non_null(batch);
+    assert_true(cuimg_batch_run(batch, file_ended, NULL, NULL));
+    assert_int_equal(runner->runner.gpu.begun, device != CUIMG_DEVICE_CPU);
+    cuimg_batch_free(batch);
+    cuimg_runner_free(runner);
+    cuimg_filter_free(filter);
     check_outputs();
 }
 
-static const uint64_t AMPLE = UINT64_MAX, TIGHT = UINT64_C(32) * SIDE * SIDE;
+static const uint64_t AMPLE = UINT32_MAX, TIGHT = UINT64_C(32) * SIDE * SIDE;
 
 static void cuda_does_all_on_the_gpu_without_holding_descriptors(void **state) {
     const int descriptors = count_entries("/proc/self/fd");
-    run(DEVICE_CUDA, (struct trouble){.resubmit_every = 3}, AMPLE);
+    run(CUIMG_DEVICE_CUDA, (struct trouble){.resubmit_every = 3}, AMPLE);
     assert_int_equal(tally.on_gpu, FILES);
     assert_in_range(gpu.most_descriptors, descriptors, descriptors + THREADS);
 }
 
 static void cuda_never_falls_back(void **state) {
-    run(DEVICE_CUDA, (struct trouble){.too_large_every = 7, .fails_after = 50}, AMPLE);
+    run(CUIMG_DEVICE_CUDA, (struct trouble){.too_large_every = 7, .fails_after = 50}, AMPLE);
     assert_int_equal(tally.on_cpu, 0);
     assert_in_range(tally.on_gpu, 1, 49);
     assert_int_equal(tally.gpu_failures, 0);
 }
 
 static void auto_gives_the_cpu_what_the_gpu_cannot_hold(void **state) {
-    run(DEVICE_AUTO, (struct trouble){.resubmit_every = 3, .too_large_every = 4}, TIGHT);
+    run(CUIMG_DEVICE_AUTO, (struct trouble){.resubmit_every = 3, .too_large_every = 4}, TIGHT);
     assert_int_equal(tally.failed + tally.gpu_failures, 0);
     assert_in_range(tally.on_gpu, 1, FILES - FILES / 4);
 }
 
 static void auto_says_once_that_the_gpu_failed_and_finishes(void **state) {
-    run(DEVICE_AUTO, (struct trouble){.fails_after = 10}, AMPLE);
+    run(CUIMG_DEVICE_AUTO, (struct trouble){.fails_after = 10}, AMPLE);
     assert_int_equal(tally.on_gpu, 10);
     assert_int_equal(tally.failed, 0);
     assert_int_equal(tally.gpu_failures, 1);
 }
 
 static void auto_without_a_gpu_is_the_cpu(void **state) {
-    run(DEVICE_AUTO, (struct trouble){.absent = true}, AMPLE);
+    run(CUIMG_DEVICE_AUTO, (struct trouble){.absent = true}, AMPLE);
     assert_int_equal(tally.on_cpu, FILES);
     assert_int_equal(tally.gpu_failures, 0);
 }
 
 static void files_over_the_budget_are_still_made(void **state) {
-    run(DEVICE_CPU, (struct trouble){0}, TIGHT);
+    run(CUIMG_DEVICE_CPU, (struct trouble){0}, TIGHT);
     assert_int_equal(tally.on_cpu, FILES);
 }
 

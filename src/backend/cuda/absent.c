@@ -28,8 +28,7 @@ struct row_source *gpu_rows(struct gpu *gpu, const struct plan *plan, struct row
     return refuse(error);
 }
 
-struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recipe,
-                                     struct timing *timing, cuimg_error *error) {
+struct executor *gpu_executor_create(struct gpu *gpu, struct timing *timing, cuimg_error *error) {
     return refuse(error);
 }
 

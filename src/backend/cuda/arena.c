@@ -4,6 +4,17 @@ size_t arena_share_size(size_t size) {
     return (size_t)round_up((int64_t)size, DEVICE_ALIGNMENT);
 }
 
+bool arena_allocate(struct arena *arena, size_t least, size_t wanted, cuimg_error *error) {
+    arena_release(arena);
+    while (!arena->tight && !(arena->memory = device_allocate(wanted, error))) {
+        if (error->status != CUIMG_ERROR_DEVICE_MEMORY || wanted == least)
+            return false;
+        wanted = (size_t)max64((int64_t)wanted / 2, (int64_t)least);
+    }
+    arena->capacity = wanted;
+    return true;
+}
+
 static void *allocate_share(struct arena *arena, size_t size, cuimg_error *error) {
     if (!buffer_reserve(&arena->allocations, sizeof(void *), error))
         return NULL;
@@ -18,10 +29,6 @@ void *arena_take(struct arena *arena, size_t size, cuimg_error *error) {
         error_set(error, CUIMG_ERROR_DEVICE_MEMORY, "a batch outgrew its share of GPU memory");
         return NULL;
     }
-    if (!arena->memory)
-        arena->memory = device_allocate(arena->capacity, error);
-    if (!arena->memory)
-        return NULL;
     void *share = arena->memory + arena->used;
     arena->used += arena_share_size(size);
     return share;
@@ -39,4 +46,5 @@ void arena_release(struct arena *arena) {
     if (arena->memory)
         (void)cudaFree(arena->memory);
     arena->memory = NULL;
+    arena->capacity = 0;
 }

@@ -1,30 +1,23 @@
 /* Places a batch's buffers, describes them to the device, and queues decoding, the operations and
- * encoding. Entries whose plans differ only in size form a group, which shares each launch. */
+ * encoding. Entries of one codec share its launches, and so do those whose plans differ only in
+ * size. */
 #include <string.h>
 
 #include "backend/cuda/batch.h"
-#include "kernels/png/decode.h"
-#include "kernels/png/encode.h"
 
 /* What the kernels are told, on the host or on the device. */
 struct descriptions {
-    struct decode_image *decodes;
-    struct encode_image *encodes;
+    struct decode_image *decodes; /* decoder after decoder */
+    struct encode_image *encodes; /* likewise */
     /* Group after group: the first operation of every member, then the second, and so on. */
     struct task *tasks;
 };
 
 struct staging {
     struct gpu_batch *batch;
+    struct entry *by_decoder[MAX_BATCH_ENTRIES]; /* the entries that have one */
     struct descriptions host, device;
-    size_t decode_count, encode_count, task_count;
-    size_t output_bound;
-};
-
-struct group {
-    struct entry *entries;
-    int count;
-    size_t first_task;
+    size_t task_count;
 };
 
 /* Within a class, sides differ by less than a factor of two. */
@@ -52,44 +45,61 @@ static int compare_ops(const struct op *a, const struct op *b) {
     return order == 0 && a->params_size ? memcmp(a->params, b->params, a->params_size) : order;
 }
 
-/* 0 for two entries of one group. */
-static int compare_groups(const struct entry *first, const struct entry *second) {
-    const struct plan *a = first->conversion.plan, *b = second->conversion.plan;
+/* Each of these is 0 for two entries that can share a stage's launches. */
+typedef int comparison(const struct entry *a, const struct entry *b);
+
+static int compare_decoders(const struct entry *a, const struct entry *b) {
+    return compare_numbers((uintptr_t)a->route.decoder, (uintptr_t)b->route.decoder);
+}
+
+static int compare_encoders(const struct entry *a, const struct entry *b) {
+    return compare_numbers((uintptr_t)a->route.encoder, (uintptr_t)b->route.encoder);
+}
+
+static int compare_plans(const struct entry *first, const struct entry *second) {
+    const struct plan *a = first->job->plan, *b = second->job->plan;
     int order = a->count - b->count;
     for (int i = 0; a != b && order == 0 && i < a->count; i++)
         order = compare_ops(&a->ops[i], &b->ops[i]);
     return order;
 }
 
-/* Entries that share a plan become neighbours, and so share its tables. */
-static int compare_entries(const void *first, const void *second) {
-    const struct entry *a = first, *b = second;
-    const int order = compare_groups(a, b);
-    return order ? order
-                 : compare_numbers((uintptr_t)a->conversion.plan, (uintptr_t)b->conversion.plan);
+/* How many entries, from the first, compare as equal. */
+static int group_size(struct entry *const *entries, int count, comparison *compare) {
+    int size = 1;
+    while (size < count && compare(entries[0], entries[size]) == 0)
+        size++;
+    return size;
 }
 
-static void sort_entries(struct gpu_batch *batch) {
+static int compare_for_launch(const void *first, const void *second) {
+    const struct entry *a = *(struct entry *const *)first, *b = *(struct entry *const *)second;
+    const int order = compare_encoders(a, b);
+    return order ? order : compare_plans(a, b);
+}
+
+static int compare_for_decoding(const void *first, const void *second) {
+    return compare_decoders(*(struct entry *const *)first, *(struct entry *const *)second);
+}
+
+static void sort_entries(struct staging *staging) {
+    struct gpu_batch *batch = staging->batch;
     int kept = 0;
-    for (int i = 0; i < batch->count; i++)
-        if (batch->entries[i].job)
-            batch->entries[kept++] = batch->entries[i];
+    batch->decoded_count = batch->encoded_count = 0;
+    for (struct entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
+        if (!entry->job)
+            continue;
+        batch->order[kept++] = entry;
+        staging->task_count += (size_t)entry->job->plan->count;
+        if (entry->route.decoder)
+            staging->by_decoder[batch->decoded_count++] = entry;
+    }
     batch->count = kept;
-    if (kept > 0)
-        qsort(batch->entries, (size_t)kept, sizeof *batch->entries, compare_entries);
-}
-
-/* Moves on from one group, or from all zeros, to the next. False after the last. */
-static bool next_group(const struct gpu_batch *batch, struct group *group) {
-    struct entry *first = group->count ? group->entries + group->count : batch->entries;
-    if (group->count)
-        group->first_task += (size_t)group->count * (size_t)group->entries->conversion.plan->count;
-    const int left = batch->count - (int)(first - batch->entries);
-    group->entries = first;
-    group->count = 0;
-    while (group->count < left && compare_groups(first, first + group->count) == 0)
-        group->count++;
-    return group->count > 0;
+    qsort((void *)batch->order, (size_t)kept, sizeof(struct entry *), compare_for_launch);
+    qsort((void *)staging->by_decoder, (size_t)batch->decoded_count, sizeof(struct entry *),
+          compare_for_decoding);
+    for (int i = 0; i < batch->decoded_count; i++)
+        staging->by_decoder[i]->decoded_index = i;
 }
 
 static void *send(struct gpu_batch *batch, const void *data, size_t size, cuimg_error *error) {
@@ -100,86 +110,101 @@ static void *send(struct gpu_batch *batch, const void *data, size_t size, cuimg_
                : NULL;
 }
 
-/* `regions` starts as two NULLs for each entry. */
-static uint8_t *place_buffer(struct gpu_batch *batch, const struct entry *entry, int buffer,
-                             uint8_t *regions[2], cuimg_error *error) {
-    if (batch->arena.tight)
-        return arena_take(&batch->arena, entry_buffer_size(entry, batch->device, buffer), error);
-    uint8_t **region = &regions[buffer % 2];
-    if (!*region)
-        *region =
-            arena_take(&batch->arena, entry_region_size(entry, batch->device, buffer % 2), error);
-    return *region;
-}
-
-static struct view device_view(const struct gpu_batch *batch, struct shape shape, uint8_t *data) {
-    return whole_view(shape, data, device_pitch(batch->device, shape));
-}
-
-/* This and the next two each carry entry->result on to the latest image. */
-static bool place_input(struct staging *staging, struct entry *entry, uint8_t *regions[2],
-                        cuimg_error *error) {
-    struct gpu_batch *batch = staging->batch;
-    const struct shape shape = entry->conversion.plan->in;
-    entry->result = device_view(batch, shape, entry->input);
-    if (!entry->stream_size)
-        return true;
-    uint8_t *filtered = place_buffer(batch, entry, FILTERED_BUFFER, regions, error);
-    entry->result.data =
-        filtered ? place_buffer(batch, entry, PIXELS_BUFFER, regions, error) : NULL;
-    staging->host.decodes[staging->decode_count++] = (struct decode_image){
-        entry->input, filtered, entry->result, shape.layout, (uint32_t)entry->stream_size, {{0}}};
-    return entry->result.data != NULL;
-}
-
-static bool place_ops(struct staging *staging, const struct group *group, int member,
-                      uint8_t *regions[2], cuimg_error *error) {
-    struct gpu_batch *batch = staging->batch;
-    struct entry *entry = &group->entries[member];
-    const struct plan *plan = entry->conversion.plan;
-    const bool plan_is_there = member > 0 && entry[-1].conversion.plan == plan;
-    struct task *task = &staging->host.tasks[group->first_task + (size_t)member];
-    for (int i = 0; i < plan->count; i++) {
-        const struct op *op = &plan->ops[i];
-        task += i ? group->count : 0;
-        uint8_t *out = place_buffer(batch, entry, FIRST_OUTPUT_BUFFER + i, regions, error);
-        if (!out)
-            return false;
-        *task = (struct task){.in = entry->result, .out = device_view(batch, op->out, out)};
-        entry->result = task->out;
-        if (op->tables_size)
-            task->tables =
-                plan_is_there ? task[-1].tables : send(batch, op->tables, op->tables_size, error);
-        if (op->state_size)
-            task->state = arena_take(&batch->arena, op->state_size, error);
-        if ((op->tables_size && !task->tables) || (op->state_size && !task->state))
-            return false;
+/* One after another in the arena, so that they travel in few copies. Those of an entry that has
+ * left may be gone from the host. */
+static bool send_tables(struct gpu_batch *batch, cuimg_error *error) {
+    for (int i = 0; i < batch->count; i++) {
+        const struct plan *plan = batch->order[i]->job->plan;
+        for (const struct op *op = plan->ops; op < plan->ops + plan->count; op++) {
+            struct batch_tables *tables = op->tables_size ? batch_tables_of(batch, op) : NULL;
+            if (tables && !tables->device)
+                tables->device = send(batch, op->tables, op->tables_size, error);
+            if (tables && !tables->device)
+                return false;
+        }
     }
     return true;
 }
 
-static bool place_output(struct staging *staging, const struct entry *entry, uint8_t *regions[2],
-                         cuimg_error *error) {
-    if (!entry->device_encodes)
+/* This and the next two each carry entry->result on to the latest image. */
+static bool place_input(struct staging *staging, struct entry *entry, cuimg_error *error) {
+    struct arena *arena = &staging->batch->arena;
+    struct workspace *workspace = &entry->workspace;
+    const struct shape shape = workspace->plan->in;
+    entry->result = device_view(workspace->device, shape, entry->input);
+    if (!entry->route.decoder)
         return true;
-    const struct shape shape = entry->conversion.plan->out;
+    uint8_t *scratch = workspace_take(workspace, arena, DECODER_SCRATCH, error);
+    entry->result.data = scratch ? workspace_take(workspace, arena, DECODED_PIXELS, error) : NULL;
+    staging->host.decodes[entry->decoded_index] =
+        (struct decode_image){entry->input,
+                              scratch,
+                              entry->result,
+                              shape.layout,
+                              (uint32_t)entry->input_size,
+                              entry->route.decode.settings};
+    return entry->result.data != NULL;
+}
+
+/* `tasks` are this entry's, `stride` apart. */
+static bool place_ops(struct gpu_batch *batch, struct entry *entry, struct task *tasks, int stride,
+                      cuimg_error *error) {
+    for (int i = 0; i < entry->job->plan->count; i++) {
+        struct task *task = &tasks[(ptrdiff_t)i * stride];
+        if (!place_task(&entry->workspace, &batch->arena, i, entry->result, task, &batch->queue,
+                        error))
+            return false;
+        entry->result = task->out;
+        const struct batch_tables *tables = batch_tables_of(batch, &entry->job->plan->ops[i]);
+        task->tables = tables ? tables->device : NULL;
+    }
+    return true;
+}
+
+static bool place_output(struct staging *staging, struct entry *entry, cuimg_error *error) {
+    struct gpu_batch *batch = staging->batch;
+    if (!entry->route.encoder)
+        return true;
+    const struct plan *plan = entry->job->plan;
+    const struct encode_needs *needs = &entry->route.encode;
     uint8_t *scratch =
-        place_buffer(staging->batch, entry, entry_buffer_count(entry) - 1, regions, error);
-    staging->host.encodes[staging->encode_count++] =
-        (struct encode_image){entry->result, shape.layout, scratch, 0, {{0}}};
-    staging->output_bound += png_encode_output_bound(shape);
+        workspace_take(&entry->workspace, &batch->arena, FIRST_OUTPUT + plan->count, error);
+    entry->encoded_index = batch->encoded_count++;
+    staging->host.encodes[entry->encoded_index] = (struct encode_image){
+        entry->result, plan->out.layout, scratch, needs->output_bound, needs->settings};
     return scratch != NULL;
 }
 
 static bool place_entries(struct staging *staging, cuimg_error *error) {
-    for (struct group group = {0}; next_group(staging->batch, &group);) {
-        for (int member = 0; member < group.count; member++) {
-            uint8_t *regions[2] = {NULL, NULL};
-            if (!place_input(staging, &group.entries[member], regions, error) ||
-                !place_ops(staging, &group, member, regions, error) ||
-                !place_output(staging, &group.entries[member], regions, error))
+    struct gpu_batch *batch = staging->batch;
+    struct task *tasks = staging->host.tasks;
+    for (int first = 0, size; first < batch->count; first += size) {
+        struct entry *const *group = batch->order + first;
+        size = group_size(group, batch->count - first, compare_plans);
+        for (int member = 0; member < size; member++)
+            if (!place_input(staging, group[member], error) ||
+                !place_ops(batch, group[member], tasks + member, size, error) ||
+                !place_output(staging, group[member], error))
                 return false;
-        }
+        tasks += (ptrdiff_t)size * group[0]->job->plan->count;
+    }
+    return true;
+}
+
+static bool place_encoded(struct gpu_batch *batch, cuimg_error *error) {
+    for (int first = 0, size; first < batch->count; first += size) {
+        struct entry *const *group = batch->order + first;
+        size = group_size(group, batch->count - first, compare_encoders);
+        if (!group[0]->route.encoder)
+            continue;
+        size_t bound = 0;
+        for (int member = 0; member < size; member++)
+            bound += group[member]->route.encode.output_bound;
+        const uint8_t *output = arena_take(&batch->arena, bound, error);
+        if (!output)
+            return false;
+        for (int member = 0; member < size; member++)
+            group[member]->encoded.data = output;
     }
     return true;
 }
@@ -187,92 +212,101 @@ static bool place_entries(struct staging *staging, cuimg_error *error) {
 static bool describe(struct staging *staging, cuimg_error *error) {
     struct gpu_batch *batch = staging->batch;
     struct descriptions *host = &staging->host, *device = &staging->device;
-    for (int i = 0; i < batch->count; i++)
-        staging->task_count += (size_t)batch->entries[i].conversion.plan->count;
     host->decodes = allocate((size_t)batch->count, sizeof *host->decodes, error);
     host->encodes = allocate((size_t)batch->count, sizeof *host->encodes, error);
     host->tasks = allocate(staging->task_count, sizeof *host->tasks, error);
-    if (!host->decodes || !host->encodes || !host->tasks || !place_entries(staging, error))
+    if (!host->decodes || !host->encodes || !host->tasks || !send_tables(batch, error) ||
+        !place_entries(staging, error) || !place_encoded(batch, error))
         return false;
-    device->decodes =
-        send(batch, host->decodes, staging->decode_count * sizeof *host->decodes, error);
-    device->encodes =
-        send(batch, host->encodes, staging->encode_count * sizeof *host->encodes, error);
+    const size_t decoded = (size_t)batch->decoded_count, encoded = (size_t)batch->encoded_count;
+    device->decodes = send(batch, host->decodes, decoded * sizeof *host->decodes, error);
+    device->encodes = send(batch, host->encodes, encoded * sizeof *host->encodes, error);
     device->tasks = send(batch, host->tasks, staging->task_count * sizeof *host->tasks, error);
-    batch->accepted = arena_take(&batch->arena, staging->decode_count, error);
-    batch->output = arena_take(&batch->arena, staging->output_bound, error);
-    batch->output_ends = arena_take(&batch->arena, staging->encode_count * sizeof(uint64_t), error);
+    batch->accepted = arena_take(&batch->arena, decoded, error);
+    batch->output_ends = arena_take(&batch->arena, encoded * sizeof(uint64_t), error);
     return device->decodes && device->encodes && device->tasks && batch->accepted &&
-           batch->output && batch->output_ends;
+           batch->output_ends;
 }
 
 static bool queue_decoding(const struct staging *staging, struct queue *queue, cuimg_error *error) {
-    const struct decode_batch images = {queue->stream, (int)staging->decode_count, NULL,
-                                        staging->device.decodes, staging->batch->accepted};
-    return images.count == 0 ||
-           (queue_begin_stage(queue, "inflate", error) &&
-            launch_ok(launch_png_inflate(&images), error) && queue_end_stage(queue, error) &&
-            queue_begin_stage(queue, "unfilter", error) &&
-            launch_ok(launch_png_unfilter(&images), error) && queue_end_stage(queue, error));
+    const struct gpu_batch *batch = staging->batch;
+    for (int first = 0, size; first < batch->decoded_count; first += size) {
+        struct entry *const *group = staging->by_decoder + first;
+        size = group_size(group, batch->decoded_count - first, compare_decoders);
+        const struct decode_batch images = {queue->stream, size, staging->host.decodes + first,
+                                            staging->device.decodes + first,
+                                            batch->accepted + first};
+        if (!queue_begin_stage(queue, "GPU decode", error) ||
+            !launch_ok(group[0]->route.decoder->launch(&images), error) ||
+            !queue_end_stage(queue, error))
+            return false;
+    }
+    return true;
 }
 
 static bool queue_ops(const struct staging *staging, struct queue *queue, cuimg_error *error) {
-    for (struct group group = {0}; next_group(staging->batch, &group);) {
-        const struct plan *plan = group.entries->conversion.plan;
-        for (int i = 0; i < plan->count; i++) {
-            const size_t first = group.first_task + (size_t)i * (size_t)group.count;
-            const struct task *tasks = staging->host.tasks + first;
-            const struct task *device_tasks = staging->device.tasks + first;
-            if (!queue_survey(queue, &plan->ops[i], tasks, device_tasks, group.count, error) ||
-                !queue_op(queue, &plan->ops[i], tasks, device_tasks, group.count, error))
+    const struct gpu_batch *batch = staging->batch;
+    ptrdiff_t task = 0;
+    for (int first = 0, size; first < batch->count; first += size) {
+        size = group_size(batch->order + first, batch->count - first, compare_plans);
+        const struct plan *plan = batch->order[first]->job->plan;
+        for (int i = 0; i < plan->count; i++, task += size)
+            if (!queue_op(queue, &plan->ops[i], staging->host.tasks + task,
+                          staging->device.tasks + task, size, true, error))
                 return false;
-        }
     }
     return true;
 }
 
 static bool queue_encoding(const struct staging *staging, struct queue *queue, cuimg_error *error) {
-    struct gpu_batch *batch = staging->batch;
-    const struct encode_batch images = {.stream = queue->stream,
-                                        .count = (int)staging->encode_count,
-                                        .images = staging->host.encodes,
-                                        .device_images = staging->device.encodes,
-                                        .output = batch->output,
-                                        .output_ends = batch->output_ends};
-    return images.count == 0 ||
-           (queue_begin_stage(queue, "encode", error) &&
-            launch_ok(launch_png_encode(&images), error) && queue_end_stage(queue, error));
+    const struct gpu_batch *batch = staging->batch;
+    for (int first = 0, size; first < batch->count; first += size) {
+        const struct entry *entry = batch->order[first];
+        size = group_size(batch->order + first, batch->count - first, compare_encoders);
+        if (!entry->route.encoder)
+            continue;
+        const int index = entry->encoded_index;
+        const struct encode_batch images = {queue->stream,
+                                            size,
+                                            staging->host.encodes + index,
+                                            staging->device.encodes + index,
+                                            (uint8_t *)entry->encoded.data,
+                                            batch->output_ends + index};
+        if (!queue_begin_stage(queue, "GPU encode", error) ||
+            !launch_ok(entry->route.encoder->launch(&images), error) ||
+            !queue_end_stage(queue, error))
+            return false;
+    }
+    return true;
 }
 
-static bool queue_stages(const struct staging *staging, struct queue *queue, cuimg_error *error) {
+static bool queue_stages(const void *staging, struct queue *queue, cuimg_error *error) {
     return queue_decoding(staging, queue, error) && queue_ops(staging, queue, error) &&
            queue_encoding(staging, queue, error);
 }
 
-/* CUDA loads a kernel at its first launch, and for that waits until the device is idle, holding up
- * every thread. Launches that are only recorded load a batch's before its slow first one runs. */
-static bool rehearse(const struct staging *staging, cuimg_error *error) {
-    struct queue *queue = &staging->batch->side_queue;
-    const char *action = "loading the kernels";
-    staging->batch->rehearsed = true;
-    if (!cuda_ok(cudaStreamBeginCapture(queue->stream, cudaStreamCaptureModeRelaxed), action,
-                 error))
-        return false;
-    const bool queued = queue_stages(staging, queue, error);
-    cudaGraph_t record = NULL;
-    const cudaError_t ended = cudaStreamEndCapture(queue->stream, &record);
-    if (record)
-        (void)cudaGraphDestroy(record);
-    return queued && cuda_ok(ended, action, error);
+/* Results that belong in the caller's device memory, and that no operation has put there. */
+static bool queue_copies(struct gpu_batch *batch, cuimg_error *error) {
+    for (int i = 0; i < batch->count; i++) {
+        const struct entry *entry = batch->order[i];
+        const struct job *job = entry->job;
+        if (job->destination->on_device && job->plan->count == 0 &&
+            !queue_copy_rows(&batch->queue, &job->pixels, &entry->result, row_bytes(job->plan->out),
+                             cudaMemcpyDeviceToDevice, error))
+            return false;
+    }
+    return true;
 }
 
 bool batch_launch(struct gpu_batch *batch, cuimg_error *error) {
-    sort_entries(batch);
     struct staging staging = {.batch = batch};
+    sort_entries(&staging);
     const bool described = describe(&staging, error);
-    const bool ok = uploader_flush(batch->uploader, &batch->queue, error) && described &&
-                    (batch->rehearsed || rehearse(&staging, error)) &&
-                    queue_stages(&staging, &batch->queue, error);
+    const bool ok =
+        uploader_flush(batch->uploader, &batch->queue, error) && described &&
+        (batch->rehearsed || queue_rehearse(&batch->side_queue, queue_stages, &staging, error)) &&
+        queue_stages(&staging, &batch->queue, error) && queue_copies(batch, error);
+    batch->rehearsed = true;
     free(staging.host.decodes);
     free(staging.host.encodes);
     free(staging.host.tasks);

@@ -1,14 +1,16 @@
 #include "backend/cuda/device.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include "backend/cuda/context.h"
 #include "kernels/common/probe.h"
 
 enum {
     SECTOR_BYTES = 32,
-    NO_DEVICE_TO_RESTORE = -1,
     /* The rest is left for the kernels' code and for other programs. */
     FREE_MEMORY_PERCENT = 80,
     CODE_BYTES = 64 << 20,
@@ -32,22 +34,12 @@ bool launch_ok(struct launch_status status, cuimg_error *error) {
     return cuda_ok((cudaError_t)status.error, action, error);
 }
 
-bool device_enter(const struct gpu_options *device, int *previous, cuimg_error *error) {
-    int current;
-    *previous = NO_DEVICE_TO_RESTORE;
-    if (!cuda_ok(cudaGetDevice(&current), "choosing the device", error))
-        return false;
-    if (current == device->index)
-        return true;
-    if (!device->owns_threads)
-        *previous = current;
-    return cuda_ok(cudaSetDevice(device->index), "choosing the device", error);
+bool device_enter(const struct gpu *gpu, cuimg_error *error) {
+    return cuda_ok(context_push(gpu->context), "choosing the device", error);
 }
 
-void device_leave(int previous) {
-    /* If this fails, the caller's next CUDA call reports the cause. */
-    if (previous != NO_DEVICE_TO_RESTORE)
-        (void)cudaSetDevice(previous);
+void device_leave(void) {
+    context_pop();
 }
 
 void *device_allocate(size_t size, cuimg_error *error) {
@@ -91,6 +83,10 @@ size_t device_image_size(const struct gpu_options *device, struct shape shape) {
     return (size_t)(device_pitch(device, shape) * shape.height);
 }
 
+struct view device_view(const struct gpu_options *device, struct shape shape, uint8_t *data) {
+    return whole_view(shape, data, device_pitch(device, shape));
+}
+
 static bool explain_absence(cudaError_t result, cuimg_error *error) {
     /* The runtime calls a driver that is missing too old, but reports its version as 0. */
     int driver = 0;
@@ -113,7 +109,19 @@ static bool explain_absence(cudaError_t result, cuimg_error *error) {
                             cudaGetErrorString(result));
 }
 
+static bool check_process(cuimg_error *error) {
+    static _Atomic pid_t starter;
+    pid_t first = 0;
+    return atomic_compare_exchange_strong(&starter, &first, getpid()) || first == getpid() ||
+           fail_with_remedy(error, CUIMG_REMEDY_USE_CPU, CUIMG_ERROR_NO_DEVICE,
+                            "CUDA was started before this process was forked, and does not survive "
+                            "that; start a new program instead");
+}
+
 bool gpu_count(int *count, cuimg_error *error) {
+    *count = 0;
+    if (!check_process(error))
+        return false;
     const cudaError_t result = cudaGetDeviceCount(count);
     if (result == cudaSuccess && *count > 0)
         return true;
@@ -156,32 +164,45 @@ static bool probe(int index, cuimg_error *error) {
                             gpu.name, gpu.major, gpu.minor);
 }
 
-static bool settle_budget(uint64_t *budget, cuimg_error *error) {
+bool fit_budget_to_free_memory(const struct gpu *gpu, uint64_t *budget, cuimg_error *error) {
+    const char *action = "measuring free memory";
     size_t free_bytes, total_bytes;
-    if (!cuda_ok(cudaMemGetInfo(&free_bytes, &total_bytes), "measuring free memory", error))
+    int shares_host_memory;
+    if (!cuda_ok(cudaMemGetInfo(&free_bytes, &total_bytes), action, error) ||
+        !cuda_ok(
+            cudaDeviceGetAttribute(&shares_host_memory, cudaDevAttrIntegrated, gpu->options.index),
+            action, error))
         return false;
     const int64_t unused = (int64_t)free_bytes;
     const uint64_t available =
         (uint64_t)clamp64(unused - CODE_BYTES, unused / 4, unused / 100 * FREE_MEMORY_PERCENT);
-    if (*budget == 0 || *budget > available)
+    /* Such a device does not count the page cache as free, so the user knows better. */
+    if (*budget == 0 || (*budget > available && !shares_host_memory))
         *budget = available;
     return true;
 }
 
+static bool start(struct gpu *gpu, cuimg_error *error) {
+    struct gpu_options *options = &gpu->options;
+    if (!check_index(options->index, error) ||
+        !cuda_ok(primary_context(options->index, &gpu->context), "starting the device", error) ||
+        !device_enter(gpu, error))
+        return false;
+    const bool ok = probe(options->index, error) &&
+                    fit_budget_to_free_memory(gpu, &options->memory_budget, error);
+    device_leave();
+    return ok;
+}
+
 struct gpu *gpu_open(const struct gpu_options *options, cuimg_error *error) {
-    struct gpu_options settled = *options;
-    int previous = NO_DEVICE_TO_RESTORE;
-    const bool usable = check_index(options->index, error) &&
-                        device_enter(options, &previous, error) && probe(options->index, error) &&
-                        settle_budget(&settled.memory_budget, error);
-    device_leave(previous);
-    if (!usable) {
+    struct gpu started = {.options = *options};
+    if (!start(&started, error)) {
         error->status = CUIMG_ERROR_NO_DEVICE;
         return NULL;
     }
     struct gpu *gpu = allocate(1, sizeof *gpu, error);
     if (gpu)
-        gpu->options = settled;
+        *gpu = started;
     return gpu;
 }
 

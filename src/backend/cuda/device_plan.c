@@ -1,83 +1,105 @@
 /* Runs a plan on the caller's own device memory and stream. */
-#include "backend/cuda/queue.h"
 #include "backend/cuda/tables.h"
+#include "backend/cuda/workspace.h"
 
-/* The workspace holds two images that the operations alternate between, then a survey's state. */
 struct device_plan {
-    struct gpu_options device;
+    struct gpu *gpu;
     const struct plan *plan;
     void **tables;
-    size_t image_sizes[2], state_size;
+    size_t workspace_size;
 };
 
-static void grow_to(size_t *size, size_t needed) {
-    *size = (size_t)max64((int64_t)*size, round_up((int64_t)needed, DEVICE_ALIGNMENT));
-}
+struct run {
+    const struct device_plan *device_plan;
+    struct view in, out;
+    uint8_t *workspace;
+    bool is_rehearsal;
+};
 
-struct device_plan *device_plan_create(int device, const struct plan *plan, cuimg_error *error) {
-    struct gpu *gpu = gpu_open(&(struct gpu_options){.index = device}, error);
-    if (!gpu)
-        return NULL;
-    struct device_plan result = {.device = gpu->options, .plan = plan};
-    gpu_close(gpu);
-    for (int i = 0; i < plan->count; i++) {
-        grow_to(&result.state_size, plan->ops[i].state_size);
-        if (i < plan->count - 1)
-            grow_to(&result.image_sizes[i % 2],
-                    device_image_size(&result.device, plan->ops[i].out));
-    }
-    int previous;
-    if (device_enter(&result.device, &previous, error))
-        result.tables = upload_tables(plan, error);
-    device_leave(previous);
-    struct device_plan *device_plan = result.tables ? allocate(1, sizeof result, error) : NULL;
-    if (device_plan)
-        *device_plan = result;
-    else
-        free_tables(result.tables, plan);
-    return device_plan;
-}
-
-void device_plan_destroy(struct device_plan *device_plan) {
-    if (device_plan)
-        free_tables(device_plan->tables, device_plan->plan);
-    free(device_plan);
-}
-
-size_t device_plan_workspace_size(const struct device_plan *device_plan) {
-    return device_plan->image_sizes[0] + device_plan->image_sizes[1] + device_plan->state_size;
-}
-
-static bool queue_plan(const struct device_plan *device_plan, const struct view *in,
-                       const struct view *out, uint8_t *workspace, struct queue *queue,
-                       cuimg_error *error) {
+static bool queue_run(const void *context, struct queue *queue, cuimg_error *error) {
+    const struct run *run = context;
+    const struct device_plan *device_plan = run->device_plan;
     const struct plan *plan = device_plan->plan;
-    const size_t *sizes = device_plan->image_sizes;
     if (plan->count == 0)
-        return queue_copy_rows(queue, out, in, row_bytes(plan->in), cudaMemcpyDeviceToDevice,
-                               error);
-    struct task task = {.out = *in};
+        return queue_copy_rows(queue, &run->out, &run->in, row_bytes(plan->in),
+                               cudaMemcpyDeviceToDevice, error);
+    struct workspace workspace = {
+        .device = &device_plan->gpu->options, .plan = plan, .result = &run->out};
+    struct arena arena = {.memory = run->workspace, .capacity = device_plan->workspace_size};
+    struct task task = {.out = run->in};
     for (int i = 0; i < plan->count; i++) {
-        const struct op *op = &plan->ops[i];
-        task.in = task.out;
-        task.out = i == plan->count - 1 ? *out
-                                        : whole_view(op->out, workspace + (i % 2 ? sizes[0] : 0),
-                                                     device_pitch(&device_plan->device, op->out));
+        if (!place_task(&workspace, &arena, i, task.out, &task, run->is_rehearsal ? NULL : queue,
+                        error))
+            return false;
         task.tables = device_plan->tables[i];
-        task.state = op->state_size ? workspace + sizes[0] + sizes[1] : NULL;
-        if (!queue_survey(queue, op, &task, NULL, 1, error) ||
-            !queue_op(queue, op, &task, NULL, 1, error))
+        if (!queue_op(queue, &plan->ops[i], &task, NULL, 1, true, error))
             return false;
     }
     return true;
 }
 
+/* The rows' alignment chooses among kernels. No address here is ever read. */
+static bool load_kernels(const struct device_plan *device_plan, cuimg_error *error) {
+    const struct gpu_options *device = &device_plan->gpu->options;
+    const struct plan *plan = device_plan->plan;
+    static _Alignas(DEVICE_ALIGNMENT) uint8_t nowhere[DEVICE_ALIGNMENT];
+    struct queue queue;
+    bool ok = queue_create(&queue, NULL, error);
+    for (int offset = 16; ok && plan->count > 0 && offset > 0; offset /= 2) {
+        const struct run run = {
+            device_plan,
+            device_view(device, plan->in,
+                        nowhere + max64(offset, sample_bytes(plan->in.layout.type))),
+            device_view(device, plan->out,
+                        nowhere + max64(offset, sample_bytes(plan->out.layout.type))),
+            nowhere, true};
+        ok = queue_rehearse(&queue, queue_run, &run, error);
+    }
+    queue_destroy(&queue);
+    return ok;
+}
+
+struct device_plan *device_plan_create(int device, const struct plan *plan, cuimg_error *error) {
+    struct device_plan *device_plan = allocate(1, sizeof *device_plan, error);
+    if (!device_plan)
+        return NULL;
+    struct gpu *gpu = gpu_open(&(struct gpu_options){.index = device}, error);
+    *device_plan = (struct device_plan){.gpu = gpu, .plan = plan};
+    bool ok = gpu && device_enter(gpu, error);
+    if (ok) {
+        device_plan->workspace_size = workspace_size(&(struct workspace){
+            .device = &gpu->options, .plan = plan, .result = &(struct view){0}});
+        device_plan->tables = upload_tables(plan, error);
+        ok = device_plan->tables && load_kernels(device_plan, error);
+        device_leave();
+    }
+    if (ok)
+        return device_plan;
+    device_plan_destroy(device_plan);
+    return NULL;
+}
+
+void device_plan_destroy(struct device_plan *device_plan) {
+    if (!device_plan)
+        return;
+    const bool entered = device_plan->tables && device_enter(device_plan->gpu, &(cuimg_error){0});
+    free_tables(device_plan->tables, device_plan->plan);
+    if (entered)
+        device_leave();
+    gpu_close(device_plan->gpu);
+    free(device_plan);
+}
+
+size_t device_plan_workspace_size(const struct device_plan *device_plan) {
+    return device_plan->workspace_size;
+}
+
 bool device_plan_run(const struct device_plan *device_plan, const struct view *in,
                      const struct view *out, void *workspace, void *stream, cuimg_error *error) {
-    struct queue queue = {.stream = stream};
-    int previous;
-    const bool ok = device_enter(&device_plan->device, &previous, error) &&
-                    queue_plan(device_plan, in, out, workspace, &queue, error);
-    device_leave(previous);
+    if (!device_enter(device_plan->gpu, error))
+        return false;
+    const struct run run = {device_plan, *in, *out, workspace, false};
+    const bool ok = queue_run(&run, &(struct queue){.stream = stream}, error);
+    device_leave();
     return ok;
 }

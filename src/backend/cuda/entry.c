@@ -1,116 +1,101 @@
 #include "backend/cuda/entry.h"
 
-#include <string.h>
+#include "core/nontemporal.h"
 
-#include "formats/png/container.h"
-#include "formats/png/png.h"
-#include "kernels/png/decode.h"
-#include "kernels/png/encode.h"
-
-bool entry_open(struct entry *entry, const struct converter *converter, struct job *job) {
-    *entry = (struct entry){.job = job};
-    const struct conversion *conversion = &entry->conversion;
-    if (!conversion_open(&entry->conversion, converter, job))
-        return false;
-    const size_t stream_size = png_plain_stream_size(&conversion->decoder);
-    if (!job->decode_on_host && png_decode_takes(conversion->plan->in, stream_size))
-        entry->stream_size = stream_size;
-    entry->device_encodes = conversion->format == &png_format && !conversion->write.bilevel &&
-                            conversion->write.compression == FAST_COMPRESSION;
-    return true;
+struct entry entry_of(struct job *job, const struct gpu_options *device) {
+    struct entry entry = {.job = job, .route = route_of(job)};
+    const struct route *route = &entry.route;
+    const size_t pixels_size = device_image_size(device, job->plan->in);
+    entry.workspace =
+        (struct workspace){.device = device,
+                           .plan = job->plan,
+                           .decoder_scratch = route->decode.scratch_size,
+                           .decoded_size = route->decoder ? pixels_size : 0,
+                           .encoder_scratch = route->encode.scratch_size,
+                           .result = job->destination->on_device ? &job->pixels : NULL};
+    entry.input_size = route->decoder ? route->decode.coded_size : pixels_size;
+    return entry;
 }
 
-int entry_buffer_count(const struct entry *entry) {
-    return FIRST_OUTPUT_BUFFER + entry->conversion.plan->count + 1;
+static int64_t input_pitch(const struct entry *entry) {
+    return device_pitch(entry->workspace.device, entry->job->plan->in);
 }
 
-size_t entry_buffer_size(const struct entry *entry, const struct gpu_options *device, int buffer) {
-    const struct plan *plan = entry->conversion.plan;
-    const int op = buffer - FIRST_OUTPUT_BUFFER;
-    if (op == plan->count)
-        return entry->device_encodes ? png_encode_scratch_size(plan->out) : 0;
-    if (op >= 0)
-        return device_image_size(device, plan->ops[op].out);
-    if (!entry->stream_size)
-        return 0;
-    return buffer == FILTERED_BUFFER ? (size_t)png_decode_scratch_size(plan->in)
-                                     : device_image_size(device, plan->in);
+size_t entry_part_size(const struct entry *entry) {
+    const int64_t unit = entry->route.decoder ? 1 : input_pitch(entry);
+    return (size_t)min64(UPLOAD_SEGMENT_BYTES / unit * unit, (int64_t)entry->input_size);
 }
 
-size_t entry_region_size(const struct entry *entry, const struct gpu_options *device, int parity) {
-    int64_t size = 0;
-    for (int buffer = parity; buffer < entry_buffer_count(entry); buffer += 2)
-        size = max64(size, (int64_t)entry_buffer_size(entry, device, buffer));
-    return (size_t)size;
-}
-
-size_t entry_input_size(const struct entry *entry, const struct gpu_options *device) {
-    return entry->stream_size ? entry->stream_size
-                              : device_image_size(device, entry->conversion.plan->in);
-}
-
-size_t entry_part_size(const struct entry *entry, const struct gpu_options *device) {
-    const int64_t unit = entry->stream_size ? 1 : device_pitch(device, entry->conversion.plan->in);
-    return (size_t)min64(UPLOAD_SEGMENT_BYTES / unit * unit,
-                         (int64_t)entry_input_size(entry, device));
-}
-
-/* Puts `size` bytes of the input, from `offset` on, into the ring. */
-static bool fill_part(struct entry *entry, const struct gpu_options *device, uint8_t *part,
-                      size_t offset, size_t size, struct buffer *long_stream) {
-    const struct decoder *decoder = &entry->conversion.decoder;
+static enum job_state upload_pixels(const struct entry *entry, struct uploader *uploader,
+                                    struct queue *queue, struct upload part) {
+    struct row_source *rows = entry->job->decoder.rows;
     cuimg_error *error = &entry->job->error;
-    if (!entry->stream_size) {
-        const int64_t pitch = device_pitch(device, decoder->rows->shape);
-        struct view band = whole_view(decoder->rows->shape, part, pitch);
-        band.rows = make_rows((int64_t)offset / pitch, (int64_t)(offset + size) / pitch);
-        return decoder->rows->read(decoder->rows, &band, error);
+    const int64_t pitch = input_pitch(entry), step = (int64_t)entry_part_size(entry) / pitch;
+    for (int64_t y = 0; y < rows->shape.height; y += step) {
+        const struct row_range range = make_rows(y, min64(y + step, rows->shape.height));
+        if (y > 0 && !upload_begin(uploader, queue, entry->input + y * pitch,
+                                   (size_t)(row_count(range) * pitch), &part, error))
+            return JOB_FAILED;
+        struct view band = whole_view(rows->shape, part.bytes, pitch);
+        band.rows = range;
+        const bool ok = rows->read(rows, &band, error);
+        upload_end(uploader, &part);
+        if (!ok)
+            return JOB_FAILED;
     }
-    if (size == entry->stream_size)
-        return png_copy_plain_stream(decoder, part, error);
-    if (offset == 0 && (!buffer_reserve(long_stream, entry->stream_size, error) ||
-                        !png_copy_plain_stream(decoder, long_stream->data, error)))
-        return false;
-    memcpy(part, long_stream->data + offset, size);
-    return true;
+    return JOB_QUEUED;
 }
 
-bool entry_upload(struct entry *entry, const struct converter *converter,
-                  const struct gpu_options *device, struct uploader *uploader, struct queue *queue,
-                  struct upload first_part) {
-    const size_t total = entry_input_size(entry, device), step = entry_part_size(entry, device);
-    struct upload part = first_part;
-    struct buffer long_stream = {0};
+static enum job_state stage(const struct entry *entry, uint8_t *coded) {
+    const struct route *route = &entry->route;
+    return route->decoder->stage(&entry->job->decoder, &route->decode, coded) ? JOB_QUEUED
+                                                                              : JOB_DECLINED;
+}
+
+static enum job_state upload_coded(const struct entry *entry, struct uploader *uploader,
+                                   struct queue *queue, struct upload part) {
+    const size_t first_size = entry_part_size(entry), rest = entry->input_size - first_size;
+    cuimg_error *error = &entry->job->error;
+    /* What is longer than a part is staged outside the ring. */
+    uint8_t *coded = rest == 0 ? part.bytes : allocate(entry->input_size, 1, error);
+    enum job_state state = coded ? stage(entry, coded) : JOB_FAILED;
+    if (state == JOB_QUEUED && rest > 0)
+        copy_nontemporal(part.bytes, (struct bytes){coded, first_size});
+    upload_end(uploader, &part);
+    if (rest == 0)
+        return state;
+    if (state == JOB_QUEUED && !upload_bytes(uploader, queue, entry->input + first_size,
+                                             (struct bytes){coded + first_size, rest}, error))
+        state = JOB_FAILED;
+    free(coded);
+    return state;
+}
+
+enum job_state entry_upload(struct entry *entry, struct uploader *uploader, struct queue *queue,
+                            struct upload first_part) {
+    struct decoder *decoder = &entry->job->decoder;
     struct span span;
-    span_begin(&span, converter->timing, "decode");
-    bool ok = true;
-    for (size_t offset = 0; ok && offset < total; offset += step) {
-        const size_t size = (size_t)min64((int64_t)step, (int64_t)(total - offset));
-        ok = offset == 0 ||
-             upload_begin(uploader, queue, entry->input + offset, size, &part, &entry->job->error);
-        if (ok) {
-            ok = fill_part(entry, device, part.bytes, offset, size, &long_stream);
-            upload_end(uploader, &part);
-        }
-    }
+    span_begin(&span, entry->job->recipe->timing, "decode");
+    const enum job_state state =
+        (entry->route.decoder ? upload_coded : upload_pixels)(entry, uploader, queue, first_part);
     span_end(&span);
-    buffer_free(&long_stream);
-    rows_close(entry->conversion.decoder.rows);
-    entry->conversion.decoder.rows = NULL;
-    return ok;
+    rows_close(decoder->rows);
+    decoder->rows = NULL;
+    return state;
 }
 
-bool entry_write(const struct entry *entry, const struct converter *converter,
-                 struct downloader *downloader, const uint8_t *ahead) {
-    const struct conversion *conversion = &entry->conversion;
+bool entry_deliver(const struct entry *entry, struct downloader *downloader, const uint8_t *ahead) {
     struct job *job = entry->job;
-    if (!entry->device_encodes) {
-        struct downloaded_rows result =
-            downloaded_rows(downloader, conversion->plan->out, entry->result);
-        return conversion_write(conversion, converter, &result.rows, job);
+    if (job->destination->on_device)
+        return true;
+    if (entry->encoded.size == 0) {
+        struct downloaded_rows result = downloaded_rows(downloader, job->plan->out, entry->result);
+        return job_deliver(job, &result.rows);
     }
-    return write_png_head(job->sink, conversion->plan->out, &conversion->decoder.metadata,
-                          &conversion->write, &job->error) &&
-           download_to_sink(downloader, entry->encoded, ahead, job->sink, &job->error) &&
-           write_png_tail(job->sink, &job->error);
+    const struct device_encoder *encoder = entry->route.encoder;
+    const struct encoding encoding = encoding_of(job);
+    struct sink *sink = job->destination->sink;
+    return encoder->write_head(&encoding, sink, &job->error) &&
+           download_to_sink(downloader, entry->encoded, ahead, sink, &job->error) &&
+           encoder->write_tail(sink, &job->error);
 }

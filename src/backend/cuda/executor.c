@@ -29,6 +29,7 @@ enum slot_state {
 struct slot {
     struct gpu_batch batch;
     enum slot_state state;
+    bool outgrown;      /* its last batch had to leave a file to the next */
     double opened;      /* when it took its first entry */
     int writers;        /* threads that are uploading an entry */
     int claimed, ended; /* entries, while draining */
@@ -47,7 +48,7 @@ struct outlet {
 struct gpu_executor {
     struct executor executor;
     struct gpu *gpu;
-    struct converter converter;
+    struct timing *timing;
     struct uploader *uploader;
 
     /* Held from a place in an arena to the matching one in the ring, which keeps the two in the
@@ -57,6 +58,7 @@ struct gpu_executor {
     pthread_cond_t changed;
     struct slot slots[SLOTS];
     int slot_count; /* of those, which the budget provides for */
+    size_t largest_slot;
     struct outlet outlets[MAX_OUTLETS];
     double last_poll;
     cuimg_error failure; /* of the device, after which nothing is queued */
@@ -86,7 +88,7 @@ static void note_failure(struct gpu_executor *executor, const cuimg_error *error
 static void empty_if_drained(struct slot *slot) {
     if (slot->ended == slot->batch.count) {
         batch_empty(&slot->batch);
-        *slot = (struct slot){.batch = slot->batch, .state = SLOT_IDLE};
+        *slot = (struct slot){.batch = slot->batch, .state = SLOT_IDLE, .outgrown = slot->outgrown};
     }
 }
 
@@ -153,27 +155,59 @@ static void close_if_due(struct gpu_executor *executor, bool no_more_files) {
         close_filling(executor);
 }
 
-static struct slot *slot_with_room(struct gpu_executor *executor, const struct entry *entry) {
+static void release_idle_memory(struct gpu_executor *executor) {
+    for (struct slot *slot = executor->slots; slot < executor->slots + SLOTS; slot++)
+        if (slot->state == SLOT_IDLE)
+            arena_release(&slot->batch.arena);
+}
+
+/* A slot takes memory for the files in sight, supposing that they are about as large as this one.
+ * Freeing waits for the whole device, so it grows seldom, and then at least twofold. */
+static bool provide_memory(struct gpu_executor *executor, struct slot *slot, size_t needed,
+                           int64_t files_after, cuimg_error *error) {
+    struct arena *arena = &slot->batch.arena;
+    const int64_t expected = (int64_t)needed * (1 + min64(files_after, MAX_BATCH_ENTRIES) * 3 / 2);
+    const size_t wanted = (size_t)min64(max64(expected, 2 * (int64_t)arena->capacity),
+                                        (int64_t)executor->largest_slot);
+    const bool grows =
+        slot->outgrown && (size_t)expected > arena->capacity && wanted >= 2 * arena->capacity;
+    slot->outgrown = false;
+    if (arena->capacity >= needed && !grows)
+        return true;
+    return arena_allocate(arena, needed, wanted, error);
+}
+
+/* NULL, with the error's status still CUIMG_OK, where a batch has to end first. */
+static struct slot *slot_with_room(struct gpu_executor *executor, const struct entry *entry,
+                                   int64_t files_after, cuimg_error *error) {
     struct slot *slot = slot_in_state(executor, SLOT_FILLING);
     if (slot && batch_has_room(&slot->batch, entry))
         return slot;
+    if (slot)
+        slot->outgrown = slot->batch.count < MAX_BATCH_ENTRIES;
     close_filling(executor);
-    return slot_in_state(executor, SLOT_IDLE);
+    slot = slot_in_state(executor, SLOT_IDLE);
+    if (!slot || provide_memory(executor, slot, batch_size_for(entry), files_after, error))
+        return slot;
+    if (error->status == CUIMG_ERROR_DEVICE_MEMORY)
+        error->status = CUIMG_OK;
+    return NULL;
 }
 
 static void claim_entries(struct outlet *outlet, struct slot *slot) {
-    const struct entry *entries = slot->batch.entries;
+    struct entry *const *entries = slot->batch.order;
     downloader_forget(&outlet->downloader);
     outlet->slot = slot;
     outlet->next = slot->claimed;
-    size_t size = 0;
-    do {
-        const struct bytes encoded = entries[slot->claimed++].encoded;
-        outlet->encoded_end = encoded.size ? encoded.data + encoded.size : NULL;
-        size += encoded.size;
-    } while (outlet->encoded_end && slot->claimed < slot->batch.count &&
-             entries[slot->claimed].encoded.size > 0 &&
-             size + entries[slot->claimed].encoded.size <= DOWNLOAD_BYTES);
+    const struct bytes first = entries[slot->claimed++]->encoded;
+    size_t size = first.size;
+    for (; size > 0 && slot->claimed < slot->batch.count; slot->claimed++) {
+        const struct bytes next = entries[slot->claimed]->encoded;
+        if (next.size == 0 || next.data != first.data + size || size + next.size > DOWNLOAD_BYTES)
+            break;
+        size += next.size;
+    }
+    outlet->encoded_end = size > 0 ? first.data + size : NULL;
     outlet->end = slot->claimed;
 }
 
@@ -205,7 +239,7 @@ static void wait_a_moment(struct gpu_executor *executor) {
 
 static struct job *end_entry(struct gpu_executor *executor, struct outlet *outlet) {
     struct slot *slot = outlet->slot;
-    struct entry *entry = &slot->batch.entries[outlet->next++];
+    const struct entry *entry = slot->batch.order[outlet->next++];
     struct job *job = entry->job;
     job->state = JOB_FAILED;
     outlet->in_use = true;
@@ -213,12 +247,10 @@ static struct job *end_entry(struct gpu_executor *executor, struct outlet *outle
     if (slot->failure.status != CUIMG_OK) {
         job->error = slot->failure;
     } else if (entry->declined) {
-        job->decode_on_host = true;
-        job->state = JOB_RESUBMIT;
-    } else if (entry_write(entry, &executor->converter, &outlet->downloader, outlet->encoded_end)) {
+        job->state = JOB_DECLINED;
+    } else if (entry_deliver(entry, &outlet->downloader, outlet->encoded_end)) {
         job->state = JOB_DONE;
     }
-    conversion_close(&entry->conversion, &executor->converter);
     pthread_mutex_lock(&executor->lock);
     outlet->in_use = false;
     if (job->state == JOB_FAILED)
@@ -229,135 +261,121 @@ static struct job *end_entry(struct gpu_executor *executor, struct outlet *outle
 }
 
 /* For an image that no batch can hold: it gets the whole budget, and goes through in bands. */
-static enum job_state run_alone(struct gpu_executor *executor, struct entry *entry) {
+static enum job_state run_alone(struct gpu_executor *executor, struct job *job) {
     close_filling(executor);
     if (!all_idle(executor))
         return JOB_BUSY;
-    for (int i = 0; i < SLOTS; i++)
-        arena_release(&executor->slots[i].batch.arena);
+    release_idle_memory(executor);
     pthread_mutex_unlock(&executor->lock);
-    const struct conversion *conversion = &entry->conversion;
-    struct row_source *result = gpu_rows(executor->gpu, conversion->plan, conversion->decoder.rows,
-                                         executor->converter.timing, &entry->job->error);
-    const bool ok =
-        result && conversion_write(conversion, &executor->converter, result, entry->job);
-    rows_close(result);
+    const bool ok = job_run(job, executor->gpu);
     pthread_mutex_lock(&executor->lock);
     return ok ? JOB_DONE : JOB_FAILED;
 }
 
 /* On JOB_QUEUED, *entry has moved into *slot, of which the caller is now a writer. */
-static enum job_state admit(struct gpu_executor *executor, struct entry **entry,
-                            struct slot **slot) {
-    cuimg_error *error = &(*entry)->job->error;
-    if (executor->failure.status != CUIMG_OK) {
-        *error = executor->failure;
+static enum job_state admit(struct gpu_executor *executor, struct entry **entry, struct slot **slot,
+                            int64_t files_after, bool alone) {
+    struct job *job = (*entry)->job;
+    job->error.status = executor->failure.status;
+    if (job->error.status != CUIMG_OK) {
+        job->error = executor->failure;
         return JOB_FAILED;
     }
-    if (!batch_could_take(&executor->slots[0].batch, *entry))
-        return run_alone(executor, *entry);
-    *slot = slot_with_room(executor, *entry);
-    if (!*slot)
-        return JOB_BUSY;
-    struct entry *added = batch_add(&(*slot)->batch, *entry, error);
+    if (alone || entry_part_size(*entry) == 0 || batch_size_for(*entry) > executor->largest_slot)
+        return run_alone(executor, job);
+    struct slot *chosen = slot_with_room(executor, *entry, files_after, &job->error);
+    if (!chosen && job->error.status == CUIMG_OK)
+        return all_idle(executor) ? run_alone(executor, job) : JOB_BUSY;
+    struct entry *added = chosen ? batch_add(&chosen->batch, *entry, &job->error) : NULL;
     if (!added)
         return JOB_FAILED;
     *entry = added;
-    if ((*slot)->state == SLOT_IDLE)
-        (*slot)->opened = clock_seconds();
-    (*slot)->state = SLOT_FILLING;
-    (*slot)->writers++;
+    *slot = chosen;
+    if (chosen->state == SLOT_IDLE)
+        chosen->opened = clock_seconds();
+    chosen->state = SLOT_FILLING;
+    chosen->writers++;
     return JOB_QUEUED;
 }
 
-static enum job_state submit(struct executor *base, struct job *job) {
+static enum job_state submit(struct executor *base, struct job *job, int64_t files_after,
+                             bool alone) {
     struct gpu_executor *executor = (struct gpu_executor *)base;
-    const struct gpu_options *device = &executor->gpu->options;
-    struct entry opened, *entry = &opened;
-    if (!device_enter(device, &(int){0}, &job->error) ||
-        !entry_open(entry, &executor->converter, job))
-        return job->state = JOB_FAILED;
-
-    uploader_prepare(executor->uploader, entry_part_size(entry, device));
+    if (!device_enter(executor->gpu, &job->error))
+        return JOB_FAILED;
+    struct entry described = entry_of(job, &executor->gpu->options), *entry = &described;
+    const size_t part_size = entry_part_size(entry);
+    uploader_prepare(executor->uploader, part_size);
     struct slot *slot = NULL;
     struct upload first_part;
     pthread_mutex_lock(&executor->admission);
     pthread_mutex_lock(&executor->lock);
-    enum job_state state = admit(executor, &entry, &slot);
+    enum job_state state = admit(executor, &entry, &slot, files_after, alone);
     pthread_mutex_unlock(&executor->lock);
-    const bool writing = slot && state == JOB_QUEUED;
-    const bool begun =
-        writing && upload_begin(executor->uploader, &slot->batch.queue, entry->input,
-                                entry_part_size(entry, device), &first_part, &job->error);
+    const bool begun = slot && upload_begin(executor->uploader, &slot->batch.queue, entry->input,
+                                            part_size, &first_part, &job->error);
     pthread_mutex_unlock(&executor->admission);
-
-    if (writing && !(begun && entry_upload(entry, &executor->converter, device, executor->uploader,
-                                           &slot->batch.queue, first_part)))
-        state = JOB_FAILED;
-    job->state = state;
+    if (slot)
+        state = begun ? entry_upload(entry, executor->uploader, &slot->batch.queue, first_part)
+                      : JOB_FAILED;
 
     pthread_mutex_lock(&executor->lock);
-    if (state != JOB_QUEUED)
-        conversion_close(&entry->conversion, &executor->converter);
-    if (state == JOB_FAILED) {
+    if (state == JOB_FAILED)
         note_failure(executor, &job->error);
+    if (state != JOB_QUEUED)
         entry->job = NULL;
-        entry->conversion.plan = NULL;
-    }
-    if (writing)
+    if (slot)
         slot->writers--;
     while (launch_one_due(executor))
         continue;
     pthread_mutex_unlock(&executor->lock);
+    device_leave();
     return state;
 }
 
 static struct job *collect(struct executor *base, bool wait) {
     struct gpu_executor *executor = (struct gpu_executor *)base;
     /* If this fails, so does the next call that a job depends on. */
-    (void)device_enter(&executor->gpu->options, &(int){0}, &(cuimg_error){0});
-    struct job *job = NULL;
+    const bool entered = device_enter(executor->gpu, &(cuimg_error){0});
     pthread_mutex_lock(&executor->lock);
-    for (;;) {
+    do
         close_if_due(executor, wait);
-        if (launch_one_due(executor) || finish_one_done(executor))
-            continue;
-        struct outlet *outlet = outlet_with_entry(executor);
-        if (outlet) {
-            job = end_entry(executor, outlet);
-            break;
-        }
-        if (!wait || all_idle(executor))
-            break;
+    while (launch_one_due(executor) || finish_one_done(executor));
+    struct outlet *outlet = outlet_with_entry(executor);
+    struct job *job = outlet ? end_entry(executor, outlet) : NULL;
+    if (!job && wait)
         wait_a_moment(executor);
-    }
     pthread_mutex_unlock(&executor->lock);
+    if (entered)
+        device_leave();
     return job;
 }
 
 static void destroy(struct executor *base) {
     struct gpu_executor *executor = (struct gpu_executor *)base;
+    const bool entered = device_enter(executor->gpu, &(cuimg_error){0});
     for (int i = 0; i < MAX_OUTLETS; i++)
         downloader_destroy(&executor->outlets[i].downloader);
     for (int i = 0; i < SLOTS; i++)
         batch_destroy(&executor->slots[i].batch);
     uploader_destroy(executor->uploader);
-    plan_cache_destroy(executor->converter.plans);
+    if (entered)
+        device_leave();
     free(executor);
 }
 
 /* One after another, so that CUDA deals them out evenly to its hardware queues. */
 static bool create_queues(struct gpu_executor *executor, cuimg_error *error) {
-    int previous;
-    bool ok = device_enter(&executor->gpu->options, &previous, error);
+    if (!device_enter(executor->gpu, error))
+        return false;
+    bool ok = true;
     for (int i = 0; ok && i < SLOTS; i++)
-        ok = queue_create(&executor->slots[i].batch.queue, executor->converter.timing, error);
-    device_leave(previous);
+        ok = queue_create(&executor->slots[i].batch.queue, executor->timing, error);
+    device_leave();
     return ok;
 }
 
-struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recipe,
-                                     struct timing *timing, cuimg_error *error) {
+struct executor *gpu_executor_create(struct gpu *gpu, struct timing *timing, cuimg_error *error) {
     struct gpu_executor *executor = allocate(1, sizeof *executor, error);
     if (!executor)
         return NULL;
@@ -368,22 +386,20 @@ struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recip
     *executor = (struct gpu_executor){
         .executor = {submit, collect, destroy, gpu->options.memory_budget},
         .gpu = gpu,
-        .converter = {recipe, BACKEND_GPU, plan_cache_create(recipe->chain, error), timing},
+        .timing = timing,
         .uploader = uploader_create(&gpu->options, error),
         .slot_count = slot_count,
+        .largest_slot = (size_t)min64(budget / slot_count, slot_size),
         .admission = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
     for (int i = 0; i < SLOTS; i++)
-        executor->slots[i].batch =
-            (struct gpu_batch){.device = &gpu->options,
-                               .uploader = executor->uploader,
-                               .arena = {.capacity = (size_t)min64(budget / slot_count, slot_size),
-                                         .tight = gpu->options.tight_buffers}};
+        executor->slots[i].batch = (struct gpu_batch){
+            .uploader = executor->uploader, .arena = {.tight = gpu->options.tight_buffers}};
     for (int i = 0; i < MAX_OUTLETS; i++)
         executor->outlets[i].downloader.timing = timing;
-    if (executor->converter.plans && executor->uploader && create_queues(executor, error))
+    if (executor->uploader && create_queues(executor, error))
         return &executor->executor;
     destroy(&executor->executor);
     return NULL;

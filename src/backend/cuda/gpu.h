@@ -1,8 +1,9 @@
 /* The GPU back end. It exists in a build without CUDA too, where no device is ever usable.
- * Every call but an executor's leaves the thread's current CUDA device as it found it. */
+ * Every call leaves the thread's current CUDA device as it found it. */
 #pragma once
 
-#include "backend/job.h"
+#include "backend/executor.h"
+#include "cuimg/context.h"
 
 /* What cudaMalloc guarantees, and what is kept when one allocation is shared out. */
 enum { DEVICE_ALIGNMENT = 256 };
@@ -20,22 +21,19 @@ struct gpu_options {
     /* For sanitizers, which see only whole allocations: gives every buffer its own, without
      * padding between rows. */
     bool tight_buffers;
-    /* No other CUDA code runs on the calling threads, so their current device need not be put
-     * back, which would start device 0 as well. */
-    bool owns_threads;
 };
 
 /* Takes some tenths of a second the first time. Fails with CUIMG_ERROR_NO_DEVICE. */
 struct gpu *gpu_open(const struct gpu_options *options, cuimg_error *error);
 void gpu_close(struct gpu *gpu);
 
-/* As cpu_rows, from host memory to host memory, in bands where the budget demands them. */
+/* As cpu_rows, from host memory to the host's or the device's, in bands where the budget demands
+ * them. */
 struct row_source *gpu_rows(struct gpu *gpu, const struct plan *plan, struct row_source *input,
                             struct timing *timing, cuimg_error *error);
 
 /* Takes files in batches. The arguments must outlive the executor. */
-struct executor *gpu_executor_create(struct gpu *gpu, const struct recipe *recipe,
-                                     struct timing *timing, cuimg_error *error);
+struct executor *gpu_executor_create(struct gpu *gpu, struct timing *timing, cuimg_error *error);
 
 /* A plan whose tables are on a device, to be run on pixels that are there already. It never
  * changes, so threads and streams can share one. `plan` must outlive it. */

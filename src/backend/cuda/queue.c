@@ -49,9 +49,9 @@ bool queue_end_stage(struct queue *queue, cuimg_error *error) {
 }
 
 static const char *copy_stage(enum cudaMemcpyKind direction) {
-    return direction == cudaMemcpyHostToDevice   ? "upload"
-           : direction == cudaMemcpyDeviceToHost ? "download"
-                                                 : "band overlap";
+    return direction == cudaMemcpyHostToDevice     ? "upload"
+           : direction == cudaMemcpyDeviceToDevice ? "band overlap"
+                                                   : "download";
 }
 
 bool queue_copy(struct queue *queue, void *to, const void *from, size_t size,
@@ -98,20 +98,29 @@ static bool queue_launcher(struct queue *queue, launcher *launch_kernels, const 
     return ok;
 }
 
-bool queue_survey(struct queue *queue, const struct op *op, const struct task *tasks,
-                  const struct task *device_tasks, int count, cuimg_error *error) {
-    if (!op->kind->survey)
-        return true;
-    for (int i = 0; i < count; i++)
-        if (!cuda_ok(cudaMemsetAsync(tasks[i].state, 0, op->state_size, queue->stream),
-                     "clearing memory", error))
-            return false;
-    return queue_launcher(queue, op->kind->survey->gpu, op, tasks, device_tasks, count, error);
+bool queue_clear(struct queue *queue, void *memory, size_t size, cuimg_error *error) {
+    return cuda_ok(cudaMemsetAsync(memory, 0, size, queue->stream), "clearing memory", error);
 }
 
 bool queue_op(struct queue *queue, const struct op *op, const struct task *tasks,
-              const struct task *device_tasks, int count, cuimg_error *error) {
-    return queue_launcher(queue, op->kind->gpu, op, tasks, device_tasks, count, error);
+              const struct task *device_tasks, int count, bool first_band, cuimg_error *error) {
+    const struct survey *survey = first_band ? op->kind->survey : NULL;
+    return (!survey || queue_launcher(queue, survey->gpu, op, tasks, device_tasks, count, error)) &&
+           queue_launcher(queue, op->kind->gpu, op, tasks, device_tasks, count, error);
+}
+
+bool queue_rehearse(struct queue *queue, work_queuer *queue_work, const void *context,
+                    cuimg_error *error) {
+    const char *action = "loading the kernels";
+    if (!cuda_ok(cudaStreamBeginCapture(queue->stream, cudaStreamCaptureModeRelaxed), action,
+                 error))
+        return false;
+    const bool queued = queue_work(context, queue, error);
+    cudaGraph_t record = NULL;
+    const cudaError_t ended = cudaStreamEndCapture(queue->stream, &record);
+    if (record)
+        (void)cudaGraphDestroy(record);
+    return queued && cuda_ok(ended, action, error);
 }
 
 static bool report_lap(const struct queue *queue, const struct lap *lap, cuimg_error *error) {

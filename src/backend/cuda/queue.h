@@ -23,11 +23,19 @@ bool queue_copy(struct queue *queue, void *to, const void *from, size_t size,
 bool queue_copy_rows(struct queue *queue, const struct view *to, const struct view *from,
                      int64_t row_size, enum cudaMemcpyKind direction, cuimg_error *error);
 
-/* The survey, if `op` has one, of each of `count` tasks, and the operation itself. */
-bool queue_survey(struct queue *queue, const struct op *op, const struct task *tasks,
-                  const struct task *device_tasks, int count, cuimg_error *error);
+bool queue_clear(struct queue *queue, void *memory, size_t size, cuimg_error *error);
+
+/* One operation on `count` tasks. With `first_band` its survey, if it has one, goes before it,
+ * which needs the tasks' states to have been cleared. */
 bool queue_op(struct queue *queue, const struct op *op, const struct task *tasks,
-              const struct task *device_tasks, int count, cuimg_error *error);
+              const struct task *device_tasks, int count, bool first_band, cuimg_error *error);
+
+/* CUDA loads a kernel at its first launch, and for that waits until the device is idle, holding up
+ * every thread. This loads all that `queue_work` launches, and runs none. The queue is not timed.
+ */
+typedef bool work_queuer(const void *context, struct queue *queue, cuimg_error *error);
+bool queue_rehearse(struct queue *queue, work_queuer *queue_work, const void *context,
+                    cuimg_error *error);
 
 /* Waits for all that is queued, and adds its times to the timing. */
 bool queue_wait(struct queue *queue, cuimg_error *error);

@@ -1,4 +1,5 @@
-/* The band planner's back end for a GPU: one image, from host memory to host memory. */
+/* The band planner's back end for a GPU: one image, from host memory to the host's or the device's.
+ */
 #include <inttypes.h>
 
 #include "backend/cuda/queue.h"
@@ -69,7 +70,7 @@ static bool copy(struct band_backend *backend, const struct view *to, const stru
 static bool deliver(struct band_backend *backend, const struct view *to, const struct view *from,
                     int64_t row_size, cuimg_error *error) {
     struct queue *queue = &((struct gpu_backend *)backend)->queue;
-    return queue_copy_rows(queue, to, from, row_size, cudaMemcpyDeviceToHost, error) &&
+    return queue_copy_rows(queue, to, from, row_size, cudaMemcpyDefault, error) &&
            queue_wait(queue, error);
 }
 
@@ -78,12 +79,13 @@ static bool run(struct band_backend *backend, int index, const struct view *in,
     struct gpu_backend *gpu = (struct gpu_backend *)backend;
     const struct op *op = &gpu->plan->ops[index];
     struct task task = {*in, *out, gpu->tables[index], gpu->states[index]};
-    if (op->kind->survey && !task.state) {
+    const bool first_band = op->state_size > 0 && !task.state;
+    if (first_band) {
         task.state = gpu->states[index] = device_allocate(op->state_size, error);
-        if (!task.state || !queue_survey(&gpu->queue, op, &task, NULL, 1, error))
+        if (!task.state || !queue_clear(&gpu->queue, task.state, op->state_size, error))
             return false;
     }
-    return queue_op(&gpu->queue, op, &task, NULL, 1, error);
+    return queue_op(&gpu->queue, op, &task, NULL, 1, first_band, error);
 }
 
 static void destroy(struct band_backend *backend) {
@@ -98,25 +100,30 @@ static void destroy(struct band_backend *backend) {
 }
 
 /* Halves the bands until they fit the budget. */
-static bool fit_bands(const struct gpu_options *device, const struct plan *plan,
-                      struct band_sizes *sizes, cuimg_error *error) {
+static bool fit_bands(const struct gpu *device, const struct plan *plan, struct band_sizes *sizes,
+                      cuimg_error *error) {
+    uint64_t budget = device->options.memory_budget;
     uint64_t fixed = 0, needed = 0;
     for (int i = 0; i < plan->count; i++)
         fixed += plan->ops[i].tables_size + plan->ops[i].state_size;
     const bool thin = min64(row_bytes(plan->in), row_bytes(plan->out)) < SHORT_ROW_BYTES;
     for (int64_t bytes = MAX_BAND_BYTES; bytes > 0; bytes /= 2) {
-        *sizes = (struct band_sizes){bytes, thin ? 1 : device_pitch_alignment(device), 0};
+        *sizes = (struct band_sizes){bytes, thin ? 1 : device_pitch_alignment(&device->options), 0};
         needed = fixed + bands_memory(plan, sizes);
-        if (needed <= device->memory_budget)
+        /* Asking is slow, and small images are quick. */
+        if (bytes == MAX_BAND_BYTES && needed > STAGING_BYTES &&
+            !fit_budget_to_free_memory(device, &budget, error))
+            return false;
+        if (needed <= budget)
             return true;
     }
     return fail_with_remedy(error, CUIMG_REMEDY_MORE_GPU_MEMORY, CUIMG_ERROR_DEVICE_MEMORY,
                             "out of GPU memory: even in bands these steps need %" PRIu64
                             " bytes, and the budget is %" PRIu64,
-                            needed, device->memory_budget);
+                            needed, budget);
 }
 
-static struct row_source *open_bands(const struct gpu_options *device, const struct plan *plan,
+static struct row_source *open_bands(const struct gpu *device, const struct plan *plan,
                                      struct row_source *input, struct timing *timing,
                                      cuimg_error *error) {
     struct gpu_backend *gpu =
@@ -144,22 +151,25 @@ static struct row_source *open_bands(const struct gpu_options *device, const str
 struct device_rows {
     struct row_source rows;
     struct row_source *bands;
-    const struct gpu_options *device;
+    const struct gpu *gpu;
 };
 
 static bool read_on_device(struct row_source *source, const struct view *band, cuimg_error *error) {
     const struct device_rows *rows = (struct device_rows *)source;
-    int previous;
-    const bool ok =
-        device_enter(rows->device, &previous, error) && rows->bands->read(rows->bands, band, error);
-    device_leave(previous);
+    if (!device_enter(rows->gpu, error))
+        return false;
+    const bool ok = rows->bands->read(rows->bands, band, error);
+    device_leave();
     return ok;
 }
 
 static void close_on_device(struct row_source *source) {
-    /* Streams and memory know their own device. */
-    rows_close(((struct device_rows *)source)->bands);
-    free(source);
+    struct device_rows *rows = (struct device_rows *)source;
+    const bool entered = device_enter(rows->gpu, &(cuimg_error){0});
+    rows_close(rows->bands);
+    if (entered)
+        device_leave();
+    free(rows);
 }
 
 struct row_source *gpu_rows(struct gpu *gpu, const struct plan *plan, struct row_source *input,
@@ -167,14 +177,12 @@ struct row_source *gpu_rows(struct gpu *gpu, const struct plan *plan, struct row
     struct device_rows *rows = allocate(1, sizeof *rows, error);
     if (!rows)
         return NULL;
-    *rows =
-        (struct device_rows){{.shape = plan->out, .read = read_on_device, .close = close_on_device},
-                             NULL,
-                             &gpu->options};
-    int previous;
-    if (device_enter(&gpu->options, &previous, error))
-        rows->bands = open_bands(&gpu->options, plan, input, timing, error);
-    device_leave(previous);
+    *rows = (struct device_rows){
+        {.shape = plan->out, .read = read_on_device, .close = close_on_device}, NULL, gpu};
+    if (device_enter(gpu, error)) {
+        rows->bands = open_bands(gpu, plan, input, timing, error);
+        device_leave();
+    }
     if (rows->bands)
         return &rows->rows;
     free(rows);

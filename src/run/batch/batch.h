@@ -14,7 +14,7 @@ struct batch_request {
     const struct recipe *recipe;
     const struct format *format; /* or NULL */
     bool overwrite, resume;
-    struct shard shard;
+    cuimg_shard shard;
     const char *list;   /* the file that named inputs, or NULL */
     const char *report; /* a file that the caller will write, or NULL */
 };

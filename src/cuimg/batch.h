@@ -1,0 +1,66 @@
+/* Batches: files and whole trees, checked against loss before anything is written, with a record to
+ * resume from. The manual's page on batches has the rules. Part of cuimg.h. */
+#ifndef CUIMG_BATCH_H
+#define CUIMG_BATCH_H
+
+#include "runner.h"
+
+CUIMG_BEGIN
+
+typedef struct cuimg_batch cuimg_batch;
+
+typedef struct cuimg_shard {
+    int index, count; /* a count of 0 stands for 1 */
+} cuimg_shard;
+
+/* Here alone, "-" is standard input or output. The runner's options give the format, and say
+ * whether files may be replaced. */
+typedef struct cuimg_batch_options {
+    const char *const *inputs; /* files and directories */
+    int input_count;
+    const char *list;   /* a file that names more of them, one a line */
+    bool nul_separated; /* there, NUL ends each path */
+    const char *output; /* a directory or, for one input, a file */
+    bool resume;
+    cuimg_shard shard;
+    bool dry_run;       /* it will not be run, so no GPU is started for it */
+    const char *report; /* a file that the caller is to write, which no other may collide with */
+} cuimg_batch_options;
+
+/* Lists the inputs, and writes nothing. A plan that would lose a file is CUIMG_ERROR_USAGE. The
+ * runner and what the options point to must outlive the batch. */
+CUIMG_CHECKED cuimg_batch *cuimg_batch_plan(cuimg_runner *runner,
+                                            const cuimg_batch_options *options, cuimg_error *error);
+CUIMG_API void cuimg_batch_free(cuimg_batch *batch);
+
+typedef struct cuimg_batch_counts {
+    int64_t found;               /* images, in all shards */
+    int64_t pending, up_to_date; /* of those in this one */
+    int64_t passed_over;         /* other files */
+    bool to_directory;
+} cuimg_batch_counts;
+
+CUIMG_API cuimg_batch_counts cuimg_batch_count(const cuimg_batch *batch);
+
+/* Shows `visit` each pending file, or each that is up to date, until it returns false. */
+CUIMG_API void cuimg_batch_list(const cuimg_batch *batch, bool up_to_date,
+                                bool (*visit)(void *user, const char *input, const char *output),
+                                void *user);
+
+/* Creates and claims the output directory. Optional, for a caller who has a file to put there. */
+CUIMG_CHECKED bool cuimg_batch_begin(cuimg_batch *batch, cuimg_error *error);
+
+/* Makes the pending files, on the calling thread and the runner's, which has nothing else to do
+ * meanwhile. `ended`, unless NULL, is lent each file's result, on several threads at once. A file
+ * that fails does not fail the call. */
+CUIMG_CHECKED bool cuimg_batch_run(cuimg_batch *batch,
+                                   void (*ended)(void *user, const cuimg_result *result),
+                                   void *user, cuimg_error *error);
+
+/* From any thread: the run finishes the files that it has begun, and then fails with
+ * CUIMG_ERROR_CANCELLED. */
+CUIMG_API void cuimg_batch_cancel(cuimg_batch *batch);
+
+CUIMG_END
+
+#endif
