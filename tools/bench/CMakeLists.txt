@@ -1,9 +1,21 @@
-# Each NAME.c here is a program NAME_bench. The one for kernels also needs NPP and cuBLAS.
+# Each NAME.c here is a program NAME_bench. Those for JPEG need nvJPEG, and the one for kernels NPP
+# and cuBLAS.
 file(GLOB benchmarks CONFIGURE_DEPENDS *.c)
+find_path(NVJPEG_INCLUDE_DIR nvjpeg.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+find_library(NVJPEG_LIBRARY NAMES nvjpeg libnvjpeg.so.${CUDAToolkit_VERSION_MAJOR}
+             HINTS ${CUDAToolkit_LIBRARY_DIR})
+if(NOT NVJPEG_INCLUDE_DIR OR NOT NVJPEG_LIBRARY)
+  message(STATUS "cuimg: nvJPEG is missing, so there are no benchmarks for JPEG")
+  list(FILTER benchmarks EXCLUDE REGEX "/jpeg_[^/]*$")
+endif()
 foreach(source IN LISTS benchmarks)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name}_bench ${source})
   target_link_libraries(${name}_bench PRIVATE cuimg_engine)
+  if(name MATCHES "^jpeg_")
+    target_include_directories(${name}_bench SYSTEM PRIVATE ${NVJPEG_INCLUDE_DIR})
+    target_link_libraries(${name}_bench PRIVATE ${NVJPEG_LIBRARY})
+  endif()
 endforeach()
 
 find_path(NPP_INCLUDE_DIR npp.h HINTS ${CUDAToolkit_INCLUDE_DIRS})

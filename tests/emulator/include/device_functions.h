@@ -89,6 +89,10 @@ inline unsigned __umulhi(unsigned a, unsigned b) {
     return static_cast<unsigned>(uint64_t{a} * b >> 32);
 }
 
+inline unsigned __sad(int a, int b, unsigned sum) {
+    return sum + static_cast<unsigned>(llabs(int64_t{a} - b));
+}
+
 inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
     return static_cast<unsigned>((uint64_t{high} << 32 | low) << min(shift, 32U) >> 32);
 }

@@ -1,0 +1,128 @@
+#include "formats/jpeg/device_decoder.h"
+
+#include <string.h>
+
+#include "core/nontemporal.h"
+#include "formats/jpeg/device_decoder_scans.h"
+
+/* What libjpeg-turbo takes for each sample of a block, and for each byte of a sequential scan. */
+static const double SAMPLE_NS = 1.0, CODED_BYTE_NS = 10;
+
+static struct jpeg_sampling sampling_of(const jpeg_component_info *component) {
+    return (struct jpeg_sampling){(uint8_t)component->h_samp_factor,
+                                  (uint8_t)component->v_samp_factor};
+}
+
+static bool find_sampling(j_decompress_ptr codec, struct jpeg_frame *frame) {
+    frame->components = (uint32_t)codec->num_components;
+    /* A lone component's factors mean nothing. */
+    frame->luma = frame->chroma = (struct jpeg_sampling){1, 1};
+    if (codec->jpeg_color_space == JCS_GRAYSCALE)
+        return true;
+    if (codec->jpeg_color_space != JCS_YCbCr)
+        return false;
+    const struct jpeg_sampling luma = frame->luma = sampling_of(&codec->comp_info[0]),
+                               cb = frame->chroma = sampling_of(&codec->comp_info[1]),
+                               cr = sampling_of(&codec->comp_info[2]);
+    return luma.across <= 2 && luma.down <= 2 && cb.across <= luma.across && cb.down <= luma.down &&
+           cb.across == cr.across && cb.down == cr.down &&
+           jpeg_mcu_blocks_before(frame, frame->components) <= D_MAX_BLOCKS_IN_MCU;
+}
+
+static const JQUANT_TBL *quantisers_of(j_decompress_ptr codec, int component) {
+    const int number = codec->comp_info[component].quant_tbl_no;
+    return number < NUM_QUANT_TBLS ? codec->quant_tbl_ptrs[number] : NULL;
+}
+
+static bool has_usable_quantisers(j_decompress_ptr codec) {
+    for (int c = 0; c < codec->num_components; c++) {
+        const JQUANT_TBL *table = quantisers_of(codec, c);
+        if (!table)
+            return false;
+        for (int i = 0; i < JPEG_BLOCK_SIZE; i++)
+            if (table->quantval[i] > JPEG_MAX_QUANTISER)
+                return false;
+    }
+    return true;
+}
+
+static const JHUFF_TBL *table_numbered(JHUFF_TBL *const *tables, int number) {
+    return number < NUM_HUFF_TBLS ? tables[number] : NULL;
+}
+
+static bool scan_holds_everything(j_decompress_ptr codec) {
+    if (codec->comps_in_scan != codec->num_components || codec->Ss != 0 ||
+        codec->Se != JPEG_BLOCK_SIZE - 1 || codec->Ah != 0 || codec->Al != 0)
+        return false;
+    for (int c = 0; c < codec->num_components; c++) {
+        const jpeg_component_info *component = &codec->comp_info[c];
+        if (codec->cur_comp_info[c] != component ||
+            !table_numbered(codec->dc_huff_tbl_ptrs, component->dc_tbl_no) ||
+            !table_numbered(codec->ac_huff_tbl_ptrs, component->ac_tbl_no))
+            return false;
+    }
+    return true;
+}
+
+static bool describe_scan(j_decompress_ptr codec, struct jpeg_frame *frame) {
+    const size_t size = codec->src->bytes_in_buffer;
+    const uint32_t mcus = frame->mcus_across * frame->mcus_down;
+    frame->scan_size = (uint32_t)size;
+    frame->interval_mcus =
+        codec->restart_interval ? (uint32_t)min64(codec->restart_interval, mcus) : mcus;
+    frame->intervals = (uint32_t)ceil_div(mcus, frame->interval_mcus);
+    /* An interval takes at least a byte and a marker. */
+    return size <= JPEG_MAX_SCAN_BYTES && frame->intervals <= size / 3 &&
+           scan_holds_everything(codec);
+}
+
+static bool accepts(const struct decoder *decoder, struct decode_needs *needs) {
+    j_decompress_ptr codec = decoder->state;
+    struct jpeg_frame frame = {0};
+    if (codec->data_precision != 8 || codec->arith_code || !find_sampling(codec, &frame) ||
+        !has_usable_quantisers(codec))
+        return false;
+    frame.mcus_across = (uint32_t)ceil_div(codec->image_width, JPEG_BLOCK_SIDE * frame.luma.across);
+    frame.mcus_down = (uint32_t)ceil_div(codec->image_height, JPEG_BLOCK_SIDE * frame.luma.down);
+    if (!codec->progressive_mode && !describe_scan(codec, &frame))
+        return false;
+    const size_t samples = (size_t)jpeg_block_count(&frame) * JPEG_BLOCK_SIZE;
+    const size_t data_size =
+        codec->progressive_mode ? samples * sizeof(int16_t) : jpeg_padded_scan_size(&frame);
+    *needs = (struct decode_needs){
+        .coded_size = sizeof(struct jpeg_tables) + data_size,
+        .scratch_size = jpeg_decode_scratch_size(&frame),
+        .spared_ns = SAMPLE_NS * (double)samples + CODED_BYTE_NS * frame.scan_size};
+    memcpy(&needs->settings, &frame, sizeof frame);
+    return needs->coded_size <= INT32_MAX;
+}
+
+static void stage_tables(j_decompress_ptr codec, struct jpeg_tables *tables) {
+    memset(tables, 0, sizeof *tables);
+    for (int c = 0; c < codec->num_components; c++) {
+        const jpeg_component_info *component = &codec->comp_info[c];
+        memcpy(tables->quantisers[c], quantisers_of(codec, c)->quantval,
+               sizeof tables->quantisers[c]);
+        if (codec->progressive_mode)
+            continue;
+        copy_huffman_table(&tables->dc[c], codec->dc_huff_tbl_ptrs[component->dc_tbl_no]);
+        copy_huffman_table(&tables->ac[c], codec->ac_huff_tbl_ptrs[component->ac_tbl_no]);
+    }
+}
+
+static bool stage(const struct decoder *decoder, const struct decode_needs *needs, uint8_t *coded) {
+    j_decompress_ptr codec = decoder->state;
+    struct jpeg_frame frame;
+    memcpy(&frame, &needs->settings, sizeof frame);
+    stage_tables(codec, (struct jpeg_tables *)coded);
+    uint8_t *data = coded + sizeof(struct jpeg_tables);
+    if (codec->progressive_mode)
+        return decode_progressive_scans(codec, &frame, (int16_t *)data);
+    uint8_t *end =
+        copy_nontemporal(data, (struct bytes){codec->src->next_input_byte, frame.scan_size});
+    memset(end, 0, jpeg_padded_scan_size(&frame) - frame.scan_size);
+    return true;
+}
+
+const struct device_decoder jpeg_device_decoder = {
+    .accepts = accepts, .stage = stage, .launch = launch_jpeg_decode};
