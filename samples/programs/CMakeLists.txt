@@ -4,8 +4,10 @@ project(cuimg_samples C)
 
 find_package(cuimg 0.1 REQUIRED)
 
-add_executable(host host.c)
-target_link_libraries(host PRIVATE cuimg::cuimg)
+foreach(name host runner)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE cuimg::cuimg)
+endforeach()
 
 find_package(CUDAToolkit)
 if(CUDAToolkit_FOUND)

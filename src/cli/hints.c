@@ -27,9 +27,9 @@ static const char *hint_for(cuimg_remedy remedy) {
     case CUIMG_REMEDY_USE_CPU:
         return ", or use --device cpu";
     case CUIMG_REMEDY_LESS_GPU_MEMORY:
-        return "; lower --gpu-memory, or stop other programs on the GPU";
+        return "; lower --gpu-memory, stop other programs on the GPU, or use --device cpu";
     case CUIMG_REMEDY_MORE_GPU_MEMORY:
-        return "; raise --gpu-memory";
+        return "; raise --gpu-memory, or use --device auto";
     }
     return "";
 }

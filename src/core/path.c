@@ -37,15 +37,24 @@ bool is_directory(const char *path) {
 
 bool create_directories(const char *path, cuimg_error *error) {
     char start[PATH_MAX];
-    const size_t length = strnlen(path, sizeof start - 1);
-    for (size_t end = 1; end <= length; end++) {
-        if (end < length && path[end] != '/')
+    snprintf(start, sizeof start, "%s", path);
+    const size_t length = strlen(start);
+    /* Up to the first directory that can be made or is there, and then down again. */
+    for (bool descending = false;;) {
+        if (mkdir(start, ACCESSPERMS) == 0 || errno == EEXIST ||
+            (errno != ENOENT && is_directory(start))) {
+            const size_t end = strlen(start);
+            if (end == length)
+                return true;
+            start[end] = '/';
+            descending = true;
             continue;
-        snprintf(start, end + 1, "%s", path);
-        if (!is_directory(start) && mkdir(start, ACCESSPERMS) != 0 && errno != EEXIST)
+        }
+        char *slash = strrchr(start, '/');
+        if (errno != ENOENT || descending || !slash || slash == start)
             return fail_errno(error, "cannot create the directory");
+        *slash = '\0';
     }
-    return true;
 }
 
 bool is_earlier(struct timespec a, struct timespec b) {

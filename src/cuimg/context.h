@@ -29,7 +29,8 @@ typedef struct cuimg_context_options {
     uint64_t host_memory;
 } cuimg_context_options;
 
-/* With use_gpu, the first call takes some tenths of a second. Free it before a fork(). */
+/* With use_gpu, the first call takes some tenths of a second. The child of a fork() must leave its
+ * parent's contexts and runners alone, and has no GPU if the parent has ever asked about one. */
 CUIMG_CHECKED cuimg_context *cuimg_context_create(const cuimg_context_options *options,
                                                   cuimg_error *error);
 CUIMG_API void cuimg_context_free(cuimg_context *context);

@@ -156,7 +156,7 @@ def test_a_report_is_right_or_says_why_not(cuimg, command, kind):
         ("old-driver", 4, "too old.*CUDA 11.4.*update"),
         ("no-device", 4, "no GPU.*nvidia-smi"),
         ("no-kernel-image", 4, "no kernel image.*CMAKE_CUDA_ARCHITECTURES=75"),
-        ("no-memory", 4, "out of GPU memory.*--gpu-memory"),
+        ("no-memory", 4, "out of GPU memory.*--device"),
     ],
 )
 def test_an_unusable_gpu_is_explained(cuimg, machine, status, advice):
