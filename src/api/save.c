@@ -54,8 +54,9 @@ static bool encode(const cuimg_context *context, const cuimg_image *image, const
         !import_save_options(options, path, &saving.format, &saving.write, error))
         return false;
     saving.write.bilevel = saving.owner->bilevel && only_black_and_white(&saving.image);
+    saving.write.labels = saving.owner->labels;
     const struct plan_request request = {
-        .in = saving.image.shape, .max_pixels = UINT64_MAX, .widen = !saving.format->keeps_white};
+        .in = saving.image.shape, .max_pixels = UINT64_MAX, .widen = !saving.format->keeps_white, .labels = saving.owner->labels};
     struct plan plan;
     if (!plan_without_steps(&plan, &request, error))
         return false;

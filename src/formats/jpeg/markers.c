@@ -4,16 +4,47 @@
 
 #include <jerror.h>
 
-#include "formats/bytes.h"
+#include "formats/metadata/comments.h"
+#include "formats/metadata/exif.h"
 
-enum { EXIF_MARKER = JPEG_APP0 + 1, ICC_MARKER = JPEG_APP0 + 2, LENGTH_BYTES = 2 };
+#define ICC_PREFIX "ICC_PROFILE\0"
+#define XMP_PREFIX "http://ns.adobe.com/xap/1.0/\0"
+#define EXTENSION_PREFIX "http://ns.adobe.com/xmp/extension/\0"
+#define PHOTOSHOP_PREFIX "Photoshop 3.0\0"
+
+enum {
+    EXIF_XMP_MARKER = JPEG_APP0 + 1,
+    ICC_MARKER = JPEG_APP0 + 2,
+    PHOTOSHOP_MARKER = JPEG_APP0 + 13,
+    LENGTH_BYTES = 2,
+    MAX_SEGMENT_BYTES = UINT16_MAX - LENGTH_BYTES,
+    /* Each piece of a profile has a byte for its number and one for their count. */
+    MAX_PROFILE_PIECES = UINT8_MAX,
+    MAX_XMP_BYTES = 65502, /* by XMP's own rule, a little under what fits */
+};
 enum { NO_UNIT, PER_INCH, PER_CENTIMETRE };
 
-const struct metadata_room jpeg_room = {MAX_JPEG_PROFILE_BYTES, MAX_JPEG_EXIF_BYTES};
+/* Each piece of extended XMP starts with the digest and size of the whole, and its own offset. */
+enum {
+    EXTENSION_SIZE = XMP_DIGEST_DIGITS,
+    EXTENSION_OFFSET = EXTENSION_SIZE + 4,
+    EXTENSION_HEADER_BYTES = EXTENSION_OFFSET + 4
+};
 
-/* They point into the file. libjpeg's own list of saved segments takes quadratic time. */
+const struct metadata_room jpeg_room = {
+    .profile = MAX_PROFILE_PIECES * (MAX_SEGMENT_BYTES - (sizeof ICC_PREFIX - 1) - 2),
+    .exif = MAX_SEGMENT_BYTES - (sizeof EXIF_PREFIX - 1),
+    .xmp = MAX_XMP_BYTES,
+    .iptc = SIZE_MAX,
+    .jpeg_coding = true,
+    .xmp_extension = true,
+    .comments = true,
+    .binary_comments = true};
+
+/* libjpeg's own list of saved segments takes quadratic time. */
 struct segments {
-    struct bytes exif;
+    struct metadata *metadata;
+    cuimg_warnings *warnings;
     struct bytes profile[MAX_PROFILE_PIECES + 1]; /* by their numbers, which start at 1 */
     int profile_pieces;
 };
@@ -32,31 +63,75 @@ static struct bytes take_segment(j_decompress_ptr codec) {
     return (struct bytes){rest.data + LENGTH_BYTES, length - LENGTH_BYTES};
 }
 
-static boolean on_segment(j_decompress_ptr codec) {
-    struct segments *segments = codec->client_data;
-    struct bytes data = take_segment(codec);
-    if (!segments)
-        return TRUE;
-    if (codec->unread_marker == EXIF_MARKER) {
-        if (segments->exif.size == 0 && starts_with(data, LITERAL_BYTES(EXIF_PREFIX)))
-            segments->exif = data;
-    } else if (take_prefix(&data, LITERAL_BYTES(ICC_PREFIX)) && data.size >= 2) {
-        /* Where a second profile follows, the first one stands. */
-        if (segments->profile_pieces == 0)
-            segments->profile_pieces = data.data[1];
-        if (!segments->profile[data.data[0]].data)
-            segments->profile[data.data[0]] = bytes_after(data, 2);
+/* Where a second profile follows, the first one stands. */
+static void note_profile_piece(struct segments *segments, struct bytes data) {
+    if (segments->profile_pieces == 0)
+        segments->profile_pieces = data.data[1];
+    if (!segments->profile[data.data[0]].data)
+        segments->profile[data.data[0]] = bytes_after(data, 2);
+}
+
+/* Pieces come in any order. A missing one leaves zeros, which no XML has. */
+static bool read_extension_piece(struct xmp *xmp, struct bytes data, size_t bytes_left,
+                                 cuimg_error *error) {
+    struct buffer *whole = &xmp->extension;
+    const struct bytes piece = bytes_after(data, EXTENSION_HEADER_BYTES);
+    const size_t size = load_big_endian(data.data + EXTENSION_SIZE, 4);
+    const size_t offset = load_big_endian(data.data + EXTENSION_OFFSET, 4);
+    if (whole->size == 0 && size > 0 && size <= piece.size + bytes_left) {
+        if (!buffer_reserve(whole, size, error))
+            return false;
+        whole->size = size;
+        memset(whole->data, 0, size);
+        memcpy(xmp->digest, data.data, sizeof xmp->digest);
     }
+    if (offset + piece.size <= whole->size &&
+        memcmp(xmp->digest, data.data, sizeof xmp->digest) == 0)
+        memcpy(whole->data + offset, piece.data, piece.size);
+    return true;
+}
+
+static bool read_segment(j_decompress_ptr codec, struct bytes data, cuimg_error *error) {
+    struct segments *segments = codec->client_data;
+    struct metadata *metadata = segments->metadata;
+    switch (codec->unread_marker) {
+    case JPEG_COM:
+        return comment_add(&metadata->comments, (struct comment){.text = data}, error);
+    case PHOTOSHOP_MARKER:
+        return !take_prefix(&data, LITERAL_BYTES(PHOTOSHOP_PREFIX)) ||
+               append_bytes(&metadata->iptc, data, error);
+    case ICC_MARKER:
+        if (take_prefix(&data, LITERAL_BYTES(ICC_PREFIX)) && data.size >= 2)
+            note_profile_piece(segments, data);
+        return true;
+    default:
+        if (take_prefix(&data, LITERAL_BYTES(EXIF_PREFIX)))
+            return metadata->exif.data.size > 0 || append_bytes(&metadata->exif.data, data, error);
+        if (take_prefix(&data, LITERAL_BYTES(XMP_PREFIX)))
+            return metadata_add_xmp(metadata, data, segments->warnings, error);
+        return !take_prefix(&data, LITERAL_BYTES(EXTENSION_PREFIX)) ||
+               data.size <= EXTENSION_HEADER_BYTES ||
+               read_extension_piece(&metadata->xmp, data, codec->src->bytes_in_buffer, error);
+    }
+}
+
+static boolean on_segment(j_decompress_ptr codec) {
+    const struct bytes data = take_segment(codec);
+    if (codec->client_data && !read_segment(codec, data, trap_error(codec->err)))
+        jpeg_longjmp(codec->err);
     return TRUE;
 }
 
 static bool join_profile(struct buffer *profile, const struct segments *segments,
                          cuimg_error *error) {
     for (int i = 1; i <= segments->profile_pieces; i++) {
-        const struct bytes piece = segments->profile[i];
-        if (!piece.data)
-            return fail(error, CUIMG_ERROR_CORRUPT, "piece %d of the ICC profile is missing", i);
-        if (!buffer_append(profile, piece.data, piece.size, error))
+        if (!segments->profile[i].data) {
+            buffer_free(profile);
+            warning_add(segments->warnings, DAMAGED_PROFILE,
+                        "piece %d of the ICC profile is missing, and the profile is left out", i);
+            return true;
+        }
+        if (!append_bytes(profile, segments->profile[i], error))
             return false;
     }
     return true;
@@ -76,16 +151,18 @@ static struct resolution find_resolution(j_decompress_ptr codec, struct bytes ex
 
 bool read_jpeg_header(j_decompress_ptr codec, struct metadata *metadata, cuimg_warnings *warnings,
                       cuimg_error *error) {
-    struct segments segments = {0};
+    static const int markers[] = {EXIF_XMP_MARKER, ICC_MARKER, PHOTOSHOP_MARKER, JPEG_COM};
+    struct segments segments = {.metadata = metadata, .warnings = warnings};
     codec->client_data = &segments;
-    jpeg_set_marker_processor(codec, EXIF_MARKER, on_segment);
-    jpeg_set_marker_processor(codec, ICC_MARKER, on_segment);
+    for (size_t i = 0; i < COUNT_OF(markers); i++)
+        jpeg_set_marker_processor(codec, markers[i], on_segment);
     jpeg_read_header(codec, TRUE);
     codec->client_data = NULL;
-    if (!exif_adopt(metadata, segments.exif, error))
+    if (!join_profile(&metadata->profile, &segments, error) ||
+        !metadata_finish(metadata, warnings, error))
         return false;
-    metadata->resolution = find_resolution(codec, buffer_bytes(&metadata->exif));
-    return join_profile(&metadata->profile, &segments, error);
+    metadata->resolution = find_resolution(codec, buffer_bytes(&metadata->exif.data));
+    return true;
 }
 
 /* To within what PNG's whole pixels a metre make of a whole number of this unit. */
@@ -116,21 +193,61 @@ static void set_density(j_compress_ptr codec, struct resolution resolution) {
     codec->Y_density = (UINT16)y;
 }
 
+/* jpeg_write_m_byte() makes two calls a byte, and a camera's EXIF has tens of thousands. */
 static void write_segment_bytes(j_compress_ptr codec, struct bytes bytes) {
-    for (size_t i = 0; i < bytes.size; i++)
-        jpeg_write_m_byte(codec, bytes.data[i]);
+    struct jpeg_destination_mgr *to = codec->dest;
+    while (bytes.size > 0) {
+        const size_t size = bytes.size < to->free_in_buffer ? bytes.size : to->free_in_buffer;
+        to->next_output_byte = mempcpy(to->next_output_byte, bytes.data, size);
+        to->free_in_buffer -= size;
+        bytes = bytes_after(bytes, size);
+        if (to->free_in_buffer == 0 && !to->empty_output_buffer(codec))
+            ERREXIT(codec, JERR_CANT_SUSPEND);
+    }
+}
+
+/* Writes the prefix and as much of the data as fits, and returns the rest. */
+static struct bytes write_segment(j_compress_ptr codec, int marker, struct bytes prefix,
+                                  struct bytes data) {
+    const struct bytes rest = bytes_after(data, MAX_SEGMENT_BYTES - prefix.size);
+    data.size -= rest.size;
+    jpeg_write_m_header(codec, marker, (unsigned)(prefix.size + data.size));
+    write_segment_bytes(codec, prefix);
+    write_segment_bytes(codec, data);
+    return rest;
+}
+
+static void write_segments(j_compress_ptr codec, int marker, struct bytes prefix,
+                           struct bytes data) {
+    while (data.size > 0)
+        data = write_segment(codec, marker, prefix, data);
+}
+
+static void write_extension(j_compress_ptr codec, const struct xmp *xmp) {
+    uint8_t prefix[sizeof EXTENSION_PREFIX - 1 + EXTENSION_HEADER_BYTES];
+    uint8_t *header = mempcpy(prefix, EXTENSION_PREFIX, sizeof EXTENSION_PREFIX - 1);
+    memcpy(header, xmp->digest, sizeof xmp->digest);
+    store_big_endian(header + EXTENSION_SIZE, (uint32_t)xmp->extension.size, 4);
+    for (struct bytes rest = buffer_bytes(&xmp->extension); rest.size > 0;) {
+        store_big_endian(header + EXTENSION_OFFSET, (uint32_t)(xmp->extension.size - rest.size), 4);
+        rest = write_segment(codec, EXIF_XMP_MARKER, (struct bytes){prefix, sizeof prefix}, rest);
+    }
 }
 
 void write_jpeg_header(j_compress_ptr codec, const struct metadata *metadata) {
     if (metadata->resolution.x > 0)
         set_density(codec, metadata->resolution);
     jpeg_start_compress(codec, TRUE);
-    if (metadata->exif.size > 0) {
-        const struct bytes prefix = LITERAL_BYTES(EXIF_PREFIX);
-        jpeg_write_m_header(codec, EXIF_MARKER, (unsigned)(prefix.size + metadata->exif.size));
-        write_segment_bytes(codec, prefix);
-        write_segment_bytes(codec, buffer_bytes(&metadata->exif));
-    }
+    write_segments(codec, EXIF_XMP_MARKER, LITERAL_BYTES(EXIF_PREFIX),
+                   buffer_bytes(&metadata->exif.data));
+    write_segments(codec, EXIF_XMP_MARKER, LITERAL_BYTES(XMP_PREFIX),
+                   buffer_bytes(&metadata->xmp.packet));
+    write_extension(codec, &metadata->xmp);
     if (metadata->profile.size > 0)
         jpeg_write_icc_profile(codec, metadata->profile.data, (unsigned)metadata->profile.size);
+    write_segments(codec, PHOTOSHOP_MARKER, LITERAL_BYTES(PHOTOSHOP_PREFIX),
+                   buffer_bytes(&metadata->iptc));
+    struct comment comment;
+    for (struct bytes rest = buffer_bytes(&metadata->comments); take_comment(&rest, &comment);)
+        write_segments(codec, JPEG_COM, (struct bytes){0}, comment.text);
 }

@@ -32,10 +32,8 @@ int tiff_entry_count(const struct tiff *tiff, size_t directory) {
 }
 
 static size_t item_bytes(enum tiff_type type) {
-    /* EXIF 3.0 added a type for UTF-8 text. */
-    enum { UTF8_TYPE = 129 };
     static const uint8_t sizes[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4};
-    return type < COUNT_OF(sizes) ? sizes[type] : (int)type == UTF8_TYPE;
+    return type < COUNT_OF(sizes) ? sizes[type] : type == TIFF_UTF8;
 }
 
 bool tiff_entry(const struct tiff *tiff, size_t directory, int index, struct tiff_entry *entry) {
@@ -65,11 +63,29 @@ double tiff_number(const struct tiff *tiff, const struct tiff_entry *entry) {
     return denominator ? (double)load(tiff, entry->offset, 4) / (double)denominator : 0;
 }
 
-double tiff_find_number(const struct tiff *tiff, size_t directory, uint32_t tag, double absent) {
+struct bytes tiff_value(const struct tiff *tiff, const struct tiff_entry *entry) {
+    return (struct bytes){tiff->bytes.data + entry->offset, entry->size};
+}
+
+bool tiff_find(const struct tiff *tiff, size_t directory, uint32_t tag, struct tiff_entry *entry) {
     const int count = tiff_entry_count(tiff, directory);
-    struct tiff_entry entry;
     for (int i = 0; i < count; i++)
-        if (tiff_entry(tiff, directory, i, &entry) && entry.tag == tag)
-            return tiff_number(tiff, &entry);
-    return absent;
+        if (load(tiff, tiff_entry_offset(directory, i), 2) == tag &&
+            tiff_entry(tiff, directory, i, entry))
+            return true;
+    return false;
+}
+
+struct bytes tiff_find_value(const struct tiff *tiff, size_t directory, uint32_t tag) {
+    struct tiff_entry entry;
+    return tiff_find(tiff, directory, tag, &entry) ? tiff_value(tiff, &entry) : (struct bytes){0};
+}
+
+double tiff_find_number(const struct tiff *tiff, size_t directory, uint32_t tag, double absent) {
+    struct tiff_entry entry;
+    return tiff_find(tiff, directory, tag, &entry) ? tiff_number(tiff, &entry) : absent;
+}
+
+size_t tiff_find_directory(const struct tiff *tiff, size_t directory, uint32_t tag) {
+    return (size_t)tiff_find_number(tiff, directory, tag, 0);
 }

@@ -10,7 +10,14 @@ enum {
     TIFF_OFFSET_BYTES = 4, /* and ends with the offset of the next directory */
 };
 
-enum tiff_type { TIFF_SHORT = 3, TIFF_LONG = 4, TIFF_RATIONAL = 5, TIFF_DIRECTORY = 13 };
+enum tiff_type {
+    TIFF_ASCII = 2,
+    TIFF_SHORT = 3,
+    TIFF_LONG = 4,
+    TIFF_RATIONAL = 5,
+    TIFF_DIRECTORY = 13,
+    TIFF_UTF8 = 129, /* added by EXIF 3.0 */
+};
 
 struct tiff {
     struct bytes bytes;
@@ -39,5 +46,14 @@ bool tiff_is_number(const struct tiff_entry *entry);
 /* That number; else 0. */
 double tiff_number(const struct tiff *tiff, const struct tiff_entry *entry);
 
-/* Likewise for the entry with this tag; `absent` if there is none. */
+/* Of an entry for which tiff_entry() was true. */
+struct bytes tiff_value(const struct tiff *tiff, const struct tiff_entry *entry);
+
+/* The first sound entry with this tag, or its value, which is empty if there is none. */
+bool tiff_find(const struct tiff *tiff, size_t directory, uint32_t tag, struct tiff_entry *entry);
+struct bytes tiff_find_value(const struct tiff *tiff, size_t directory, uint32_t tag);
+
+/* The number in the entry with this tag; `absent` if there is none. */
 double tiff_find_number(const struct tiff *tiff, size_t directory, uint32_t tag, double absent);
+/* The directory that the entry with this tag points to; else 0, where there are no entries. */
+size_t tiff_find_directory(const struct tiff *tiff, size_t directory, uint32_t tag);

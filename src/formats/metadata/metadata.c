@@ -2,34 +2,51 @@
 
 #include <math.h>
 
-#include "formats/bytes.h"
 #include "formats/format.h"
+#include "formats/metadata/colour.h"
+#include "formats/metadata/comments.h"
 #include "formats/metadata/exif.h"
-#include "formats/png/text.h"
+#include "formats/metadata/iptc.h"
+#include "formats/metadata/xmp.h"
 
-enum {
-    ICC_HEADER_BYTES = 128,
-    ICC_COLOUR_SPACE_OFFSET = 16,
-    /* Files hold a ratio as two integers, so one that has changed is given this many steps. */
-    RATIO_STEPS = 10000,
-};
+/* Files hold a ratio as two integers, so one that has changed is given this many steps. */
+enum { RATIO_STEPS = 10000 };
 
-bool metadata_finish(struct metadata *metadata, cuimg_warnings *warnings, cuimg_error *error) {
+/* For an array of pointers to all that the metadata owns. */
+#define BUFFERS_OF(metadata)                                                                       \
+    {                                                                                              \
+        &(metadata)->profile, &(metadata)->png_profile, &(metadata)->exif.data,                    \
+            &(metadata)->xmp.packet, &(metadata)->xmp.extension, &(metadata)->iptc,                \
+            &(metadata)->comments                                                                  \
+    }
+
+bool leave_out_damaged(const char *kind, const char *what, cuimg_warnings *warnings,
+                       cuimg_error *error) {
+    if (error->status != CUIMG_ERROR_CORRUPT && error->status != CUIMG_ERROR_LIMIT)
+        return false;
+    warning_add(warnings, kind, "%s is damaged, and is left out: %s", what, error->message);
+    *error = (cuimg_error){0};
     return true;
 }
 
-static const struct metadata_room *room_of(const struct format *format) {
-    static const struct metadata_room none;
-    return format->room ? format->room : &none;
+bool metadata_add_xmp(struct metadata *metadata, struct bytes packet, cuimg_warnings *warnings,
+                      cuimg_error *error) {
+    struct buffer *first = &metadata->xmp.packet;
+    if (first->size > 0 && !same_bytes(packet, buffer_bytes(first)))
+        warning_add(warnings, DAMAGED_XMP, "a second XMP packet is left out");
+    return first->size > 0 || append_bytes(first, packet, error);
 }
 
-static bool profile_fits(const struct metadata *metadata, struct layout layout,
-                         const struct format *format) {
-    const struct bytes profile = buffer_bytes(&metadata->profile);
-    const bool gray = colour_channels(layout.channels) == 1 && metadata->palette.count == 0;
-    return profile.size >= ICC_HEADER_BYTES && profile.size <= room_of(format)->profile &&
-           starts_with(bytes_after(profile, ICC_COLOUR_SPACE_OFFSET),
-                       gray ? LITERAL_BYTES("GRAY") : LITERAL_BYTES("RGB "));
+bool metadata_finish(struct metadata *metadata, cuimg_warnings *warnings, cuimg_error *error) {
+    double in_exif = 0, in_xmp = 0;
+    colour_finish(metadata, warnings);
+    if (!exif_finish(metadata, &in_exif, warnings, error) ||
+        !xmp_finish(&metadata->xmp, &in_xmp, warnings, error))
+        return false;
+    const double orientation = in_exif != 0 ? in_exif : in_xmp;
+    if (orientation >= UPRIGHT + 1 && orientation <= LAST_ORIENTATION)
+        metadata->orientation = (int)orientation;
+    return iptc_finish(&metadata->iptc, warnings, error);
 }
 
 static struct resolution follow_resolution(struct resolution old, const struct edit *edit) {
@@ -44,69 +61,115 @@ static struct resolution follow_resolution(struct resolution old, const struct e
     return (struct resolution){RATIO_STEPS * x / fmax(x, y), RATIO_STEPS * y / fmax(x, y), true};
 }
 
+static void transpose_coding(struct jpeg_coding *coding) {
+    const struct jpeg_coding old = *coding;
+    for (int c = 0; c < coding->component_count; c++) {
+        coding->components[c].h_sampling = old.components[c].v_sampling;
+        coding->components[c].v_sampling = old.components[c].h_sampling;
+        for (int i = 0; i < 64; i++)
+            coding->components[c].quantisers[i] = old.components[c].quantisers[i % 8 * 8 + i / 8];
+    }
+}
+
+static void strip(struct metadata *metadata) {
+    metadata->resolution = (struct resolution){0};
+    buffer_free(&metadata->exif.data);
+    buffer_free(&metadata->xmp.packet);
+    buffer_free(&metadata->iptc);
+    buffer_free(&metadata->comments);
+}
+
+/* One warning names them all, since a file has only one of a kind. */
+static void leave_out_what_has_no_room(struct metadata *metadata, const struct metadata_room *room,
+                                       const char *format, cuimg_warnings *warnings) {
+    const struct {
+        const char *name;
+        struct buffer *buffer;
+        size_t room;
+        bool matters;
+    } kinds[] = {
+        {", EXIF", &metadata->exif.data, room->exif,
+         metadata->exif.has_text || metadata->exif.has_position},
+        {", XMP", &metadata->xmp.packet, room->xmp, xmp_matters(&metadata->xmp)},
+        {", IPTC", &metadata->iptc, room->iptc, iptc_matters(&metadata->iptc)},
+        {", comments", &metadata->comments, room->comments ? SIZE_MAX : 0,
+         comments_matter(&metadata->comments)},
+    };
+    char names[sizeof ", EXIF, XMP, IPTC, comments"], *end = names;
+    bool too_large = false;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (kinds[i].buffer->size <= kinds[i].room)
+            continue;
+        buffer_free(kinds[i].buffer);
+        too_large |= kinds[i].room > 0;
+        if (kinds[i].matters || kinds[i].room > 0)
+            end = stpcpy(end, kinds[i].name);
+    }
+    if (end > names)
+        warning_add(warnings, "metadata left out", "left out, for want of %s in a .%s file: %s",
+                    too_large ? "room" : "a place", format, names + strlen(", "));
+}
+
 bool metadata_follow(struct metadata *metadata, const struct edit *edit,
                      const struct format *format, const struct write_options *options,
                      cuimg_warnings *warnings, cuimg_error *error) {
-    if (options->strip) {
-        metadata_free(metadata);
-        metadata->resolution = (struct resolution){0};
-        return true;
-    }
-    if (metadata->profile.size > 0 && !profile_fits(metadata, edit->layout, format)) {
-        buffer_free(&metadata->profile);
-        buffer_free(&metadata->png_profile);
-        warning_add(warnings, PROFILE_DROPPED,
-                    "the ICC profile does not fit the result, and is dropped");
-    }
+    static const struct metadata_room no_room;
+    const struct metadata_room *room = format->room ? format->room : &no_room;
+    struct revision revision = revision_of(edit, metadata->width, metadata->height);
+    revision.strip_gps = options->strip_gps;
+    revision.warnings = warnings;
+    if (options->strip)
+        strip(metadata);
     metadata->resolution = follow_resolution(metadata->resolution, edit);
-    if (edit->oriented && metadata->orientation != 0) {
-        reset_xmp_orientation(&metadata->png_text);
+    if (edit->oriented)
         metadata->orientation = 0;
-    }
-    if (room_of(format)->exif == 0)
-        buffer_free(&metadata->exif);
-    if (!exif_follow(&metadata->exif, edit, error))
+    if (edit->transposed)
+        transpose_coding(&metadata->jpeg_coding);
+    if (options->keep_quality && room->jpeg_coding && metadata->jpeg_coding.component_count == 0)
+        warning_add(warnings, "quality not kept",
+                    "the input is no gray or YCbCr JPEG, so it has no quality to keep; %d is used",
+                    options->quality);
+    comments_follow(&metadata->comments, &revision, room);
+    if (room->iptc > 0)
+        iptc_follow(&metadata->iptc, &revision);
+    if ((room->exif > 0 && !exif_follow(&metadata->exif, &revision, error)) ||
+        (room->xmp > 0 && !xmp_follow(&metadata->xmp, &revision, room, error)))
         return false;
-    return metadata->exif.size <= room_of(format)->exif ||
-           fail_with_remedy(error, CUIMG_REMEDY_STRIP, CUIMG_ERROR_UNSUPPORTED,
-                            "a .%s file cannot hold %zu bytes of EXIF", format->name,
-                            metadata->exif.size);
+    leave_out_what_has_no_room(metadata, room, format->name, warnings);
+    return colour_follow(metadata, edit->layout, room, options, warnings, error);
 }
 
 void metadata_describe(const struct metadata *metadata, cuimg_file_info *info) {
     const double to_inches = metadata->resolution.ratio_only ? 0 : METRES_PER_INCH;
-    info->orientation = metadata->orientation ? metadata->orientation : 1;
+    info->orientation = metadata->orientation ? metadata->orientation : UPRIGHT;
     info->dpi_x = metadata->resolution.x * to_inches;
     info->dpi_y = metadata->resolution.y * to_inches;
     info->has_profile = metadata->profile.size > 0;
-    info->has_colour_chunks = metadata->png_colour.size > 0;
-    info->has_exif = metadata->exif.size > 0;
-    info->has_text = metadata->png_text.size > 0;
-}
-
-static bool copy_buffer(struct buffer *to, const struct buffer *from, cuimg_error *error) {
-    return buffer_append(to, from->data, from->size, error);
+    info->has_colour_chunks = metadata->colour_tags.count > 0;
+    info->has_exif = metadata->exif.data.size > 0;
+    info->has_xmp = metadata->xmp.packet.size > 0;
+    info->has_iptc = iptc_data_sets(&metadata->iptc).size > 0;
+    info->has_gps = metadata->exif.has_position || xmp_has_position(&metadata->xmp) ||
+                    comments_have_position(&metadata->comments);
+    info->has_text = metadata->comments.size > 0;
 }
 
 bool metadata_copy(struct metadata *to, const struct metadata *from, cuimg_error *error) {
-    *to = (struct metadata){.orientation = from->orientation,
-                            .palette = from->palette,
-                            .resolution = from->resolution,
-                            .jpeg_coding = from->jpeg_coding};
-    if (copy_buffer(&to->profile, &from->profile, error) &&
-        copy_buffer(&to->exif, &from->exif, error) &&
-        copy_buffer(&to->png_profile, &from->png_profile, error) &&
-        copy_buffer(&to->png_colour, &from->png_colour, error) &&
-        copy_buffer(&to->png_text, &from->png_text, error))
-        return true;
-    metadata_free(to);
-    return false;
+    *to = *from;
+    struct buffer *const buffers[] = BUFFERS_OF(to);
+    bool ok = true;
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+        const struct bytes original = buffer_bytes(buffers[i]);
+        *buffers[i] = (struct buffer){0};
+        ok = ok && append_bytes(buffers[i], original, error);
+    }
+    if (!ok)
+        metadata_free(to);
+    return ok;
 }
 
 void metadata_free(struct metadata *metadata) {
-    buffer_free(&metadata->profile);
-    buffer_free(&metadata->exif);
-    buffer_free(&metadata->png_profile);
-    buffer_free(&metadata->png_colour);
-    buffer_free(&metadata->png_text);
+    struct buffer *const buffers[] = BUFFERS_OF(metadata);
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_free(buffers[i]);
 }

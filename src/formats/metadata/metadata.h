@@ -1,10 +1,12 @@
-/* What a file holds besides its pixels. All zero is none. */
+/* What a file holds besides its pixels, in no format's own terms. All zero is none.
+ *
+ * A reader fills the struct with what it finds, unchecked, and calls metadata_finish(). A writer
+ * declares its room, and writes whatever metadata_follow() has left. */
 #pragma once
 
-#include "core/memory.h"
-#include "core/transform.h"
 #include "cuimg/files.h"
-#include "kernels/common/view.h"
+#include "formats/metadata/colour_tags.h"
+#include "formats/metadata/edit.h"
 
 enum { MAX_PALETTE_COLOURS = 256 };
 
@@ -31,42 +33,70 @@ struct jpeg_coding {
     } components[3];
 };
 
+struct exif {
+    struct buffer data; /* from the TIFF header on */
+    /* Found by metadata_finish(). */
+    bool has_position;
+    bool has_text;       /* a name, a date or a notice: more than a description of the file */
+    bool says_adobe_rgb; /* as cameras do, without a profile */
+};
+
+enum { XMP_DIGEST_DIGITS = 32 };
+
+struct xmp {
+    struct buffer packet;
+    /* What did not fit into the packet, and the digest by which that names it. Between
+     * metadata_finish() and metadata_follow() everything is in the packet. */
+    struct buffer extension;
+    char digest[XMP_DIGEST_DIGITS];
+    unsigned roles; /* found by metadata_finish(): a bit for each enum xmp_role in the packet */
+};
+
 struct metadata {
-    int orientation; /* EXIF's 2 to 8 where the stored pixels are not upright */
+    int64_t width, height; /* of the stored pixels */
+    int orientation;       /* EXIF's 2 to 8 where they are not upright */
     struct palette palette;
     struct resolution resolution;
     struct jpeg_coding jpeg_coding;
-    struct buffer profile; /* ICC */
-    struct buffer exif;    /* from the TIFF header on */
-    /* Whole chunks, which only a PNG can take over. */
-    struct buffer png_profile; /* iCCP: `profile` again, named and compressed */
-    struct buffer png_colour;  /* sRGB, gAMA, cHRM, cICP */
-    struct buffer png_text;    /* tEXt, zTXt, iTXt */
+    struct buffer profile;     /* ICC */
+    struct buffer png_profile; /* the iCCP chunk that it came in, which saves compressing it */
+    struct colour_tags colour_tags;
+    struct exif exif;
+    struct xmp xmp;
+    struct buffer iptc;     /* Photoshop's resources; a reader may also give bare IPTC data sets */
+    struct buffer comments; /* see comments.h */
 };
 
-/* How the steps changed a picture, so that its metadata can follow. */
-struct edit {
-    bool oriented;              /* the orientation was applied */
-    bool transposed;            /* what was horizontal is now vertical */
-    double scale_x, scale_y;    /* along the result's axes */
-    struct transform transform; /* from the pixels as they were stored */
-    struct layout layout;       /* of the result */
-    int64_t width, height;      /* likewise */
-};
-
-/* The most bytes of each kind that a format can hold; 0 where it has no place for that kind. */
+/* What a format has a place for. */
 struct metadata_room {
-    size_t profile, exif;
+    size_t profile, exif, xmp, iptc; /* the most bytes; 0 for no place */
+    bool jpeg_coding, xmp_extension, colour_tags, comments;
+    bool binary_comments; /* they may hold zeros */
+    bool named_comments;  /* each has a keyword, so there is a place for bookkeeping too */
 };
-
-/* A reader's last call: settles what one kind of metadata says about another. */
-bool metadata_finish(struct metadata *metadata, cuimg_warnings *warnings, cuimg_error *error);
 
 struct format;
 struct write_options;
 
-/* The kind of warning for a colour profile that does not fit the result. */
+/* Kinds of warning. */
 #define PROFILE_DROPPED "colour profile left out"
+#define DAMAGED_PROFILE "damaged colour description"
+#define DAMAGED_EXIF "damaged EXIF"
+#define DAMAGED_XMP "damaged XMP"
+#define DAMAGED_IPTC "damaged IPTC"
+#define DAMAGED_COMMENT "damaged comment"
+
+/* For a reader, after a call failed on the content of `what`: turns the error into a warning of
+ * this kind. False if the failure had another cause. */
+bool leave_out_damaged(const char *kind, const char *what, cuimg_warnings *warnings,
+                       cuimg_error *error);
+
+/* For a reader of a format that can hold several packets. The first stands. */
+bool metadata_add_xmp(struct metadata *metadata, struct bytes packet, cuimg_warnings *warnings,
+                      cuimg_error *error);
+
+/* Leaves out what is damaged, with a warning, and finds the orientation. */
+bool metadata_finish(struct metadata *metadata, cuimg_warnings *warnings, cuimg_error *error);
 
 /* Makes the metadata true of the edited picture, and fit to be written in `format`. */
 bool metadata_follow(struct metadata *metadata, const struct edit *edit,

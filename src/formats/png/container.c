@@ -5,8 +5,15 @@
 
 #include "formats/png/chunk.h"
 #include "formats/png/inflate.h"
+#include "formats/png/text.h"
 
-const struct metadata_room png_room = {MAX_INFLATED_CHUNK_BYTES, MAX_CHUNK_LENGTH};
+const struct metadata_room png_room = {.profile = MAX_INFLATED_CHUNK_BYTES,
+                                       .exif = MAX_CHUNK_LENGTH,
+                                       .xmp = MAX_CHUNK_LENGTH / 2,
+                                       .iptc = MAX_CHUNK_LENGTH / 4,
+                                       .colour_tags = true,
+                                       .comments = true,
+                                       .named_comments = true};
 
 int png_bit_depth(struct layout layout, const struct write_options *options) {
     return options->bilevel ? 1 : 8 * sample_bytes(layout.type);
@@ -39,6 +46,14 @@ static bool write_header(struct sink *sink, struct shape shape, bool indexed,
     fields[IHDR_COLOUR_TYPE] =
         (uint8_t)(indexed ? INDEXED : png_colour_type(shape.layout.channels));
     return write_png_chunk(sink, "IHDR", (struct bytes){fields, sizeof fields}, error);
+}
+
+static bool write_colour_tags(struct sink *sink, const struct colour_tags *tags,
+                              cuimg_error *error) {
+    for (const struct colour_tag *tag = tags->list; tag < tags->list + tags->count; tag++)
+        if (!write_png_chunk(sink, colour_tag_name(tag), colour_tag_value(tag), error))
+            return false;
+    return true;
 }
 
 static bool write_profile(struct sink *sink, const struct metadata *metadata, cuimg_error *error) {
@@ -88,13 +103,13 @@ bool write_png_head(struct sink *sink, struct shape shape, const struct metadata
     const bool indexed = metadata->palette.count > 0;
     return write_bytes(sink, LITERAL_BYTES(PNG_SIGNATURE), error) &&
            write_header(sink, shape, indexed, options, error) &&
-           write_bytes(sink, buffer_bytes(&metadata->png_colour), error) &&
+           write_colour_tags(sink, &metadata->colour_tags, error) &&
            write_profile(sink, metadata, error) &&
            (!indexed || write_palette(sink, &metadata->palette, error)) &&
            (metadata->resolution.x == 0 || write_resolution(sink, metadata->resolution, error)) &&
-           (metadata->exif.size == 0 ||
-            write_png_chunk(sink, "eXIf", buffer_bytes(&metadata->exif), error)) &&
-           write_bytes(sink, buffer_bytes(&metadata->png_text), error);
+           (metadata->exif.data.size == 0 ||
+            write_png_chunk(sink, "eXIf", buffer_bytes(&metadata->exif.data), error)) &&
+           write_text_chunks(sink, metadata, error);
 }
 
 bool write_png_tail(struct sink *sink, cuimg_error *error) {

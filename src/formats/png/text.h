@@ -1,11 +1,13 @@
-/* PNG's text chunks, some of which hide other kinds of metadata. */
+/* PNG's text chunks, which hold comments, XMP, and the kinds of metadata that have no chunk. */
 #pragma once
 
+#include "core/sink.h"
 #include "formats/metadata/metadata.h"
 #include "formats/png/chunk.h"
 
-/* Keeps the chunk in metadata->png_text, unless it could hold a preview. */
-bool read_text_chunk(struct metadata *metadata, const struct chunk *chunk, cuimg_error *error);
+/* Fails for a damaged chunk, of which nothing is then kept. */
+bool read_text_chunk(struct metadata *metadata, const struct chunk *chunk, cuimg_warnings *warnings,
+                     cuimg_error *error);
 
-/* XMP repeats EXIF's orientation, and a reader that believed it would turn the picture again. */
-void reset_xmp_orientation(struct buffer *text_chunks);
+/* XMP, IPTC and the comments. */
+bool write_text_chunks(struct sink *sink, const struct metadata *metadata, cuimg_error *error);

@@ -1,0 +1,37 @@
+/* The tags of EXIF that cuimg looks at. */
+#pragma once
+
+enum exif_tag {
+    TAG_GPS_VERSION = 0x0000,            /* in the GPS directory */
+    TAG_INTEROPERABILITY_INDEX = 0x0001, /* in the interoperability directory */
+    TAG_IMAGE_WIDTH = 0x0100,
+    TAG_IMAGE_HEIGHT = 0x0101,
+    TAG_MAKE = 0x010f,
+    TAG_STRIP_OFFSETS = 0x0111,
+    TAG_ORIENTATION = 0x0112,
+    TAG_STRIP_SIZES = 0x0117,
+    TAG_X_RESOLUTION = 0x011a,
+    TAG_Y_RESOLUTION = 0x011b,
+    TAG_RESOLUTION_UNIT = 0x0128,
+    TAG_SOFTWARE = 0x0131,
+    TAG_FILE_DATE = 0x0132,
+    TAG_SUBIMAGES = 0x014a,
+    TAG_THUMBNAIL_OFFSET = 0x0201,
+    TAG_THUMBNAIL_SIZE = 0x0202,
+    TAG_XMP = 0x02bc,
+    TAG_IPTC = 0x83bb,
+    TAG_PHOTOSHOP = 0x8649,
+    TAG_EXIF_DIRECTORY = 0x8769,
+    TAG_GPS_DIRECTORY = 0x8825,
+    TAG_SUBJECT_AREA = 0x9214,
+    TAG_MAKER_NOTE = 0x927c,
+    TAG_USER_COMMENT = 0x9286,
+    TAG_FIRST_WINDOWS_TEXT = 0x9c9b, /* title, comment, author, keywords, subject */
+    TAG_LAST_WINDOWS_TEXT = 0x9c9f,
+    TAG_PIXEL_WIDTH = 0xa002,
+    TAG_PIXEL_HEIGHT = 0xa003,
+    TAG_INTEROPERABILITY_DIRECTORY = 0xa005,
+    TAG_X_FOCAL_PLANE = 0xa20e,
+    TAG_Y_FOCAL_PLANE = 0xa20f,
+    TAG_SUBJECT_LOCATION = 0xa214,
+};
