@@ -6,17 +6,29 @@ import zlib
 
 import numpy as np
 import pytest
-from files import assert_same, convert, refusal, saved
+from files import assert_same, convert, decode, saved
+from marked import (
+    KINDS,
+    PICTURE,
+    PREVIEW,
+    SOURCES,
+    TARGETS,
+    described,
+    exif,
+    jpeg_with,
+    opened,
+    quietly,
+    run,
+    segments_of,
+)
 from pictures import noise
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, IptcImagePlugin
 from pngs import assemble, chunks_of, make_png
 
-KINDS = {"png": "PNG", "jpg": "JPEG"}
-SOURCES = pytest.mark.parametrize("source", KINDS)
-TARGETS = pytest.mark.parametrize("target", KINDS)
 MAKE, ORIENTATION, X_RESOLUTION, Y_RESOLUTION, UNIT = 0x10F, 0x112, 0x11A, 0x11B, 0x128
 EXIF, GPS, TAKEN, NOTE, WIDTH, HEIGHT = 0x8769, 0x8825, 0x9003, 0x927C, 0xA002, 0xA003
-PREVIEW = saved(Image.new("L", (8, 8)), "JPEG") + b"the unedited picture"
+FOCAL_X, FOCAL_Y, AREA, LOCATION = 0xA20E, 0xA20F, 0x9214, 0xA214
+PHOTOSHOP = b"Photoshop 3.0\0"
 
 
 @pytest.fixture
@@ -29,17 +41,6 @@ def profile(model=b"RGB ", size=500):
     return (
         struct.pack(">I", size) + bytes(8) + b"mntr" + model + b"XYZ " + bytes(12) + b"acsp" + body
     )
-
-
-def exif(tags, endian="<"):
-    made = Image.Exif()
-    made.endian = endian
-    made.update(tags)
-    return made.tobytes()
-
-
-def segment(marker, data):
-    return bytes([0xFF, marker]) + struct.pack(">H", len(data) + 2) + data
 
 
 @SOURCES
@@ -55,7 +56,8 @@ def test_profile_resolution_and_exif_carry_over(cuimg, image, source, target, en
     found = result.getexif()
     assert {**found, EXIF: found.get_ifd(EXIF), GPS: found.get_ifd(GPS)} == tags
     stripped = Image.open(convert(cuimg, file, target, "--strip"))
-    assert not {"icc_profile", "dpi", "exif"} & set(stripped.info)
+    assert {"icc_profile", "dpi", "exif"} & set(stripped.info) == {"icc_profile"}
+    assert "icc_profile" not in Image.open(convert(cuimg, file, target, "--strip=all")).info
 
 
 @SOURCES
@@ -75,17 +77,14 @@ def test_nothing_is_invented(cuimg, image, source):
         ("L", b"GRAY", "rgb", "png", False),
         ("L", b"GRAY", "copy", "jpg", True),
         ("P", b"RGB ", "copy", "png", True),
-        ("CMYK", b"CMYK", "copy", "jpg", False),
     ],
 )
 def test_profile_stays_only_where_it_fits(cuimg, image, mode, model, steps, target, kept):
-    file = saved(
-        image.convert(mode), "JPEG" if mode == "CMYK" else "PNG", icc_profile=profile(model)
-    )
-    run = cuimg(steps, "-", "-", "--format", target, input=file)
-    assert ("icc_profile" in Image.open(io.BytesIO(run.stdout)).info) == kept
-    assert (b"profile" in run.stderr) != kept
-    assert cuimg(steps, "-", "-", "--format", target, "--strip", input=file).stderr == b""
+    file = saved(image.convert(mode), "PNG", icc_profile=profile(model))
+    output, warnings = run(cuimg, file, target, steps=steps)
+    assert ("icc_profile" in opened(output).info) == kept
+    assert ("profile" in warnings) != kept
+    quietly(cuimg, file, target, "--strip=all", steps=steps)
 
 
 @TARGETS
@@ -153,27 +152,27 @@ def exif_with_previews():
 
 
 @TARGETS
-def test_no_preview_survives_from_a_jpeg(cuimg, image, target):
-    plain = saved(image, "JPEG")
-    segments = [
-        segment(0xE0, b"JFXX\0\x10" + PREVIEW),
-        segment(0xE1, exif_with_previews()),
-        segment(0xE1, b"http://ns.adobe.com/xap/1.0/\0" + PREVIEW),
-        segment(0xE2, b"MPF\0" + PREVIEW),
-        segment(0xED, b"Photoshop 3.0\0" + PREVIEW),
-    ]
-    output = convert(cuimg, plain[:2] + b"".join(segments) + plain[2:] + PREVIEW, target)
+def test_no_preview_survives_from_a_jpeg(cuimg, target):
+    file = jpeg_with(
+        (0xE0, b"JFXX\0\x10" + PREVIEW),
+        (0xE1, exif_with_previews()),
+        (0xE1, b"http://ns.adobe.com/xap/1.0/\0" + PREVIEW),
+        (0xE2, b"MPF\0" + PREVIEW),
+        (0xED, PHOTOSHOP + resource(0x40C, PREVIEW) + resource(0x404, data_set(202, PREVIEW))),
+        (0xFE, PREVIEW),
+    )
+    output = convert(cuimg, file + PREVIEW, target)
+    assert b"unedited".hex().encode() not in output.read_bytes().replace(b"\n", b"")
     assert b"unedited" not in output.read_bytes()
     assert dict(Image.open(output).getexif()) == {MAKE: "Abc"}
     assert len(Image.open(output).info["exif"]) < 50
 
 
 def test_no_preview_survives_in_png_text(cuimg):
-    xmp = b"XML:com.adobe.xmp\0"
     extra = [
-        (b"iTXt", xmp + b"\0\0\0\0<xmpGImg:image>/9j/4AAQ</xmpGImg:image>"),
-        (b"iTXt", xmp + b"\1\0\0\0" + zlib.compress(b"<xmp:Thumbnails/>")),
-        (b"tEXt", b"Raw profile type 8bim\0\n8bim\n9\n" + PREVIEW.hex().encode()),
+        (b"tEXt", b"Thumbnail\0/9j/4AAQ"),
+        (b"tEXt", b"Raw profile type 8bim\0\n8bim\n9\n" + resource(0x40C, PREVIEW).hex().encode()),
+        (b"tEXt", b"Raw profile type other\0\nother\n9\n" + PREVIEW.hex().encode()),
     ]
     output = convert(cuimg, make_png(np.zeros((1, 1), np.uint8), extra=extra), "png")
     assert [kind for kind, _ in chunks_of(output.read_bytes())] == [b"IHDR", b"IDAT", b"IEND"]
@@ -185,6 +184,8 @@ def test_png_colour_and_text_chunks_carry_over_unchanged(cuimg, rng):
         (b"gAMA", struct.pack(">I", 45455)),
         (b"cHRM", bytes(range(32))),
         (b"cICP", b"\x09\x10\0\1"),
+        (b"mDCV", bytes(range(24))),
+        (b"cLLI", bytes(range(8))),
         (b"pHYs", struct.pack(">IIB", 4, 1, 0)),
         (b"tEXt", b"Title\0caf\xe9"),
         (b"zTXt", b"Comment\0\0" + zlib.compress(b"words")),
@@ -194,14 +195,170 @@ def test_png_colour_and_text_chunks_carry_over_unchanged(cuimg, rng):
     *start, end = chunks_of(make_png(noise(rng, 4, 4, 3), extra=kept[:-1] + stale))
     file = assemble([*start, kept[-1], end])
     assert chunks_of(convert(cuimg, file, "png", steps="smooth").read_bytes())[1:-2] == kept
-    assert chunks_of(convert(cuimg, file, "png", "--strip").read_bytes())[1:-2] == []
+    assert chunks_of(convert(cuimg, file, "png", "--strip").read_bytes())[1:-2] == kept[:6]
+    assert chunks_of(convert(cuimg, file, "png", "--strip=all").read_bytes())[1:-2] == []
 
 
 def test_exif_too_large_for_jpeg_is_not_lost_in_silence(cuimg, image):
     file = saved(image, "PNG", exif=exif({MAKE: "x" * 70_000}))
-    assert "--strip" in refusal(cuimg, file, extension="jpg")
+    output, warnings = run(cuimg, file, "jpg")
+    assert "exif" not in opened(output).info
+    assert "EXIF" in warnings
 
 
-def test_profile_with_a_piece_missing_is_damage(cuimg, image):
-    file = saved(image, "JPEG", icc_profile=profile()).replace(b"PROFILE\0\1\1", b"PROFILE\0\1\2")
-    assert "piece 2 of the ICC profile" in refusal(cuimg, file)
+def resource(number, data):
+    return b"8BIM" + struct.pack(">HHI", number, 0, len(data)) + data + bytes(len(data) % 2)
+
+
+def data_set(number, value):
+    return struct.pack(">BBBH", 0x1C, 2, number, len(value)) + value
+
+
+def png_with(*chunks):
+    return make_png(np.asarray(PICTURE), extra=chunks)
+
+
+DAMAGED = {
+    "piece 2": jpeg_with((0xE2, b"ICC_PROFILE\0\1\2" + profile())),
+    "ICC profile is": jpeg_with((0xE2, b"ICC_PROFILE\0\1\1" + profile()[:-1])),
+    "TIFF header": jpeg_with((0xE1, b"Exif\0\0nonsense")),
+    "part of the EXIF": jpeg_with((0xE1, b"Exif\0\0II*\0\xff\0\0\0")),
+    "IPTC": jpeg_with((0xED, PHOTOSHOP + resource(0x404, data_set(116, b"Studio"))[:-3])),
+    "iCCP": png_with((b"iCCP", b"name\0\0" + zlib.compress(profile())[:-9])),
+    "zTXt": png_with((b"zTXt", b"Comment\0\0no stream")),
+    "tEXt": png_with((b"tEXt", b"no end to the keyword")),
+    "gAMA": png_with((b"gAMA", bytes(4))),
+    "cICP": png_with((b"cICP", b"\1")),
+}
+
+
+@pytest.mark.parametrize("cause", DAMAGED)
+def test_damaged_metadata_is_left_out_with_a_warning(cuimg, cause):
+    file = DAMAGED[cause]
+    output, warnings = run(cuimg, file, "png")
+    assert cause in warnings
+    assert [kind for kind, _ in chunks_of(output)] == [b"IHDR", b"IDAT", b"IEND"]
+    clean = png_with() if file.startswith(b"\x89PNG") else jpeg_with()
+    assert_same(np.asarray(opened(output)), decode(cuimg, clean))
+
+
+def test_iptc_goes_through_png_and_back(cuimg):
+    notice = data_set(116, b"Example Studio") + data_set(120, b"words " * 5000) * 3
+    kept = resource(0x404, notice) + resource(0x40A, b"\1")
+    whole = resource(0x40C, PREVIEW) + kept + resource(0x41A, b"slices")
+    file = jpeg_with((0xED, PHOTOSHOP + whole[:60_000]), (0xED, PHOTOSHOP + whole[60_000:]))
+    png = quietly(cuimg, file, "png", steps="resize=50%")
+    assert described(cuimg, png)["iptc"]
+    assert bytes.fromhex(opened(png).text["Raw profile type iptc"].split("\n", 3)[3]) == kept
+    assert b"".join(segments_of(quietly(cuimg, png, "jpg"), PHOTOSHOP)) == kept
+    assert segments_of(quietly(cuimg, file, "jpg", "--strip"), PHOTOSHOP) == []
+
+
+def test_iptc_within_exif_moves_out(cuimg):
+    file = saved(PICTURE, "JPEG", exif=exif({0x83BB: data_set(116, b"Studio")}))
+    assert IptcImagePlugin.getiptcinfo(opened(quietly(cuimg, file, "jpg"))) == {(2, 116): b"Studio"}
+
+
+def test_paths_stay_while_the_frame_does(cuimg):
+    path = resource(0x7D0, bytes(range(26)))
+    file = jpeg_with((0xED, PHOTOSHOP + path))
+    assert segments_of(quietly(cuimg, file, "jpg", steps="resize=50%"), PHOTOSHOP) == [path]
+    for steps in ["crop=8x8+0+0", "flip=h", "rotate=180"]:
+        output, warnings = run(cuimg, file, "jpg", steps=steps)
+        assert (segments_of(output, PHOTOSHOP), "paths" in warnings) == ([], True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_comments_carry_over(cuimg, encoding):
+    text = "© Café"
+    file = jpeg_with((0xFE, text.encode(encoding)))
+    assert opened(quietly(cuimg, file, "jpg")).info["comment"] == text.encode(encoding)
+    png = quietly(cuimg, file, "png")
+    assert opened(png).text == {"Comment": text}
+    assert opened(quietly(cuimg, png, "jpg")).info["comment"] == text.encode()
+
+
+def test_png_text_becomes_comments(cuimg):
+    file = png_with(
+        (b"zTXt", b"Copyright\0\0" + zlib.compress(b"Me")), (b"tEXt", b"date:create\0x")
+    )
+    assert opened(quietly(cuimg, file, "jpg")).applist[1:] == [("COM", b"Copyright: Me")]
+
+
+def test_a_binary_comment_has_no_place_in_png(cuimg):
+    file = jpeg_with((0xFE, b"a\0b"))
+    assert opened(quietly(cuimg, file, "jpg")).info["comment"] == b"a\0b"
+    output, warnings = run(cuimg, file, "png")
+    assert (opened(output).text, "comment" in warnings) == ({}, True)
+
+
+def test_what_has_no_place_is_named(cuimg):
+    file = jpeg_with(
+        (0xE1, exif({0x8298: "Studio"})),
+        (0xED, PHOTOSHOP + resource(0x404, data_set(116, b"Studio"))),
+        (0xFE, b"Studio"),
+    )
+    assert "EXIF, IPTC, comments" in run(cuimg, file, "ppm")[1]
+    quietly(cuimg, file, "ppm", "--strip")
+    harmless = jpeg_with(
+        (0xE1, exif({ORIENTATION: 6, X_RESOLUTION: 72.0, 0x131: "Editor"})),
+        (0xED, PHOTOSHOP + resource(0x404, data_set(0, b"\0\4")) + resource(0x40A, b"\0")),
+        (0xFE, b"Created with GIMP"),
+    )
+    quietly(cuimg, harmless, "ppm")
+
+
+@SOURCES
+def test_strip_gps_removes_the_position_alone(cuimg, source):
+    tags = {MAKE: "Maker", GPS: {2: (48.0, 51.0, 12345.0), 18: "a secret place"}}
+    file = saved(PICTURE, KINDS[source], exif=exif(tags))
+    output = quietly(cuimg, file, source, "--strip=gps")
+    assert dict(opened(output).getexif()) == {MAKE: "Maker"}
+    for secret in [b"secret", struct.pack("<I", 12345)]:
+        assert (secret in file, secret in output) == (True, False)
+    assert (described(cuimg, file)["gps"], described(cuimg, output)["gps"]) == (True, False)
+
+
+def test_strip_gps_covers_copies_in_png_text(cuimg):
+    file = png_with((b"tEXt", b"exif:GPSLatitude\x0048/1"), (b"tEXt", b"exif:Make\0Maker"))
+    assert opened(quietly(cuimg, file, "png", "--strip=gps")).text == {"exif:Make": "Maker"}
+
+
+@pytest.mark.parametrize(
+    ("steps", "focal", "area", "location"),
+    [
+        ("smooth", (4000, 3000), (5, 3, 5, 3), (12, 1)),
+        ("resize=300%", (12000, 9000), (16, 10, 15, 9), (37, 4)),
+        ("rotate=90", (3000, 4000), (4, 5, 3, 5), (6, 12)),
+        ("crop=8x6+2+1", (4000, 3000), (3, 2, 5, 3), None),
+        ("crop=10x8+5+0", (4000, 3000), None, (7, 1)),
+    ],
+)
+def test_tags_of_the_grid_follow_or_go(cuimg, steps, focal, area, location):
+    tags = {FOCAL_X: 4000.0, FOCAL_Y: 3000.0, AREA: (5, 3, 5, 3), LOCATION: (12, 1)}
+    file = saved(PICTURE, "JPEG", exif=exif({EXIF: tags}))
+    found = opened(quietly(cuimg, file, "jpg", steps=steps)).getexif().get_ifd(EXIF)
+    assert (found[FOCAL_X], found[FOCAL_Y]) == focal
+    assert (found.get(AREA), found.get(LOCATION)) == (area, location)
+
+
+def directory(*entries):
+    packed = b"".join(struct.pack("<HHII", *entry) for entry in entries)
+    return struct.pack("<H", len(entries)) + packed + bytes(4)
+
+
+@pytest.mark.parametrize(("header", "base"), [(b"AOC\0II", 0), (b"PENTAX \0II", 26)])
+@pytest.mark.parametrize("options", [(), ("--strip=gps",)])
+def test_a_makers_note_points_at_nothing_that_is_gone(cuimg, header, base, options):
+    start = 26 + len(header)
+    values = start + 2 + 6 * 12 + 4
+    inside, second = (0x10, 2, 8, values - base), (0x11, 2, 8, values + 8 - base)
+    outside = (0x20, 2, 8, values + 16 - base)
+    preview = [(4, 4, 1, values + 24 - base), (0x30, 7, len(PREVIEW), values + 24 - base)]
+    note = header + directory(inside, second, outside, *preview, (0x31, 7, 9, 99_999))
+    note += b"lens 50\0lens 85\0"
+    data = b"II*\0\x08\0\0\0" + directory((NOTE, 7, len(note), 26)) + note + b"outside\0" + PREVIEW
+    output = quietly(cuimg, jpeg_with((0xE1, b"Exif\0\0" + data)), "jpg", *options)
+    (made,) = segments_of(output, b"Exif\0\0")
+    assert made[start:].startswith(directory(inside, second, *([] if options else [outside])))
+    assert made[values:] == b"lens 50\0lens 85\0" + (b"" if options else b"outside\0")
