@@ -23,6 +23,7 @@ from marked import (
 )
 from pictures import noise
 from PIL import Image, ImageOps, IptcImagePlugin
+from PIL.TiffImagePlugin import IFDRational
 from pngs import assemble, chunks_of, make_png
 
 MAKE, ORIENTATION, X_RESOLUTION, Y_RESOLUTION, UNIT = 0x10F, 0x112, 0x11A, 0x11B, 0x128
@@ -335,11 +336,22 @@ def test_strip_gps_covers_copies_in_png_text(cuimg):
     ],
 )
 def test_tags_of_the_grid_follow_or_go(cuimg, steps, focal, area, location):
-    tags = {FOCAL_X: 4000.0, FOCAL_Y: 3000.0, AREA: (5, 3, 5, 3), LOCATION: (12, 1)}
+    tags = {
+        FOCAL_X: IFDRational(4000),
+        FOCAL_Y: IFDRational(3000),
+        AREA: (5, 3, 5, 3),
+        LOCATION: (12, 1),
+    }
     file = saved(PICTURE, "JPEG", exif=exif({EXIF: tags}))
     found = opened(quietly(cuimg, file, "jpg", steps=steps)).getexif().get_ifd(EXIF)
     assert (found[FOCAL_X], found[FOCAL_Y]) == focal
     assert (found.get(AREA), found.get(LOCATION)) == (area, location)
+
+
+def test_a_tag_of_the_grid_that_cannot_be_read_goes(cuimg):
+    file = saved(PICTURE, "JPEG", exif=exif({EXIF: {FOCAL_X: "4000"}}))
+    for steps, left in [("smooth", {FOCAL_X: "4000"}), ("resize=50%", {})]:
+        assert opened(quietly(cuimg, file, "jpg", steps=steps)).getexif().get_ifd(EXIF) == left
 
 
 def directory(*entries):

@@ -158,6 +158,8 @@ bool read_jpeg_header(j_decompress_ptr codec, struct metadata *metadata, cuimg_w
         jpeg_set_marker_processor(codec, markers[i], on_segment);
     jpeg_read_header(codec, TRUE);
     codec->client_data = NULL;
+    metadata->width = codec->image_width;
+    metadata->height = codec->image_height;
     if (!join_profile(&metadata->profile, &segments, error) ||
         !metadata_finish(metadata, warnings, error))
         return false;

@@ -41,6 +41,10 @@ struct grid grid_follow(struct grid old, const struct edit *edit) {
     return grid;
 }
 
+bool grid_tag_stands(double old, double fresh, const struct revision *revision) {
+    return old == fresh && (old != 0 || revision->same_grid);
+}
+
 uint32_t grid_denominator(double number) {
     enum { THOUSANDTHS = 1000 };
     return number == floor(number) || number * THOUSANDTHS > UINT32_MAX ? 1 : THOUSANDTHS;

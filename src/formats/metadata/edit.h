@@ -46,6 +46,9 @@ struct grid {
 
 struct grid grid_follow(struct grid old, const struct edit *edit);
 
+/* Whether a tag can stay as it is. `old` is 0 for a value that cannot be read. */
+bool grid_tag_stands(double old, double fresh, const struct revision *revision);
+
 /* The denominator with which to write one of those numbers as a fraction. */
 uint32_t grid_denominator(double number);
 

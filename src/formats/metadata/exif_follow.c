@@ -83,7 +83,8 @@ static bool store_value(struct rewrite *rewrite, const struct tiff_entry *entry)
         return store_area(rewrite, entry);
     for (size_t i = 0; i < COUNT_OF(GRID_TAGS); i++) {
         const double number = rewrite->grid.numbers[GRID_TAGS[i].number];
-        if (entry->tag == GRID_TAGS[i].tag && number != tiff_number(&rewrite->old, entry))
+        if (entry->tag == GRID_TAGS[i].tag &&
+            !grid_tag_stands(tiff_number(&rewrite->old, entry), number, rewrite->revision))
             return store_number(rewrite, entry, number);
     }
     const struct bytes value = tiff_value(&rewrite->old, entry);

@@ -100,8 +100,6 @@ static unsigned roles_to_remove(const struct revision *revision) {
 
 static bool replace_number(struct splice *splice, const struct xmp_property *property,
                            double number, cuimg_error *error) {
-    if (number == parse_number(property->value))
-        return true;
     const uint32_t denominator = grid_denominator(number);
     const double numerator = round(number * denominator);
     /* An empty element has no place for a value. */
@@ -115,17 +113,19 @@ static bool replace_number(struct splice *splice, const struct xmp_property *pro
     return splice_replace(splice, property->value, text_bytes(text), error);
 }
 
-static bool edit_packet(struct buffer *packet, unsigned removed, const struct edit *edit,
+static bool edit_packet(struct buffer *packet, unsigned removed, const struct revision *revision,
                         cuimg_error *error) {
     struct splice splice = {.rest = buffer_bytes(packet)};
     struct xmp_index index;
     bool ok = xmp_index(&index, splice.rest, error);
-    const struct grid grid = grid_follow(ok ? find_grid(&index) : (struct grid){0}, edit);
+    const struct grid grid = grid_follow(ok ? find_grid(&index) : (struct grid){0}, revision->edit);
     for (size_t i = 0; ok && i < xmp_property_count(&index); i++) {
         const struct xmp_property *property = &xmp_properties(&index)[i];
         if (has_role(removed, property->role))
             ok = splice_replace(&splice, property->whole, (struct bytes){0}, error);
-        else if (property->role < XMP_OTHER)
+        else if (property->role < XMP_OTHER &&
+                 !grid_tag_stands(parse_number(property->value), grid.numbers[property->role],
+                                  revision))
             ok = replace_number(&splice, property, grid.numbers[property->role], error);
     }
     buffer_free(&index.properties);
@@ -143,7 +143,7 @@ bool xmp_follow(struct xmp *xmp, const struct revision *revision, const struct m
     if (has_role(removed, XMP_ATTACHMENT))
         warning_add(revision->warnings, "attachment left out",
                     "a depth map, gain map, original or video that the XMP names is left out");
-    if ((removed || numbers) && !edit_packet(&xmp->packet, removed, revision->edit, error))
+    if ((removed || numbers) && !edit_packet(&xmp->packet, removed, revision, error))
         return false;
     return xmp->packet.size <= room->xmp || !room->xmp_extension ||
            xmp_split(xmp, room->xmp, error);
