@@ -7,7 +7,8 @@
 
 #include "cli/operands.h"
 
-enum { LEAST_GROWTH = 64 << 10 };
+/* A small file is read at once, which is quicker than opening it twice. */
+enum { SMALL_FILE_BYTES = 1 << 20, LEAST_GROWTH = 64 << 10 };
 
 /* On entry, the size is what is expected. */
 static bool read_to_end(struct fetched *input, int descriptor, cuimg_error *error) {
@@ -101,9 +102,8 @@ bool fetched_examine(struct fetched *input, const struct reader *reader, cuimg_c
     struct stat status = {0};
     if (!names_standard_stream(input->path) && stat(input->path, &status) != 0)
         return system_failure(error, "cannot open");
-    if (S_ISREG(status.st_mode))
-        input->size = (size_t)status.st_size;
-    else if (!fetched_read(input, error))
+    input->size = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    if (input->size <= SMALL_FILE_BYTES && !fetched_read(input, error))
         return false;
     cuimg_claim_memory(claim, input->size);
     const cuimg_shape raw = reader->options->raw;

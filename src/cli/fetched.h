@@ -7,7 +7,7 @@ struct fetched {
     const char *path;
     cuimg_warnings *warnings; /* or NULL */
 
-    void *bytes; /* of a pipe, which can be read only once, or after fetched_read(); else NULL */
+    void *bytes; /* of a pipe or a small file, or after fetched_read(); else NULL */
     size_t size;
     bool is_raw;
     cuimg_file_info info;
