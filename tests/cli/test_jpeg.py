@@ -63,7 +63,7 @@ def test_every_cut_before_the_end_marker_is_an_error(cuimg, rng, coding):
 def test_cut_scan_is_an_error_however_it_is_filled_up(cuimg, rng, coding):
     file = saved(picture(rng, 48, 48), "JPEG", **coding)
     cuts = [file[: -len(END) - count] for count in range(1, 40)]
-    # With one zero, a cut can make a flawless file of another picture: its last code ends that byte.
+    # A cut and one zero are a flawless file of another picture, if its last code ends that byte.
     probes = convert_all(cuimg, [cut + last + END for cut in cuts for last in (b"\0", b"\1")])
     refused = [isinstance(result, str) for result in probes]
     cuts = [cut for i, cut in enumerate(cuts) if refused[2 * i] or not refused[2 * i + 1]]

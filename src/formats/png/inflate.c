@@ -11,8 +11,8 @@ struct stream {
     struct bytes first, chunks;
 };
 
-/* ISA-L is given raw DEFLATE. On aarch64, before version 2.32, the bytes that it has read ahead can
- * be wrong at the end of the last block, so it would misjudge the Adler-32 that follows. */
+/* ISA-L is given raw DEFLATE: on aarch64, before version 2.32, its zlib mode finds a wrong checksum
+ * in some valid streams. */
 struct inflater {
     struct stream stream;
     struct bytes chunks; /* those that are not begun */
@@ -79,8 +79,7 @@ static bool is_zlib_header(uint32_t header) {
     return (header & 0x8f20) == 0x0800 && header % 31 == 0;
 }
 
-/* For a finished inflater. Checks the chunks that are left, the header and the Adler-32. That is
- * nearly always the end of the stream, but some writers put padding after it. */
+/* For a finished inflater. Checks the chunks that are left, the header and the Adler-32. */
 static bool check_wrapping(struct inflater *inflater, cuimg_error *error) {
     const struct inflate_state *state = &inflater->state;
     const size_t deflate_end =
@@ -91,9 +90,6 @@ static bool check_wrapping(struct inflater *inflater, cuimg_error *error) {
     uint32_t number;
     if (!peek(inflater->stream, 0, ZLIB_HEADER_BYTES, &number) || !is_zlib_header(number))
         return fail(error, CUIMG_ERROR_CORRUPT, "the compressed data has a corrupt zlib header");
-    if (peek(inflater->stream, inflater->given - ADLER_BYTES, ADLER_BYTES, &number) &&
-        number == inflater->adler)
-        return true;
     if (!peek(inflater->stream, deflate_end, ADLER_BYTES, &number))
         return refuse_cut(error);
     return number == inflater->adler ||

@@ -124,6 +124,12 @@ static bool read_chunk(struct png_file *png, struct metadata *metadata, const st
     return read_ancillary_chunk(metadata, chunk, after_pixels, options->warnings, error);
 }
 
+static bool check_stream_size(const struct png_file *png, size_t size, cuimg_error *error) {
+    const struct shape shape = {.width = png->width, .height = png->height};
+    return check_promise(shape, png->height * (1 + stored_row_bytes(png)) / MAX_DEFLATE_RATIO, size,
+                         error);
+}
+
 static bool finish(struct png_file *png, cuimg_error *error) {
     struct palette *palette = &png->palette;
     if (png->pixel_chunks.size == 0)
@@ -133,14 +139,13 @@ static bool finish(struct png_file *png, cuimg_error *error) {
     palette->alpha_count = (int)min64(palette->alpha_count, palette->count);
     for (int i = palette->alpha_count; i < MAX_PALETTE_COLOURS; i++)
         palette->rgba[i][3] = UINT8_MAX;
-    const struct shape shape = {.width = png->width, .height = png->height};
-    return check_promise(shape, png->height * (1 + stored_row_bytes(png)) / MAX_DEFLATE_RATIO,
-                         png->stream_size, error);
+    return check_stream_size(png, png->stream_size, error);
 }
 
-bool parse_png_header(struct png_file *png, struct bytes start, uint64_t max_pixels,
+bool parse_png_header(struct png_file *png, const struct input *input, uint64_t max_pixels,
                       cuimg_error *error) {
     *png = (struct png_file){0};
+    struct bytes start = input->loaded;
     if (!take_prefix(&start, LITERAL_BYTES(PNG_SIGNATURE)))
         return fail(error, CUIMG_ERROR_CORRUPT,
                     starts_with(LITERAL_BYTES(PNG_SIGNATURE), start)
@@ -148,7 +153,8 @@ bool parse_png_header(struct png_file *png, struct bytes start, uint64_t max_pix
                         : "the PNG signature is damaged, as by a transfer in text mode");
     struct chunk chunk;
     return take_chunk(&start, &chunk, error) && read_header(png, &chunk, error) &&
-           check_dimensions(png->width, png->height, max_pixels, error);
+           check_dimensions(png->width, png->height, max_pixels, error) &&
+           check_stream_size(png, input->size - PNG_HEADER_BYTES, error);
 }
 
 /* For a `rest` that is no chunk. The Adler-32 will show whether the pixels before it are whole. */

@@ -29,8 +29,8 @@ static inline int64_t stored_row_bytes(const struct png_file *png) {
 
 bool has_png_signature(struct bytes start);
 
-/* Takes the signature and IHDR from the start of a file. */
-bool parse_png_header(struct png_file *png, struct bytes start, uint64_t max_pixels,
+/* Takes the signature and IHDR from what is loaded of a file. */
+bool parse_png_header(struct png_file *png, const struct input *input, uint64_t max_pixels,
                       cuimg_error *error);
 
 /* Goes on through the whole file. After a failure too, the caller frees the metadata. */

@@ -72,7 +72,7 @@ static void close_rows(struct row_source *source) {
 static bool parse(struct png_reader *reader, struct decoder *decoder, struct input *input,
                   const struct read_options *options, cuimg_error *error) {
     struct png_file *png = &reader->png;
-    if (!parse_png_header(png, input->loaded, options->max_pixels, error))
+    if (!parse_png_header(png, input, options->max_pixels, error))
         return false;
     const int64_t pitch = 1 + stored_row_bytes(png);
     reader->block_capacity =

@@ -178,6 +178,8 @@ static struct pnm_text text_at(const struct input *input, size_t offset) {
 /* Netpbm's tools write a sequence by putting files end to end. `text` is at a plain raster, or
  * after a binary one. */
 static uint64_t find_next_page(struct pnm_text text, const struct input *input) {
+    if (!memchr(text.next, 'P', (size_t)(text.end - text.next)))
+        return 0;
     while (find_pnm_digit(&text))
         text.next++;
     const size_t offset = offset_of(&text, input);
@@ -189,7 +191,7 @@ static bool load_page(struct pnm_reader *reader, struct decoder *decoder, struct
                       const struct read_options *options, cuimg_error *error) {
     const size_t raster = offset_of(&reader->text, input);
     const size_t after = raster + (reader->plain ? 0 : (size_t)least_raster_bytes(reader));
-    const bool may_go_on = after < input->size;
+    const bool may_go_on = after + MAGIC_BYTES < input->size;
     if (!load_rest(decoder, reader->rows.shape, input, options, error) ||
         (may_go_on && !load_for_header(input, error)))
         return false;

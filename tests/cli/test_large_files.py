@@ -1,0 +1,104 @@
+"""A file is judged by its header, and against the memory that the process can have."""
+
+import io
+import os
+import resource
+import struct
+
+import numpy as np
+import pytest
+from files import assert_same, decode, saved
+from PIL import Image
+from pngs import assemble, header
+
+CAP = 1 << 30
+# Above this, a file is loaded in pieces.
+LARGE = 17 << 20
+
+
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
+
+
+@pytest.fixture
+def capped(cuimg):
+    """Runs the command within CAP, on a file that is filled up to `size` with a hole."""
+    if cuimg("--version", status=None, preexec_fn=cap_memory).returncode != 0:
+        pytest.skip("a sanitizer needs more address space")
+
+    def run(start, size, *words, status=3):
+        (cuimg.folder / "in").write_bytes(start)
+        os.truncate(cuimg.folder / "in", size)
+        result = cuimg(*words, status=status, preexec_fn=cap_memory)
+        return (result.stdout + result.stderr).decode()
+
+    return run
+
+
+def jpeg_start(width, height, marker=b"\xff\xc0"):
+    file = bytearray(saved(Image.new("L", (8, 8)), "JPEG", progressive=marker != b"\xff\xc0"))
+    frame = file.index(b"\0\x0b\x08") - 2
+    struct.pack_into(">2s3xHH", file, frame, marker, height, width)
+    file[frame + 2 : frame + 5] = b"\0\x0b\x08"
+    return bytes(file)
+
+
+def npy_start(width, height):
+    stream = io.BytesIO()
+    np.lib.format.write_array_header_1_0(
+        stream, {"descr": "|u1", "fortran_order": False, "shape": (height, width)}
+    )
+    return stream.getvalue()
+
+
+def with_long_header(jpeg):
+    return jpeg[:2] + (b"\xff\xef\xff\xff" + bytes(0xFFFD)) * 9 + jpeg[2:]
+
+
+SIDE = 50_000
+STARTS = {
+    "pnm": b"P5 50000 50000 255\n",
+    "pnm with a long header": b"P5 #" + b"x" * 300_000 + b"\n50000 50000 255\n",
+    "npy": npy_start(SIDE, SIDE),
+    "jpeg": jpeg_start(SIDE, SIDE),
+    "jpeg with a long header": with_long_header(jpeg_start(SIDE, SIDE)),
+    "png": assemble([header(SIDE, SIDE)]),
+}
+COMMANDS = pytest.mark.parametrize("command", ["copy in out.png", "info --check in", "stats in"])
+
+
+@COMMANDS
+@pytest.mark.parametrize("kind", STARTS)
+def test_file_larger_than_memory_is_refused_by_its_header(capped, command, kind):
+    start, size = STARTS[kind], len(STARTS[kind]) + SIDE * SIDE
+    assert "over the limit of 999 pixels" in capped(
+        start, size, *command.split(), "--max-pixels", "999"
+    )
+    assert "can have only 1024 MiB" in capped(start, size, *command.split())
+
+
+@COMMANDS
+def test_large_file_that_is_no_image(capped, command):
+    assert "not an image" in capped(b"text", SIDE * SIDE, *command.split())
+
+
+@pytest.mark.parametrize("kind", [kind for kind in STARTS if kind != "png"])
+def test_info_reads_only_the_header(capped, kind):
+    size = len(STARTS[kind]) + SIDE * SIDE
+    assert "50000x50000" in capped(STARTS[kind], size, "info", "in", status=0)
+
+
+@COMMANDS
+def test_small_file_whose_coefficients_do_not_fit(capped, command):
+    file = jpeg_start(65_500, 65_500, marker=b"\xff\xca")
+    needed = 8185 if command != "stats in" else 12276
+    assert f"needs {needed} MiB of memory" in capped(file, len(file), *command.split())
+
+
+def test_large_files_with_long_headers_give_their_pixels(cuimg):
+    pixels = np.arange(64, dtype=np.uint8).reshape(8, 8)
+    jpeg = saved(Image.fromarray(pixels), "JPEG")
+    assert_same(decode(cuimg, with_long_header(jpeg) + bytes(LARGE)), decode(cuimg, jpeg))
+    # The head ends within the maxval.
+    pnm = b"P5 8 8 #".ljust((64 << 10) - 3) + b"\n255\n" + pixels.tobytes()
+    assert_same(decode(cuimg, pnm + bytes(LARGE)), pixels)
