@@ -134,6 +134,20 @@ def draw_stars(rng: np.random.Generator) -> Image.Image:
     return Image.fromarray((8 * rng.poisson(photons)).astype(np.uint16))
 
 
+def draw_dark(rng: np.random.Generator) -> Image.Image:
+    """What the camera of the stars sees with its cap on: a glow in one corner, and hot pixels."""
+    x, y = grid(WIDTH // 2, HEIGHT // 2)
+    glow = 600 + 900 * np.exp(-((x - 1) ** 2 + (y - 0.7) ** 2) * 3)
+    return Image.fromarray(np.where(rng.random(x.shape) < 0.002, 9000, glow).astype(np.uint16))
+
+
+def draw_flat() -> Image.Image:
+    """What it sees of an even light: dim corners, and the shadow of a speck."""
+    x, y = grid(WIDTH // 2, HEIGHT // 2)
+    speck = 0.3 * np.exp(-((x + 0.5) ** 2 + (y - 0.3) ** 2) * 150)
+    return to_image((0.9 - speck) / (1 + 0.35 * (x**2 + y**2)) ** 2)
+
+
 def make_references(cuimg: Path) -> None:
     for name, (steps, source) in json.loads((SAMPLES / "references.json").read_text()).items():
         options = ["--device", "cpu", "--compression", "9", "--overwrite"]
@@ -168,6 +182,8 @@ def main() -> None:
         "flower.png": draw_flower(),
         "page.pgm": draw_page(rng),
         "stars.png": draw_stars(rng),
+        "dark.png": draw_dark(rng),
+        "flat.png": draw_flat(),
     }
     for name, picture in pictures.items():
         picture.save(SAMPLES / name, optimize=True)

@@ -5,8 +5,10 @@
     X(copy) X(gray) X(smooth) \
     X(resize) X(blur) X(dct) X(idct) X(matmul) \
     X(convolve) X(sharpen) X(edges) X(median) \
-    X(normalize) X(threshold) X(invert) X(spectrum) \
-    X(crop) X(rotate) X(flip) X(rgb) X(flatten) X(depth)
+    X(erode) X(dilate) X(open) X(close) \
+    X(normalize) X(levels) X(clahe) X(threshold) X(invert) X(spectrum) \
+    X(subtract) X(divide) \
+    X(crop) X(pad) X(rotate) X(warp) X(flip) X(rgb) X(flatten) X(depth)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct step_kind name##_step;

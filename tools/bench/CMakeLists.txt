@@ -27,7 +27,7 @@ file(GLOB sources CONFIGURE_DEPENDS kernels/*.c)
 add_executable(kernel_bench ${sources})
 target_include_directories(kernel_bench SYSTEM PRIVATE ${NPP_INCLUDE_DIR})
 target_link_libraries(kernel_bench PRIVATE cuimg_engine CUDA::cublas)
-foreach(part IN ITEMS c ial icc idei if ig itc)
+foreach(part IN ITEMS c ial icc idei if ig im itc)
   find_library(NPP_${part}_LIBRARY NAMES npp${part} libnpp${part}.so.${CUDAToolkit_VERSION_MAJOR}
                HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
   target_link_libraries(kernel_bench PRIVATE ${NPP_${part}_LIBRARY})

@@ -1,0 +1,111 @@
+/* Resamples a picture through an affine or perspective map. Positions are worked out in float64,
+ * which 16-bit samples need to stay within 1, and everything after that in float32. */
+#pragma once
+
+#include "kernels/common/launch.h"
+#include "kernels/common/rounding.h"
+#include "kernels/ops/geometry/surround.h"
+#include "kernels/ops/point/depth.h"
+
+/* Each is its number of taps along an axis. */
+enum warp_filter { WARP_NEAREST = 1, WARP_BILINEAR = 2, WARP_BICUBIC = 4 };
+
+enum { MAX_WARP_TAPS = WARP_BICUBIC, MAX_WARP_SIDE = 1 << 30 };
+
+struct warp_params {
+    struct surround around;
+    enum warp_filter filter;
+};
+
+/* Takes (x, y, 1) to (w x', w y', w). */
+struct homography {
+    double m[3][3];
+};
+
+/* Its params are a struct warp_params, and its tables the homography from output to input. */
+C_LINKAGE launcher launch_warp;
+
+SHARED_FN bool is_affine(const struct homography *map) {
+    return map->m[2][0] == 0 && map->m[2][1] == 0 && map->m[2][2] == 1;
+}
+
+SHARED_FN double homogeneous(const struct homography *map, int row, double x, double y) {
+    return fma(map->m[row][0], x, fma(map->m[row][1], y, map->m[row][2]));
+}
+
+struct position {
+    double x, y;
+};
+
+SHARED_FN struct position map_position(const struct homography *map, bool affine, double x,
+                                       double y) {
+    struct position to = {homogeneous(map, 0, x, y), homogeneous(map, 1, x, y)};
+    if (!affine) {
+        const double scale = 1 / homogeneous(map, 2, x, y);
+        to.x *= scale;
+        to.y *= scale;
+    }
+    return to;
+}
+
+/* Brings a coordinate from far outside any picture, or a NaN, to where taps_at() can take it. */
+SHARED_FN double within_reach(double coordinate) {
+    const double far = 1.5 * MAX_WARP_SIDE, above = coordinate > -far ? coordinate : -far;
+    return above < far ? above : far;
+}
+
+/* Along one axis: the first tap, and how far the position is from one pixel to the next. */
+struct taps {
+    int32_t first;
+    float fraction;
+};
+
+/* The addition leaves the coordinate in the mantissa as a fixed-point number, which spares the slow
+ * conversions. It also rounds off the errors that would move a whole number to the pixel before. */
+SHARED_FN struct taps taps_at(double coordinate, int count) {
+    enum { FRACTION_BITS = 20 };
+    const float unit = 1 << (23 - FRACTION_BITS); /* a float whose last bit is the fraction's */
+    const double fixed = coordinate + (0x1.8p32 + 1 - 0.5 * count);
+    uint64_t bits;
+    memcpy(&bits, &fixed, sizeof bits);
+    const uint32_t fraction = (uint32_t)bits & ((1U << FRACTION_BITS) - 1);
+    const struct taps taps = {(int32_t)((uint32_t)(bits >> FRACTION_BITS) ^ 1U << 31),
+                              float_of_bits(bits_of_float(unit) | fraction) - unit};
+    return taps;
+}
+
+/* Whether none of `count` taps from `first` on lies on a side of n pixels. Where there is a fill,
+ * such a pixel is exactly that. */
+SHARED_FN bool taps_miss(int32_t first, int count, int32_t n) {
+    return (uint32_t)first + (uint32_t)(count - 1) >= (uint32_t)(n + count - 1);
+}
+
+/* Keys's cubic with a = -0.75, as OpenCV has it, at a distance d of up to 1, and at 1 + d. */
+SHARED_FN float cubic_near(float d) {
+    return fmaf(fmaf(1.25F, d, -2.25F) * d, d, 1);
+}
+
+SHARED_FN float cubic_far(float d) {
+    return -0.75F * d * (1 - d) * (1 - d);
+}
+
+SHARED_FN float interpolate_line(const float *values, int count, float fraction) {
+    const float rest = 1 - fraction;
+    if (count == WARP_BILINEAR)
+        return fmaf(fraction, values[1], rest * values[0]);
+    const float outer = fmaf(cubic_far(rest), values[3], cubic_far(fraction) * values[0]);
+    return fmaf(cubic_near(rest), values[2], fmaf(cubic_near(fraction), values[1], outer));
+}
+
+/* Of a square of values, row after row. Colours come multiplied by their alpha. */
+SHARED_FN float interpolate(const float *values, int count, float fraction_x, float fraction_y) {
+    float rows[MAX_WARP_TAPS] = {0};
+    UNROLLED
+    for (int row = 0; row < count; row++)
+        rows[row] = interpolate_line(values + (ptrdiff_t)row * count, count, fraction_x);
+    return interpolate_line(rows, count, fraction_y);
+}
+
+SHARED_FN float without_alpha(float weighted, float alpha) {
+    return alpha > 0 ? weighted / alpha : 0;
+}

@@ -1,0 +1,26 @@
+/* The least or the greatest sample in a rectangle, as one pass down and one across.
+ *
+ * A pass follows van Herk, Gil and Werman. The windows of n neighbouring results all hold one same
+ * sample, so each is a suffix of the n samples that end there and a prefix of the n that start
+ * there. That makes three comparisons a result, whatever n. */
+#pragma once
+
+#include "kernels/common/launch.h"
+
+enum { MAX_MORPHOLOGY_SIDE = 1001 };
+
+struct morphology_params {
+    int32_t side;     /* odd */
+    int32_t greatest; /* 1 to dilate, 0 to erode */
+};
+
+/* Turns the bits of a float into an integer of the same order, and back. Unlike a comparison of
+ * floats, this leaves no choice between 0 and -0, or about a NaN. */
+SHARED_FN int32_t float_order(int32_t bits) {
+    return bits ^ (bits >> 31 & INT32_MAX);
+}
+
+/* Their params are a struct morphology_params. The last makes both passes at once. */
+C_LINKAGE launcher launch_morphology_down;
+C_LINKAGE launcher launch_morphology_across;
+C_LINKAGE launcher launch_morphology_3x3;

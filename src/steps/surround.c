@@ -1,0 +1,111 @@
+#include "steps/surround.h"
+
+#include "kernels/common/samples.h"
+#include "ops/point/flatten.h"
+#include "steps/syntax.h"
+
+/* In the order of enum border. */
+const char *const surround_names[] = {"constant", "mirror", "replicate", NULL};
+
+const char *const warp_filter_names[] = {"bilinear", "bicubic", "nearest", NULL};
+static const enum warp_filter warp_filters[] = {WARP_BILINEAR, WARP_BICUBIC, WARP_NEAREST};
+
+bool surrounds_with_picture(const struct step *step) {
+    return step->args[ARG_BORDER].choice != BORDER_SKIP;
+}
+
+bool check_surround(const struct step *step, cuimg_error *error) {
+    const struct argument *colour = &step->args[ARG_COLOUR];
+    if (colour->given + step->args[ARG_FILL_VALUE].given + surrounds_with_picture(step) > 1)
+        return fail(error, CUIMG_ERROR_USAGE,
+                    "color, value and border each say what lies around the picture; give one");
+    uint8_t rgb[RGB_CHANNELS];
+    return !colour->given || parse_colour(colour->text, rgb, error);
+}
+
+/* This and the next give the fill's colour samples, in the counts of plan->out. */
+static bool fill_of_colour(const char *text, struct plan *plan, double fill[RGB_CHANNELS],
+                           cuimg_error *error) {
+    const struct layout layout = plan->out.layout;
+    uint8_t rgb[RGB_CHANNELS];
+    if (!parse_colour(text, rgb, error))
+        return false;
+    if (plan->labels && layout.channels < RGB_CHANNELS)
+        return fail(error, CUIMG_ERROR_USAGE, "a class label is a number; give value=N, not color");
+    for (int c = 0; c < RGB_CHANNELS; c++)
+        fill[c] = rgb[c] * (double)layout.white / UINT8_MAX;
+    if (layout.channels >= RGB_CHANNELS || (rgb[0] == rgb[1] && rgb[1] == rgb[2]))
+        return true;
+    if (has_alpha(layout.channels))
+        return fail(error, CUIMG_ERROR_UNSUPPORTED,
+                    "gray+alpha cannot hold the colour %s; choose a gray, or put rgb before it",
+                    text);
+    return plan_flatten_on_white(plan, true, error);
+}
+
+static bool fill_of_value(double value, const struct plan *plan, double fill[RGB_CHANNELS],
+                          cuimg_error *error) {
+    const struct layout layout = plan->out.layout;
+    const uint32_t white = plan->labels ? layout.white : plan->counts_white;
+    if (layout.type != SAMPLE_F32 && (value < 0 || value > white || value != floor(value)))
+        return fail(error, CUIMG_ERROR_UNSUPPORTED,
+                    "value must be a whole number from 0 to this image's white, %u, not %.10g",
+                    white, value);
+    for (int c = 0; c < RGB_CHANNELS; c++)
+        fill[c] = value * layout.white / white;
+    return true;
+}
+
+/* Gray becomes RGB where the fill needs that. */
+static bool plan_surround(const struct step *step, struct plan *plan, struct surround *around,
+                          cuimg_error *error) {
+    const struct argument *colour = &step->args[ARG_COLOUR], *value = &step->args[ARG_FILL_VALUE];
+    double fill[RGB_CHANNELS] = {0};
+    if ((colour->given && !fill_of_colour(colour->text, plan, fill, error)) ||
+        (value->given && !fill_of_value(value->number, plan, fill, error)))
+        return false;
+    const struct layout layout = plan->out.layout;
+    const double alpha = colour->given || value->given ? layout.white : 0;
+    const int size = sample_bytes(layout.type);
+    around->border = (enum border)step->args[ARG_BORDER].choice;
+    for (int i = 0; i < FILL_BYTES / size; i++) {
+        const int c = i % layout.channels;
+        const double sample = c < colour_channels(layout.channels) ? fill[c] : alpha;
+        const uint32_t bits =
+            layout.type == SAMPLE_F32 ? bits_of_float((float)sample) : (uint32_t)lround(sample);
+        memcpy((uint8_t *)around->fill + (ptrdiff_t)i * size, &bits, (size_t)size);
+    }
+    return true;
+}
+
+static bool stays_bilevel(const struct plan *plan, const struct surround *around) {
+    return plan->bilevel && (around->fill[0] == 0 || around->fill[0] == UINT32_MAX);
+}
+
+bool plan_padding_step(const struct step *step, struct plan *plan, struct rectangle canvas,
+                       cuimg_error *error) {
+    struct surround around;
+    if (!plan_surround(step, plan, &around, error))
+        return false;
+    const bool bilevel = stays_bilevel(plan, &around);
+    const bool ok = plan_pad(plan, canvas, &around, error);
+    plan->bilevel = bilevel;
+    return ok;
+}
+
+bool plan_warping_step(const struct step *step, struct plan *plan, const struct homography *forward,
+                       int64_t width, int64_t height, cuimg_error *error) {
+    const struct argument *filter = &step->args[ARG_FILTER];
+    struct warp_params params = {.filter = warp_filters[filter->choice]};
+    if (plan->labels && filter->given && params.filter != WARP_NEAREST)
+        return fail(error, CUIMG_ERROR_USAGE,
+                    "filter=%s would mix the samples, which are class labels", filter->text);
+    if (plan->labels)
+        params.filter = WARP_NEAREST;
+    if (!plan_surround(step, plan, &params.around, error))
+        return false;
+    const bool bilevel = params.filter == WARP_NEAREST && stays_bilevel(plan, &params.around);
+    const bool ok = plan_warp(plan, forward, width, height, &params, error);
+    plan->bilevel = bilevel;
+    return ok;
+}
