@@ -34,5 +34,6 @@ __device__ __forceinline__ void warp_multiply_bytes(int32_t (&sum)[4], const uin
 // through the slower generic instructions.
 template <typename T>
 __device__ __forceinline__ T *in_global_memory(T *pointer) {
-    return static_cast<T *>(__cvta_global_to_generic(__cvta_generic_to_global(pointer)));
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
 }

@@ -61,6 +61,15 @@ struct op {
 struct row_range all_input_rows(const struct op *op, struct row_range out);
 struct row_range rows_within_radius(const struct op *op, struct row_range out);
 
+/* What one tap of a separable filter costs. */
+#define TAP_NS 0.08
+
+/* The input rows that a row in the middle of the output depends on. */
+double op_row_taps(const struct op *op);
+
+/* The usual value of cost: TAP_NS for each of those. */
+double cost_by_rows(const struct op *op);
+
 struct row_range op_input_rows(const struct op *op, struct row_range out);
 
 #ifdef CUIMG_CUDA

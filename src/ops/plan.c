@@ -1,6 +1,7 @@
 #include "ops/plan.h"
 
 #include <float.h>
+#include <string.h>
 
 #include "core/memory.h"
 
@@ -46,6 +47,7 @@ struct op *plan_add(struct plan *plan, const struct op_kind *kind, struct shape 
         plan->counts_white = out.layout.white;
     plan->out = out;
     plan->bilevel = plan->stretched = false;
+    plan->last_resize.width = 0;
     if (out.layout.type != SAMPLE_F32)
         plan->gain = 1;
     return &ops[plan->count++];
@@ -98,6 +100,14 @@ void *op_add_params(struct op *op, size_t size, cuimg_error *error) {
 void *op_add_tables(struct op *op, size_t size, cuimg_error *error) {
     op->tables_size = size;
     return op->tables = allocate_zeroed(1, size, error);
+}
+
+bool op_copy_params(struct op *op, const void *params, size_t size, cuimg_error *error) {
+    return op_add_params(op, size, error) && memcpy(op->params, params, size);
+}
+
+bool op_copy_tables(struct op *op, const void *tables, size_t size, cuimg_error *error) {
+    return op_add_tables(op, size, error) && memcpy(op->tables, tables, size);
 }
 
 void op_borrow_tables(struct op *op, const void *tables, size_t size) {

@@ -7,6 +7,17 @@
 
 enum backend { BACKEND_CPU, BACKEND_GPU };
 
+struct rectangle {
+    int64_t x, y, width, height;
+};
+
+struct planned_resize {
+    int filter;
+    int64_t width, height; /* 0 if there is none */
+    struct rectangle kept;
+    int first_op;
+};
+
 struct plan {
     enum backend backend; /* may choose fusions and table layouts, never a result */
     uint64_t max_pixels;
@@ -29,10 +40,12 @@ struct plan {
     struct transform transform;
     double scale_x, scale_y;
     bool transposed;
+    bool only_moves_pixels; /* the whole chain does */
 
-    /* What the last operation is known to give. plan_add clears both. */
+    /* What the last operation is known to give. plan_add clears these. */
     bool bilevel;
     bool stretched; /* floats that the user has fitted to 0 to 1, so that counts can hold them */
+    struct planned_resize last_resize; /* for a crop to fold into */
 };
 
 struct plan plan_start(struct shape in, enum backend backend, uint64_t max_pixels);
@@ -60,6 +73,10 @@ bool plan_take_back(struct plan *plan, const struct op_kind *kind);
 /* Both give the operation zeroed memory to fill in, which the plan frees. */
 void *op_add_params(struct op *op, size_t size, cuimg_error *error);
 void *op_add_tables(struct op *op, size_t size, cuimg_error *error);
+
+/* Both give it a copy. */
+bool op_copy_params(struct op *op, const void *params, size_t size, cuimg_error *error);
+bool op_copy_tables(struct op *op, const void *tables, size_t size, cuimg_error *error);
 
 /* For tables that the chain owns, and that therefore outlive the plan. */
 void op_borrow_tables(struct op *op, const void *tables, size_t size);

@@ -1,21 +1,15 @@
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
 #include "core/memory.h"
 #include "core/number.h"
-#include "ops/geometry/geometry.h"
-#include "ops/product/resample.h"
-#include "ops/product/resize_filters.h"
+#include "ops/product/resize.h"
 #include "steps/step.h"
+#include "steps/syntax.h"
 
-enum { SIZE, FILTER, FIT };
-enum fit { FIT_STRETCH, FIT_INSIDE, FIT_COVER };
-
-/* Beyond this shrink, weights of 22 bits no longer sum to one. */
-enum { MAX_FIXED_POINT_SHRINK = 4096 };
-
-/* Beyond this one, few tiles would be left to share a product of both sides at once. */
-enum { MAX_JOINT_SHRINK = 128, LEAST_FIRST_SHRINK = 8 };
+enum { SIZE, FILTER, FIT, ENLARGE };
+enum fit { FIT_STRETCH, FIT_INSIDE, FIT_COVER, FIT_SHORT };
 
 struct size {
     int64_t width, height;
@@ -27,35 +21,40 @@ struct target {
     double percent;
 };
 
-/* Returns what follows the side, which may be absent, or NULL. */
-static const char *parse_side(const char *text, int64_t *side) {
-    const size_t digits = strspn(text, "0123456789");
-    *side = digits ? strtoll(text, NULL, 10) : 0;
-    return !digits || (*side >= 1 && *side <= MAX_SIDE) ? text + digits : NULL;
+static bool take_optional_side(const char **text, int64_t *side) {
+    return !isdigit((unsigned char)**text) || take_pixels(text, 1, side);
 }
 
-static bool parse_target(const char *text, struct target *target) {
+static bool parse_target(const char *text, enum fit fit, struct target *target) {
+    struct size *size = &target->size;
     const char *rest = parse_number(text, &target->percent);
     if (rest && strcmp(rest, "%") == 0)
-        return target->percent > 0;
+        return target->percent > 0 && fit != FIT_SHORT;
     target->percent = 0;
-    rest = parse_side(text, &target->size.width);
-    if (!rest || (*rest != 'x' && *rest != 'X'))
+    if (!take_optional_side(&text, &size->width))
         return false;
-    rest = parse_side(rest + 1, &target->size.height);
-    return rest && !*rest && (target->size.width || target->size.height);
+    if (!*text) {
+        size->height = size->width;
+        return fit != FIT_STRETCH;
+    }
+    return fit != FIT_SHORT && tolower((unsigned char)*text++) == 'x' &&
+           take_optional_side(&text, &size->height) && !*text && (size->width || size->height);
 }
 
 static bool prepare_resize(struct step *step, cuimg_error *error) {
+    const char *text = step->args[SIZE].text;
+    const enum fit fit = (enum fit)step->args[FIT].choice;
     struct target *target = step->prepared = allocate_zeroed(1, sizeof *target, error);
-    if (!target)
-        return false;
-    if (!parse_target(step->args[SIZE].text, target))
+    if (!target || parse_target(text, fit, target))
+        return target != NULL;
+    if (fit == FIT_SHORT)
         return fail(error, CUIMG_ERROR_USAGE,
-                    "the size must be above 0 and look like 640x480, 640x, x480 or 50%%, not "
-                    "'%.200s'",
-                    step->args[SIZE].text);
-    return true;
+                    "with fit=short the size is one number above 0, such as 256, not '%.200s'",
+                    text);
+    return fail(error, CUIMG_ERROR_USAGE,
+                "the size must be above 0 and look like 640x480, 640x, x480, 50%% or "
+                "256:fit=short, not '%.200s'",
+                text);
 }
 
 static int64_t percent_of(int64_t side, double percent) {
@@ -74,6 +73,9 @@ static struct size resized_size(struct shape in, const struct target *target, en
     if (target->percent > 0)
         return (struct size){percent_of(in.width, target->percent),
                              percent_of(in.height, target->percent)};
+    if (fit == FIT_SHORT) /* rounding down, as torchvision does */
+        return in.width <= in.height ? (struct size){box.width, box.width * in.height / in.width}
+                                     : (struct size){box.width * in.width / in.height, box.width};
     bool by_width = box.width > 0;
     if (box.width && box.height) {
         if (fit == FIT_STRETCH)
@@ -85,77 +87,21 @@ static struct size resized_size(struct shape in, const struct target *target, en
                     : (struct size){scaled_side(in.width, box.height, in.height), box.height};
 }
 
-static bool plan_nearest(struct plan *plan, struct size out, cuimg_error *error) {
-    int32_t *columns = nearest_indices(plan->out.width, out.width, error);
-    int32_t *rows = columns ? nearest_indices(plan->out.height, out.height, error) : NULL;
-    const bool ok = rows && plan_gather(plan, columns, out.width, rows, out.height, error);
-    free(columns);
-    free(rows);
-    return ok;
-}
-
-static bool suits_fixed_point(struct shape in, struct size out) {
-    return in.layout.type == SAMPLE_U8 && in.layout.white == full_white(SAMPLE_U8) &&
-           in.width <= MAX_FIXED_POINT_SHRINK * out.width &&
-           in.height <= MAX_FIXED_POINT_SHRINK * out.height;
-}
-
-static bool plan_in_float(struct plan *plan, const struct band_matrix *left,
-                          const struct band_matrix *right, cuimg_error *error) {
-    const struct product_form form = average_form(plan->out.layout);
-    /* Negative taps can cancel a sum of alpha further than floats between the sides would bear. */
-    if (!left || !right || form.alpha != ALPHA_UNWEIGHTED ||
-        plan->out.height <= MAX_JOINT_SHRINK * left->outputs)
-        return plan_banded_product(plan, left, right, form, error);
-    /* Rows are the easier to share out, so they go first where that leaves a small image. */
-    const struct matrix_pair down = {.left = left}, across = {.right = right};
-    return LEAST_FIRST_SHRINK * right->outputs <= plan->out.width
-               ? plan_two_products(plan, across, down, form, error)
-               : plan_two_products(plan, down, across, form, error);
-}
-
-/* Makes only the middle `kept_width` columns, where that takes no extra pass. */
-static bool plan_filtered(struct plan *plan, struct size out, int64_t kept_width,
-                          enum resize_filter filter, cuimg_error *error) {
-    const struct shape in = plan->out;
-    struct band_matrix rows = {0}, columns = {0}, kept_columns;
-    const struct band_matrix *left = out.height != in.height ? &rows : NULL, *right = NULL;
-    bool ok = !left || resize_matrix(&rows, filter, in.height, out.height, error);
-    if (ok && out.width != in.width) {
-        ok = resize_matrix(&columns, filter, in.width, out.width, error);
-        kept_columns = columns;
-        kept_columns.outputs = kept_width;
-        kept_columns.bands = ok ? columns.bands + (out.width - kept_width) / 2 : NULL;
-        right = &kept_columns;
-    }
-    ok = ok && (suits_fixed_point(in, out) ? plan_resample(plan, left, right, error)
-                                           : plan_in_float(plan, left, right, error));
-    band_matrix_free(&rows);
-    band_matrix_free(&columns);
-    return ok;
-}
-
-static bool plan_scaling(struct plan *plan, struct size out, int64_t kept_width,
-                         enum resize_filter filter, cuimg_error *error) {
-    const struct shape in = plan->out;
-    if (out.width == in.width && out.height == in.height)
-        return true;
-    plan->scale_x *= (double)out.width / (double)in.width;
-    plan->scale_y *= (double)out.height / (double)in.height;
-    return check_dimensions(out.width, out.height, plan->max_pixels, error) &&
-           (filter == RESIZE_NEAREST ? plan_nearest(plan, out, error)
-                                     : plan_filtered(plan, out, kept_width, filter, error));
-}
-
-static bool plan_resize(const struct step *step, struct plan *plan, cuimg_error *error) {
+static bool plan_step(const struct step *step, struct plan *plan, cuimg_error *error) {
     const struct target *target = step->prepared;
     const enum fit fit = (enum fit)step->args[FIT].choice;
-    const struct size resized = resized_size(plan->out, target, fit);
+    struct shape resized = plan->out;
+    const struct size size = resized_size(plan->out, target, fit);
+    const bool enlarges = step->args[ENLARGE].choice == 0;
+    resized.width = enlarges ? size.width : min64(size.width, resized.width);
+    resized.height = enlarges ? size.height : min64(size.height, resized.height);
     const bool crops = fit == FIT_COVER && target->size.width && target->size.height;
-    const struct size kept = crops ? target->size : resized;
-    return plan_scaling(plan, resized, kept.width, (enum resize_filter)step->args[FILTER].choice,
-                        error) &&
-           plan_crop(plan, centred_rectangle(plan->out, kept.width, kept.height), error);
+    const struct size most = crops ? target->size : size;
+    const struct rectangle kept = centred_rectangle(resized, min64(most.width, resized.width),
+                                                    min64(most.height, resized.height));
+    const enum resize_filter filter =
+        plan->labels ? RESIZE_NEAREST : (enum resize_filter)step->args[FILTER].choice;
+    return plan_resize(plan, filter, resized.width, resized.height, kept, error);
 }
 
 static bool is_nearest(const struct step *step) {
@@ -164,23 +110,24 @@ static bool is_nearest(const struct step *step) {
 
 static const char *const FILTER_NAMES[] = {"lanczos", "bicubic", "bilinear",
                                            "box",     "nearest", NULL};
-static const char *const FIT_NAMES[] = {"stretch", "inside", "cover", NULL};
+static const char *const FIT_NAMES[] = {"stretch", "inside", "cover", "short", NULL};
+static const char *const ENLARGE_NAMES[] = {"yes", "no", NULL};
 
 const struct step_kind resize_step = {
     .name = "resize",
     .summary = "change the size, antialiased",
     .definition =
-        "A side that is derived rounds to nearest, and is at least 1. An 8-bit result has the very "
-        "pixels of Pillow 12's Image.resize, up to a 4,096-fold shrink, where Pillow's weights "
-        "stop "
-        "summing to one. Any other result uses the same taps, and is within 1 of the exact value. "
-        "Colour is weighted by alpha.",
+        "A side that is derived rounds to nearest, and is at least 1; with fit=short it rounds "
+        "down, as in torchvision's Resize(N). An 8-bit result has the very pixels of Pillow 13's "
+        "Image.resize, up to a 4,096-fold shrink, where Pillow's weights stop summing to one. Any "
+        "other result uses the same taps, and is within 1 of the exact value. Colour is weighted "
+        "by alpha. Class labels are always resampled by nearest.",
     .params =
         {
-            [SIZE] = {.placeholder = "WxH|Wx|xH|N%",
+            [SIZE] = {.placeholder = "WxH|Wx|xH|N%|N",
                       .type = PARAM_TEXT,
                       .required = true,
-                      .help = "the new size; one side alone keeps the aspect"},
+                      .help = "the new size; one side alone keeps the aspect, and N needs a fit"},
             [FILTER] = {.key = "filter",
                         .type = PARAM_CHOICE,
                         .choices = FILTER_NAMES,
@@ -190,15 +137,21 @@ const struct step_kind resize_step = {
                      .type = PARAM_CHOICE,
                      .choices = FIT_NAMES,
                      .preset = "stretch",
-                     .help = "for WxH: take that size, fit within it, or fill it and crop the "
-                             "middle"},
+                     .help = "take that size, fit within it, fill it and crop the middle, or make "
+                             "the short side N"},
+            [ENLARGE] = {.key = "enlarge",
+                         .type = PARAM_CHOICE,
+                         .choices = ENLARGE_NAMES,
+                         .preset = "yes",
+                         .help = "whether a side may grow"},
         },
     .takes_float = true,
+    .takes_labels = true,
     .examples = {"resize=50%", "resize=27.5%:filter=bicubic", "resize=130%:filter=bilinear",
                  "resize=3x2:filter=box", "resize=22%:filter=box", "resize=140%:filter=box",
                  "resize=40x40:fit=cover", "resize=70%:filter=nearest", "resize=115%",
-                 "resize=110%:filter=bicubic"},
+                 "resize=110%:filter=bicubic", "resize=16:fit=short:filter=bilinear,crop=12"},
     .prepare = prepare_resize,
-    .plan = plan_resize,
+    .plan = plan_step,
     .only_moves_pixels = is_nearest,
 };

@@ -31,6 +31,15 @@ def blurred(pixels, sigma):
     return np.dstack([np.divide(colour, alpha, out=np.zeros_like(colour), where=alpha > 0), alpha])
 
 
+def sharpened(pixels, amount, sigma):
+    planes, blur = np.atleast_3d(pixels).astype(float), np.atleast_3d(blurred(pixels, sigma))
+    exact = planes + amount * (planes - blur)
+    if planes.shape[2] % 2 == 0:
+        exact = np.where(blur[..., -1:] > 0, exact, planes)
+        exact[..., -1] = planes[..., -1]
+    return exact.reshape(pixels.shape)
+
+
 def assert_within_one(result, exact, pixels):
     assert (result.dtype, result.shape) == (pixels.dtype, pixels.shape)
     exact = np.clip(exact, 0, white(pixels))
@@ -75,12 +84,18 @@ def test_flat_stays_flat(cuimg, steps, dtype, channels):
 def test_sharpen(cuimg, rng, amount, sigma, dtype, channels):
     # Faint detail, or a large amount would only clamp.
     pixels = noise(rng, 431, 37, channels, dtype) // max(int(amount), 1) // 2 + white(dtype(0)) // 2
-    planes = np.atleast_3d(pixels).astype(float)
-    exact = planes + amount * (planes - average(planes, sigma))
-    if channels % 2 == 0:
-        exact[..., -1] = planes[..., -1]
     result = cuimg.apply(f"sharpen={amount}:sigma={sigma}", pixels)
-    assert_within_one(result, exact.reshape(pixels.shape), pixels)
+    assert_within_one(result, sharpened(pixels, amount, sigma), pixels)
+
+
+@pytest.mark.parametrize("sigma", [1, 17])
+@pytest.mark.parametrize(("dtype", "channels"), [(np.uint8, 2), (np.uint8, 4), (np.uint16, 4)])
+def test_sharpen_draws_no_hidden_colour_into_edges(cuimg, sigma, dtype, channels):
+    pixels = np.full((9, 200, channels), 128, dtype)
+    pixels[:, :100] = [255] * (channels - 1) + [0]
+    result = cuimg.apply(f"sharpen:sigma={sigma}", pixels)
+    assert (result[:, 100:] == 128).all()
+    assert_within_one(result, sharpened(pixels, 1, sigma), pixels)
 
 
 def test_sharpen_defaults_to_one_and_one(cuimg, rng):

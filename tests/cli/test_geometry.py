@@ -59,7 +59,7 @@ def test_crop_must_fit(cuimg, rng, tmp_path, size):
 
 
 @pytest.mark.parametrize(
-    "size", ["5", "5x", "0x5", "5x5+1", "5x5-1+1", "5.5x5", "5x5+1+1+1", "9" * 30 + "x1"]
+    "size", ["0", "5x", "0x5", "5x5+1", "5x5-1+1", "5.5x5", "5x5+1+1+1", "9" * 30 + "x1"]
 )
 def test_crop_refuses_other_sizes(cuimg, size):
     assert "WxH+X+Y" in cuimg.error(f"crop={size}", "in.npy", "out.npy", status=2)

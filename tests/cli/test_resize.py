@@ -1,6 +1,7 @@
 """resize against Pillow."""
 
 import numpy as np
+import PIL
 import pytest
 from pictures import LAYOUTS, noise
 from PIL import Image
@@ -9,7 +10,24 @@ FILTERS = ["lanczos", "bicubic", "bilinear", "box", "nearest"]
 
 
 def pillow(pixels, size, name="lanczos"):
-    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling[name.upper()]))
+    """Pillow 13's result from any Pillow: the order of the two passes is spelt out."""
+    image = Image.fromarray(pixels)
+    mode, resampling = image.mode, Image.Resampling[name.upper()]
+    if name == "nearest" or image.size == tuple(size):
+        return np.asarray(image.resize(size, resampling))
+    rows_lost, columns_lost = image.height - size[1], image.width - size[0]
+    vertical_first = rows_lost > max(0, 2 * columns_lost)
+    between = (image.width, size[1]) if vertical_first else (size[0], image.height)
+    image = image.convert({"LA": "La", "RGBA": "RGBa"}.get(mode, mode))
+    return np.asarray(image.resize(between, resampling).resize(size, resampling).convert(mode))
+
+
+@pytest.mark.skipif(int(PIL.__version__.split(".")[0]) < 13, reason="the order is Pillow 13's")
+def test_the_order_of_passes_is_pillows(rng):
+    for width, height, *size in rng.integers(1, 60, (200, 4)).tolist():
+        pixels = noise(rng, width, height, 4)
+        whole = Image.fromarray(pixels).resize(size, Image.Resampling.LANCZOS)
+        assert np.array_equal(pillow(pixels, size), whole)
 
 
 @pytest.mark.parametrize("name", FILTERS)
@@ -23,6 +41,8 @@ def test_8_bit_equals_pillow(cuimg, rng, channels, name):
         (2500, 3, 700, 2),
         (700, 3, 2500, 2),
         (3000, 2, 2, 1),
+        (30, 50, 20, 30),
+        (30, 50, 20, 29),
     ]
     for width, height, *size in cases:
         pixels = noise(rng, width, height, channels)
@@ -76,10 +96,56 @@ def test_flat_stays_flat_in_an_extreme_shrink(cuimg, dtype, channels):
         ("resize=30x30:fit=inside", (30, 13)),
         ("resize=300x30:fit=inside", (67, 30)),
         ("resize=300x30:fit=cover", (300, 30)),
+        ("resize=30:fit=short", (67, 30)),
+        ("resize=23:fit=short", (51, 23)),
+        ("resize=30:fit=inside", (30, 13)),
+        ("resize=300x300:fit=inside:enlarge=no", (101, 45)),
+        ("resize=30x30:fit=inside:enlarge=no", (30, 13)),
+        ("resize=300x30:enlarge=no", (101, 30)),
+        ("resize=300x30:fit=cover:enlarge=no", (101, 30)),
+        ("resize=200%:enlarge=no", (101, 45)),
     ],
 )
 def test_derived_sides_round_to_nearest(cuimg, rng, steps, size):
     assert cuimg.apply(steps, noise(rng, 101, 45, 1)).shape[::-1] == size
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_the_evaluation_chain_is_torchvisions(cuimg, rng, channels):
+    for width, height in [(32, 32), (32, 37), (43, 32), *rng.integers(20, 120, (6, 2)).tolist()]:
+        pixels = noise(rng, width, height, channels)
+        long = int(32 * max(width, height) / min(width, height))
+        size = (32, long) if width <= height else (long, 32)
+        left, top = (round((side - 28) / 2) for side in size)
+        expected = pillow(pixels, size, "bilinear")[top : top + 28, left : left + 28]
+        result = cuimg.apply("resize=32:fit=short:filter=bilinear,crop=28", pixels)
+        assert np.array_equal(result, expected), (width, height)
+
+
+@pytest.mark.parametrize("size", ["70x50", "90x20", "31x60", "20x21:filter=nearest"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+def test_crops_after_a_resize_keep_its_pixels(cuimg, rng, size, dtype):
+    pixels = noise(rng, 90, 60, 2, dtype)
+    result = cuimg.apply(f"resize={size},crop=15x14+3+5,crop=9x9+2+1", pixels)
+    assert np.array_equal(result, cuimg.apply(f"resize={size}", pixels)[6:15, 5:14])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "shape", "size"),
+    [
+        (np.uint8, (1, 1_200_000), (500_001, 1)),
+        (np.uint8, (1_200_000, 1), (1, 500_001)),
+        (np.uint16, (350_000, 2), (1, 130_001)),
+    ],
+)
+def test_a_thin_image_gets_the_same_taps(cuimg, rng, dtype, shape, size):
+    pixels = noise(rng, shape[1], shape[0], 1, dtype)
+    result = cuimg.apply(f"resize={size[0]}x{size[1]}", pixels)
+    if dtype == np.uint8:
+        assert np.array_equal(result, pillow(pixels, size))
+    else:
+        exact = pillow(pixels.astype(np.float32), size)
+        assert np.abs(result - exact.clip(0, 65535).round()).max() <= 1
 
 
 def test_cover_fills_and_crops_the_middle(cuimg, rng):

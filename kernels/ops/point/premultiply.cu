@@ -1,4 +1,4 @@
-#include "kernels/ops/product/resample.h"
+#include "kernels/ops/point/premultiply.h"
 
 #include "kernels/ops/point/pointwise.cuh"
 

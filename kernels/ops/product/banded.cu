@@ -91,18 +91,12 @@ DEVICE_FN void store_results(const Results &results, const task &task, const Til
         uint8_t *out = view_row(&task.out, tile.y + row) + offset;
 #pragma unroll 1
         for (int i = threadIdx.x; i < tile.width * CHANNELS; i += THREADS) {
-            float sum = results.rows[row][i];
-            if (form.sharpening != 0) {
-                const uint8_t *in = view_row(&task.in, tile.y + row) + offset;
-                const float own = float(load_sample(in, i, form.out.type));
-                sum = is_alpha ? own : sharpened(own, sum, form.sharpening);
-            } else if (Px::HAS_ALPHA && (form.alpha & ALPHA_DIVIDES) && !is_alpha) {
-                sum *= alpha_reciprocal(results.rows[row][i | (CHANNELS - 1)]);
-            }
-            if (form.out.type == SAMPLE_F32)
-                reinterpret_cast<float *>(out)[i] = sum_to_float(sum);
-            else
-                store_sample(out, i, form.out.type, round_to_sample(sum, float(form.out.white)));
+            const float own =
+                form.sharpening == 0
+                    ? 0
+                    : sample_as_float(view_row(&task.in, tile.y + row) + offset, i, form.out.type);
+            store_sum(&form, out, i, is_alpha, results.rows[row][i],
+                      results.rows[row][Px::HAS_ALPHA ? i | (CHANNELS - 1) : i], own);
         }
     }
 }

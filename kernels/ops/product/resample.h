@@ -1,8 +1,7 @@
 /* Resizing 8-bit images in Pillow's fixed-point arithmetic. */
 #pragma once
 
-#include "kernels/common/launch.h"
-#include "kernels/common/qualifiers.h"
+#include "kernels/ops/product/banded.h"
 
 enum { RESAMPLE_BITS = 22, RESAMPLE_HALF = 1 << (RESAMPLE_BITS - 1) };
 
@@ -12,20 +11,19 @@ SHARED_FN uint8_t resampled(int32_t sum) {
     return (uint8_t)(value < 0 ? 0 : value > 255 ? 255 : value);
 }
 
-/* Rounds colour alpha / 255, since 257 / 65536 is near enough to 1 / 255. */
-SHARED_FN uint8_t premultiplied(uint32_t colour, uint32_t alpha) {
-    return (uint8_t)((colour * (alpha * 257) + 128 * 257) >> 16);
+SHARED_FN int32_t fixed_point_weight(double weight) {
+    return (int32_t)(weight * (1 << RESAMPLE_BITS) + (weight < 0 ? -0.5 : 0.5));
 }
 
-/* Truncates 255 colour / alpha. A pixel's colours share the one division, which is of floats since
- * those divide in vectors. The factor is too large by less than would change any result. */
-SHARED_FN uint8_t unpremultiplied(int32_t colour, int32_t alpha) {
-    const int32_t factor = (int32_t)((float)(255 << 16) / (float)(alpha ? alpha : 255)) + 1;
-    const uint32_t value = (uint32_t)colour * (uint32_t)factor >> 16;
-    return (uint8_t)(value < 255 ? value : 255);
+/* The tables of one pass are a struct band for each output, and then these. */
+SHARED_FN const int32_t *pass_weights(const void *tables, int64_t outputs) {
+    return (const int32_t *)((const struct band *)tables + outputs);
 }
 
-/* The GPU multiplies bytes, so it gets each weight as three signed base-256 digits, laid out to
+C_LINKAGE launcher launch_horizontal_pass;
+C_LINKAGE launcher launch_vertical_pass;
+
+/* Tensor cores multiply bytes, so they get each weight as three signed base-256 digits, laid out to
  * match the input's aligned pieces. A horizontal band has a zero for each sample of another
  * channel, so the kernel need not know about channels. */
 enum { PIECE_SAMPLES = 16, WEIGHT_DIGITS = 3 };
@@ -42,13 +40,8 @@ struct piece_band {
 
 /* The horizontal, then the vertical pass of an 8-bit resize. The tables start with a piece_band for
  * each output row, followed by one for each sample of an output row. */
-C_LINKAGE launcher launch_resample;
+C_LINKAGE launcher launch_tensor_passes;
 
-/* The same for two channels or more, with the weighting by alpha. The tables are a struct band for
- * each output row, one for each output column, and then the weights of both as int32_t. The
- * params are an int that no band is longer than. */
-enum { MOST_SHORT_TAPS = 6 };
-C_LINKAGE launcher launch_resample_short_bands;
-
-C_LINKAGE launcher launch_premultiply;
-C_LINKAGE launcher launch_unpremultiply;
+/* Its blocks walk through all the input rows of their tiles. Past this shrink too few blocks would
+ * share the horizontal pass, so that is to get a launch of its own. */
+enum { MAX_FUSED_SHRINK = 32 };

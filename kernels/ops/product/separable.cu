@@ -115,21 +115,17 @@ DEVICE_FN void store_run(float (&sums)[RUN], const task &task, int64_t first, in
     constexpr int CHANNELS = Px::CHANNELS;
     const int64_t length = task.out.width * CHANNELS;
     Packet<Sample, RUN> run;
-    if (!std::is_same_v<Sample, float> && form.sharpening != 0) {
-        run.load(view_row(&task.in, y), first, length);
+    const auto finish = [&](auto own) {
 #pragma unroll
         for (int i = 0; i < RUN; i++)
-            sums[i] = Px::HAS_ALPHA && i % CHANNELS == CHANNELS - 1
-                          ? float(run.get(i))
-                          : sharpened(run.get(i), sums[i], form.sharpening);
-    } else if (Px::HAS_ALPHA && (form.alpha & ALPHA_DIVIDES)) {
-#pragma unroll
-        for (int i = 0; i < RUN; i += CHANNELS) {
-            const float reciprocal = alpha_reciprocal(sums[i + CHANNELS - 1]);
-#pragma unroll
-            for (int c = 0; c < CHANNELS - 1; c++)
-                sums[i + c] *= reciprocal;
-        }
+            sums[i] = finished_sum(&form, Px::HAS_ALPHA, i % CHANNELS == CHANNELS - 1, sums[i],
+                                   sums[Px::HAS_ALPHA ? i | (CHANNELS - 1) : i], own(i));
+    };
+    if (form.sharpening != 0) {
+        run.load(view_row(&task.in, y), first, length);
+        finish([&](int i) { return float(run.get(i)); });
+    } else {
+        finish([](int) { return 0.0F; });
     }
 #pragma unroll
     for (int i = 0; i < RUN; i++)

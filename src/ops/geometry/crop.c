@@ -24,9 +24,13 @@ struct rectangle centred_rectangle(struct shape image, int64_t width, int64_t he
                               max64(image.height - height, 0) / 2, width, height};
 }
 
+bool lies_inside(struct rectangle area, struct shape image) {
+    return area.x + area.width <= image.width && area.y + area.height <= image.height;
+}
+
 bool plan_crop(struct plan *plan, struct rectangle area, cuimg_error *error) {
     const struct shape in = plan->out;
-    if (area.x + area.width > in.width || area.y + area.height > in.height)
+    if (!lies_inside(area, in))
         return fail(error, CUIMG_ERROR_UNSUPPORTED,
                     "%" PRId64 "x%" PRId64 "+%" PRId64 "+%" PRId64
                     " does not fit in an image of %" PRId64 "x%" PRId64,
@@ -36,8 +40,6 @@ bool plan_crop(struct plan *plan, struct rectangle area, cuimg_error *error) {
     plan_shift(plan, (double)-area.x, (double)-area.y);
     struct op *op =
         plan_add(plan, &crop_op, (struct shape){area.width, area.height, in.layout}, error);
-    struct crop_origin *origin = op ? op_add_tables(op, sizeof *origin, error) : NULL;
-    if (origin)
-        *origin = (struct crop_origin){area.x, area.y};
-    return origin != NULL;
+    const struct crop_origin origin = {area.x, area.y};
+    return op && op_copy_tables(op, &origin, sizeof origin, error);
 }

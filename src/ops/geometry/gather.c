@@ -38,15 +38,8 @@ static const struct op_kind gather_op = {.name = "gather",
                                          .cpu = gather_band,
                                          .gpu = ON_GPU(launch_gather)};
 
-bool plan_gather(struct plan *plan, const int32_t *columns, int64_t width, const int32_t *rows,
-                 int64_t height, cuimg_error *error) {
+int32_t *plan_gather(struct plan *plan, int64_t width, int64_t height, cuimg_error *error) {
     const struct shape out = {width, height, plan->out.layout};
     struct op *op = plan_add(plan, &gather_op, out, error);
-    int32_t *tables =
-        op ? op_add_tables(op, (size_t)(width + height) * sizeof *tables, error) : NULL;
-    if (!tables)
-        return false;
-    memcpy(tables, columns, (size_t)width * sizeof *tables);
-    memcpy(tables + width, rows, (size_t)height * sizeof *tables);
-    return true;
+    return op ? op_add_tables(op, (size_t)(width + height) * sizeof(int32_t), error) : NULL;
 }

@@ -3,20 +3,17 @@
 
 #include "ops/plan.h"
 
-struct rectangle {
-    int64_t x, y, width, height;
-};
-
 /* In the middle of an image, or half a pixel up and to the left of it. */
 struct rectangle centred_rectangle(struct shape image, int64_t width, int64_t height);
+
+bool lies_inside(struct rectangle area, struct shape image);
 
 /* Fails if the area does not lie inside the image. */
 bool plan_crop(struct plan *plan, struct rectangle area, cuimg_error *error);
 
-/* Output pixel (x, y) is input pixel (columns[x], rows[y]). `rows` must never fall. Both tables
- * are copied, and the plan's scale is left to the caller. */
-bool plan_gather(struct plan *plan, const int32_t *columns, int64_t width, const int32_t *rows,
-                 int64_t height, cuimg_error *error);
+/* Returns indices to fill in: the input column of each output column, and then the input row of
+ * each output row, which must never fall. The plan's scale and transform are left to the caller. */
+int32_t *plan_gather(struct plan *plan, int64_t width, int64_t height, cuimg_error *error);
 
 /* What to do to a picture, numbered as EXIF numbers it. Turns are clockwise. */
 enum orientation {

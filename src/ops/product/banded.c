@@ -35,10 +35,17 @@ static struct row_range banded_input_rows(const struct op *op, struct row_range 
     return make_rows(bands[out.first].first, band_end(bands[out.end - 1]));
 }
 
+static double banded_cost(const struct op *op) {
+    const struct banded_tables *tables = op->tables;
+    const struct band middle = find_band_side(tables, tables->right).bands[op->out.width / 2];
+    return cost_by_rows(op) * (double)op->in.width / (double)op->out.width + TAP_NS * middle.count;
+}
+
 static const struct op_kind banded_op = {.name = "banded product",
                                          .input_rows = banded_input_rows,
                                          .cpu = banded_cpu,
-                                         .gpu = ON_GPU(launch_banded)};
+                                         .gpu = ON_GPU(launch_banded),
+                                         .cost = banded_cost};
 
 /* Takes room at the end of tables that are `size` bytes so far. */
 static int64_t place_array(int64_t *size, int64_t count, size_t item_size) {
@@ -84,9 +91,9 @@ bool plan_banded_product(struct plan *plan, const struct band_matrix *left,
     places.right = place_matrix(&size, right, out.width);
 
     struct op *op = plan_add(plan, &banded_op, out, error);
-    if (!op || !op_add_params(op, sizeof form, error) || !op_add_tables(op, (size_t)size, error))
+    if (!op || !op_copy_params(op, &form, sizeof form, error) ||
+        !op_add_tables(op, (size_t)size, error))
         return false;
-    memcpy(op->params, &form, sizeof form);
     memcpy(op->tables, &places, sizeof places);
     copy_matrix(op->tables, places.left, left, out.height);
     copy_matrix(op->tables, places.right, right, out.width);
@@ -98,11 +105,9 @@ bool plan_banded_product(struct plan *plan, const struct band_matrix *left,
 bool plan_two_products(struct plan *plan, struct matrix_pair first, struct matrix_pair second,
                        struct product_form form, cuimg_error *error) {
     const uint32_t counts_white = plan->counts_white;
-    const struct product_form entering = {.out = make_layout(form.out.channels, SAMPLE_F32),
-                                          .alpha = form.alpha & ALPHA_MULTIPLIES};
-    form.alpha &= ALPHA_DIVIDES;
-    const bool ok = plan_banded_product(plan, first.left, first.right, entering, error) &&
-                    plan_banded_product(plan, second.left, second.right, form, error);
+    const bool ok =
+        plan_banded_product(plan, first.left, first.right, entering_form(form), error) &&
+        plan_banded_product(plan, second.left, second.right, leaving_form(form), error);
     plan->counts_white = counts_white;
     return ok;
 }

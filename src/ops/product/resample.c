@@ -1,110 +1,71 @@
+/* The weights of a resize, as tables. */
 #include "ops/product/resample.h"
 
-#include <string.h>
-
+#include "core/memory.h"
 #include "core/vectorise.h"
-#include "kernels/ops/product/resample.h"
 
-/* Pillow shrinks the height first when it is more than this many widths. */
-enum { TALL_ASPECT = 100 };
-
-int32_t fixed_point_weight(double weight) {
-    return (int32_t)(weight * (1 << RESAMPLE_BITS) + (weight < 0 ? -0.5 : 0.5));
+int64_t weight_count(const struct sampling *sampling) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < sampling->outputs; i++)
+        count += taps_of(sampling, i).count;
+    return count;
 }
 
-void lay_out_fixed_point(const struct band_matrix *matrix, struct band *bands, int32_t *weights,
-                         uint32_t offset) {
-    for (int64_t i = 0; i < matrix->outputs; i++) {
-        bands[i] = matrix->bands[i];
-        bands[i].offset += offset;
-    }
-    for (int64_t i = 0; i < matrix->weight_count; i++)
-        weights[offset + i] = fixed_point_weight(matrix->weights[i]);
+int64_t most_taps(const struct sampling *sampling) {
+    /* Rounding can move both ends of a band outwards. */
+    return min64((int64_t)(2 * sampling->support) + 2, sampling->inputs);
 }
 
-/* As one little-endian word, since shifts vectorise better than shuffles do. */
-SPECIALISED uint32_t load_pixel(const uint8_t *from, int channels) {
-    uint16_t pair;
-    uint32_t word;
-    if (channels == 2) {
-        memcpy(&pair, from, sizeof pair);
-        return pair;
-    }
-    memcpy(&word, from, sizeof word);
-    return word;
+/* Returns their total. */
+SPECIALISED double weigh_taps(const struct sampling *sampling, int64_t output, struct band band,
+                              double *restrict weights) {
+    for (int64_t tap = 0; tap < band.count; tap += WEIGHT_RUN)
+        weigh_run(sampling, output, band.first + tap, weights + tap);
+    double total = 0;
+    for (int32_t tap = 0; tap < band.count; tap++)
+        total += weights[tap];
+    return total;
 }
 
-SPECIALISED void store_pixel(uint8_t *to, int channels, uint32_t word) {
-    const uint16_t pair = (uint16_t)word;
-    if (channels == 2)
-        memcpy(to, &pair, sizeof pair);
-    else
-        memcpy(to, &word, sizeof word);
+VECTORISED static void weigh_in_double(const struct sampling *sampling, int64_t output,
+                                       struct band band, double *restrict weights) {
+    const double total = weigh_taps(sampling, output, band, weights);
+    for (int32_t tap = 0; tap < band.count; tap++)
+        weights[tap] = normalised_weight(weights[tap], total);
 }
 
-SPECIALISED void convert_row(const uint8_t *restrict in, uint8_t *restrict out, int64_t width,
-                             int channels, bool undo) {
-    for (int64_t at = 0; at < width * channels; at += channels) {
-        const uint32_t pixel = load_pixel(in + at, channels);
-        const uint32_t alpha = pixel >> 8 * (channels - 1);
-        uint32_t result = alpha << 8 * (channels - 1);
-#pragma GCC unroll MAX_CHANNELS
-        for (int c = 0; c < channels - 1; c++) {
-            const uint32_t colour = pixel >> 8 * c & UINT8_MAX;
-            result |= (uint32_t)(undo ? unpremultiplied((int32_t)colour, (int32_t)alpha)
-                                      : premultiplied(colour, alpha))
-                      << 8 * c;
-        }
-        store_pixel(out + at, channels, result);
-    }
+void weigh_band(const struct sampling *sampling, int64_t output, struct band band,
+                double *weights) {
+    weigh_in_double(sampling, output, band, weights);
 }
 
-SPECIALISED void convert_band(const struct op *op, const struct task *task, bool undo) {
-    for (int64_t y = task->out.rows.first; y < task->out.rows.end; y++) {
-        if (op->in.layout.channels == 2)
-            convert_row(view_row(&task->in, y), view_row(&task->out, y), op->in.width, 2, undo);
-        else
-            convert_row(view_row(&task->in, y), view_row(&task->out, y), op->in.width, 4, undo);
+size_t pass_tables_size(const struct sampling *sampling) {
+    return (size_t)sampling->outputs * sizeof(struct band) +
+           (size_t)(weight_count(sampling) + WEIGHT_RUN) * sizeof(int32_t);
+}
+
+VECTORISED static void weigh_in_fixed_point(const struct sampling *sampling, struct band *bands,
+                                            double *restrict exact) {
+    int32_t *restrict weights = (int32_t *)pass_weights(bands, sampling->outputs);
+    uint32_t offset = 0;
+    for (int64_t output = 0; output < sampling->outputs; output++) {
+        const struct band band = taps_of(sampling, output);
+        const double total = weigh_taps(sampling, output, band, exact);
+        for (int64_t tap = 0; tap < band.count; tap += WEIGHT_RUN)
+            for (int64_t i = tap; i < tap + WEIGHT_RUN; i++)
+                weights[offset + i] = fixed_point_weight(normalised_weight(exact[i], total));
+        bands[output] = (struct band){band.first, band.count, offset};
+        offset += (uint32_t)band.count;
     }
 }
 
-VECTORISED static void premultiply(const struct op *op, const struct task *task, void *scratch) {
-    convert_band(op, task, false);
-}
-
-VECTORISED static void unpremultiply(const struct op *op, const struct task *task, void *scratch) {
-    convert_band(op, task, true);
-}
-
-static const struct op_kind premultiply_op = {
-    .name = "premultiply", .cpu = premultiply, .gpu = ON_GPU(launch_premultiply)};
-static const struct op_kind unpremultiply_op = {
-    .name = "unpremultiply", .cpu = unpremultiply, .gpu = ON_GPU(launch_unpremultiply)};
-
-/* Horizontally, then vertically. */
-static bool plan_passes(struct plan *plan, const struct band_matrix *left,
-                        const struct band_matrix *right, cuimg_error *error) {
-    return plan->backend == BACKEND_GPU ? plan_resample_on_gpu(plan, left, right, error)
-                                        : plan_resample_on_cpu(plan, left, right, error);
-}
-
-bool plan_resample(struct plan *plan, const struct band_matrix *left,
-                   const struct band_matrix *right, cuimg_error *error) {
-    const struct shape in = plan->out;
-    const bool alpha = has_alpha(in.layout.channels);
-    const bool height_first =
-        left && right && left->outputs < in.height && in.height > TALL_ASPECT * in.width;
-    /* With one channel the tensor cores have no zeros between their weights, and are the faster. */
-    if (plan->backend == BACKEND_GPU && in.layout.channels > 1 && !height_first &&
-        has_short_bands(left) && has_short_bands(right))
-        return plan_short_bands_on_gpu(plan, left, right, error);
-    if (alpha && !plan_add(plan, &premultiply_op, in, error))
+bool fill_pass_tables(void *tables, const struct sampling *sampling, cuimg_error *error) {
+    if (sampling->outputs * most_taps(sampling) > UINT32_MAX)
+        return fail(error, CUIMG_ERROR_LIMIT, "the image is too long for so wide a filter");
+    double *exact = allocate((size_t)most_taps(sampling) + WEIGHT_RUN, sizeof *exact, error);
+    if (!exact)
         return false;
-    if (height_first) {
-        if (!plan_passes(plan, left, NULL, error))
-            return false;
-        left = NULL;
-    }
-    return plan_passes(plan, left, right, error) &&
-           (!alpha || plan_add(plan, &unpremultiply_op, plan->out, error));
+    weigh_in_fixed_point(sampling, tables, exact);
+    free(exact);
+    return true;
 }

@@ -1,23 +1,30 @@
-/* The banded product for 8-bit images, which rounds exactly as Pillow's resize does. */
+/* The parts of resizing. An 8-bit image is resampled in fixed point, rounding exactly as Pillow. */
 #pragma once
 
-#include "ops/product/banded.h"
+#include "kernels/ops/product/resample.h"
+#include "kernels/ops/product/sampling.h"
+#include "ops/plan.h"
 
-/* As plan_banded_product, for 8-bit samples of the full range. */
-bool plan_resample(struct plan *plan, const struct band_matrix *left,
-                   const struct band_matrix *right, cuimg_error *error);
+/* A side that keeps its length. Every output takes one whole input. */
+struct sampling unchanged_side(int64_t length);
 
-/* The parts of it. Each back end has its own order of work and layout of weights. */
-int32_t fixed_point_weight(double weight);
-/* Copies a matrix, with its weights from weights[offset] on. */
-void lay_out_fixed_point(const struct band_matrix *matrix, struct band *bands, int32_t *weights,
-                         uint32_t offset);
-bool plan_resample_on_cpu(struct plan *plan, const struct band_matrix *left,
-                          const struct band_matrix *right, cuimg_error *error);
-bool plan_resample_on_gpu(struct plan *plan, const struct band_matrix *left,
-                          const struct band_matrix *right, cuimg_error *error);
+int64_t weight_count(const struct sampling *sampling);
+int64_t most_taps(const struct sampling *sampling);
 
-/* The GPU's way for enlarging and for box filters, which weights by alpha itself. */
-bool has_short_bands(const struct band_matrix *matrix);
-bool plan_short_bands_on_gpu(struct plan *plan, const struct band_matrix *left,
-                             const struct band_matrix *right, cuimg_error *error);
+/* Writes the band's weights, which sum to one, and spoils up to WEIGHT_RUN after them. */
+void weigh_band(const struct sampling *sampling, int64_t output, struct band band, double *weights);
+
+/* The tables of a pass. `tables` must have room for them. */
+size_t pass_tables_size(const struct sampling *sampling);
+bool fill_pass_tables(void *tables, const struct sampling *sampling, cuimg_error *error);
+
+/* None of these weights colour by alpha. */
+bool plan_pass(struct plan *plan, const struct sampling *sampling, bool vertical,
+               cuimg_error *error);
+/* On the GPU: the horizontal pass, and then the vertical one. */
+bool plan_tensor_passes(struct plan *plan, const struct sampling *across,
+                        const struct sampling *down, cuimg_error *error);
+
+/* For any type of sample, and without tables of weights. */
+bool plan_thin_pass(struct plan *plan, const struct sampling *sampling, bool vertical,
+                    bool fixed_point, struct product_form form, cuimg_error *error);

@@ -123,7 +123,8 @@ static void separable_cpu(const struct op *op, const struct task *task, void *sc
 static const struct op_kind separable_op = {.name = "separable filter",
                                             .input_rows = rows_within_radius,
                                             .cpu = separable_cpu,
-                                            .gpu = ON_GPU(launch_separable)};
+                                            .gpu = ON_GPU(launch_separable),
+                                            .cost = cost_by_rows};
 
 static void normalise(struct separable_filter *filter, const double *weights) {
     const int radius = filter->radius;

@@ -224,7 +224,7 @@ __global__ void __launch_bounds__(THREADS)
 
 } // namespace
 
-launch_status launch_resample(const launch *launch) {
+launch_status launch_tensor_passes(const launch *launch) {
     const Extent extent = batch_extent(*launch);
     const auto tiles = [&](int rows) {
         return tiles_over({extent.x * launch->out.channels, extent.y}, {TILE_SAMPLES, rows});

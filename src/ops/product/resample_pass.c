@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/vectorise.h"
-#include "kernels/ops/product/resample.h"
 #include "ops/product/resample.h"
 
 enum {
@@ -15,11 +14,6 @@ enum {
     /* The pixels of a row that are interleaved at a time, besides one band's taps. */
     SEGMENT_PIXELS = 512,
 };
-
-/* The tables are the bands, followed by the weights. */
-static const int32_t *weights_of(const struct op *op, int64_t outputs) {
-    return (const int32_t *)((const struct band *)op->tables + outputs);
-}
 
 /* resampled(sum) << 8 * byte, in a form that the compiler does not narrow and widen again. */
 SPECIALISED uint32_t resampled_in_word(int32_t sum, int byte) {
@@ -84,7 +78,7 @@ VECTORISED REGISTER_TILED static void resample_vertically(const struct op *op,
     const int64_t samples = row_bytes(op->out);
     for (int64_t y = task->out.rows.first; y < task->out.rows.end; y++) {
         const struct band band = ((const struct band *)op->tables)[y];
-        const int32_t *weights = weights_of(op, op->out.height) + band.offset;
+        const int32_t *weights = pass_weights(op->tables, op->out.height) + band.offset;
         const uint8_t *in = view_row(&task->in, band.first);
         uint8_t *out = view_row(&task->out, y);
         if (samples < RUN_SAMPLES) {
@@ -128,7 +122,7 @@ SPECIALISED int64_t resample_segment(const struct op *op, uint8_t *const in[INTE
                                      uint8_t *const out[INTERLEAVED_ROWS], int64_t x, int channels,
                                      uint8_t *scratch) {
     const struct band *bands = op->tables;
-    const int32_t *weights = weights_of(op, op->out.width);
+    const int32_t *weights = pass_weights(op->tables, op->out.width);
     const int pixel_size = channels * INTERLEAVED_ROWS;
     const int64_t origin = bands[x].first;
     int64_t end = x + 1;
@@ -164,36 +158,31 @@ resample_horizontally(const struct op *op, const struct task *task, void *scratc
     }
 }
 
-static const struct op_kind horizontal_op = {.name = "resize", .cpu = resample_horizontally};
-static const struct op_kind vertical_op = {
-    .name = "resize", .input_rows = vertical_input_rows, .cpu = resample_vertically};
-
-static struct op *add_pass(struct plan *plan, const struct op_kind *kind, struct shape out,
-                           const struct band_matrix *matrix, cuimg_error *error) {
-    const size_t bands_size = (size_t)matrix->outputs * sizeof(struct band);
-    struct op *op = plan_add(plan, kind, out, error);
-    if (!op ||
-        !op_add_tables(op, bands_size + (size_t)matrix->weight_count * sizeof(int32_t), error))
-        return NULL;
-    lay_out_fixed_point(matrix, op->tables, (int32_t *)weights_of(op, matrix->outputs), 0);
-    return op;
+static double horizontal_cost(const struct op *op) {
+    return TAP_NS * ((const struct band *)op->tables)[op->out.width / 2].count;
 }
 
-bool plan_resample_on_cpu(struct plan *plan, const struct band_matrix *left,
-                          const struct band_matrix *right, cuimg_error *error) {
+static const struct op_kind horizontal_op = {.name = "horizontal pass",
+                                             .cpu = resample_horizontally,
+                                             .gpu = ON_GPU(launch_horizontal_pass),
+                                             .cost = horizontal_cost};
+static const struct op_kind vertical_op = {.name = "vertical pass",
+                                           .input_rows = vertical_input_rows,
+                                           .cpu = resample_vertically,
+                                           .gpu = ON_GPU(launch_vertical_pass),
+                                           .cost = cost_by_rows};
+
+bool plan_pass(struct plan *plan, const struct sampling *sampling, bool vertical,
+               cuimg_error *error) {
     struct shape out = plan->out;
-    if (right) {
-        out.width = right->outputs;
-        struct op *op = add_pass(plan, &horizontal_op, out, right, error);
-        if (!op)
-            return false;
-        int64_t most_taps = 0;
-        for (int64_t i = 0; i < right->outputs; i++)
-            most_taps = max64(most_taps, right->bands[i].count);
-        op->scratch_size =
-            (size_t)(2 * (SEGMENT_PIXELS + most_taps) * out.layout.channels * INTERLEAVED_ROWS);
+    *(vertical ? &out.height : &out.width) = sampling->outputs;
+    struct op *op = plan_add(plan, vertical ? &vertical_op : &horizontal_op, out, error);
+    if (!op || !op_add_tables(op, pass_tables_size(sampling), error))
+        return false;
+    if (!vertical) {
+        op->scratch_size = (size_t)(2 * (SEGMENT_PIXELS + most_taps(sampling)) *
+                                    out.layout.channels * INTERLEAVED_ROWS);
         op->efficient_rows = (int64_t)4 * INTERLEAVED_ROWS;
     }
-    out.height = left ? left->outputs : out.height;
-    return !left || add_pass(plan, &vertical_op, out, left, error);
+    return fill_pass_tables(op->tables, sampling, error);
 }
