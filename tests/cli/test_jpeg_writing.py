@@ -3,6 +3,7 @@
 import io
 import struct
 
+import numpy as np
 import pytest
 from files import convert, saved
 from pictures import noise
@@ -107,6 +108,7 @@ def test_keep_between_gray_and_colour(cuimg, photo):
 def test_keep_without_tables_to_keep_is_the_default(cuimg, photo, mode, kind):
     file = saved(photo.convert(mode), kind)
     assert written(cuimg, file, *KEEP) == written(cuimg, file)
+    assert b"no quality to keep" in cuimg("copy", "input", "kept.jpg", *KEEP).stderr
 
 
 @pytest.mark.parametrize(
@@ -130,3 +132,15 @@ def test_keep_with_quantisers_past_a_byte(cuimg, quantiser, kept):
     result = written(cuimg, flat_jpeg([(1, 1)], quantiser), *KEEP)
     assert tables(result) == [[kept] * 64]
     assert opened(result).getextrema() == (128, 128)
+
+
+@pytest.mark.parametrize(
+    ("orientation", "steps", "options"), [(6, "copy", []), (1, "rotate=90", ["--strip"])]
+)
+def test_kept_coding_turns_with_the_picture(cuimg, rng, photo, orientation, steps, options):
+    exif = Image.Exif()
+    exif[0x112] = orientation
+    file = saved(photo, "JPEG", qtables=random_tables(rng, 2), subsampling=HALF_ACROSS, exif=exif)
+    result = written(cuimg, file, *KEEP, *options, steps=steps)
+    assert sampling(result) == [(1, 2), (1, 1), (1, 1)]
+    assert tables(result) == [np.reshape(t, (8, 8)).T.ravel().tolist() for t in tables(file)]

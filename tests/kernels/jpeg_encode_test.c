@@ -86,7 +86,7 @@ static struct picture nth_coding(int n, int64_t width, int64_t height, int quali
 
 static void small_pictures_at_every_quality(void **state) {
     uint64_t seed = 1;
-    for (int n = 0; n < (device_is_slow() ? 1000 : 20000);) {
+    for (int n = 0; n < (device_is_slow() ? 2000 : 20000);) {
         struct judged_batch *batch = batch_create();
         for (; batch->count < MAX_JUDGED_IMAGES; n++) {
             const int64_t width = 1 + random_next(&seed) % (2U << random_next(&seed) % 7);

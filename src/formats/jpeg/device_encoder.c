@@ -6,7 +6,7 @@
 #include "kernels/jpeg/encode.h"
 
 /* What libjpeg-turbo takes for each coded sample of a photograph. */
-static const double SAMPLE_NS = 1.8;
+static const double SAMPLE_NS = 2.9;
 
 static bool accepts(const struct encoding *encoding, struct encode_needs *needs) {
     struct jpeg_coding coding;
