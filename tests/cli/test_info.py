@@ -99,3 +99,21 @@ def test_a_large_file_is_refused_by_its_header(cuimg, tmp_path, words):
     )
     assert "--max-pixels" in message
     assert message.count("big.pgm") == 1
+
+
+def test_cmyk_xmp_iptc_and_gps_are_named(cuimg, tmp_path):
+    exif = Image.Exif()
+    exif[0x8825] = {1: "N", 2: (51.0, 30.0, 0.0)}
+    notice = b"\x1c\x02\x74\0\x03(c)"
+    iptc = b"Photoshop 3.0\08BIM\x04\x04\0\0" + len(notice).to_bytes(4, "big") + notice
+    Image.new("CMYK", (5, 3)).save(
+        tmp_path / "a.jpg",
+        exif=exif,
+        xmp=b'<x:xmpmeta xmlns:x="adobe:ns:meta/"/>',
+        extra=b"\xff\xed" + (len(iptc) + 2).to_bytes(2, "big") + iptc,
+    )
+    Image.new("RGB", (5, 3)).save(tmp_path / "b.jpg")
+    rich, plain = info(cuimg, "a.jpg", "b.jpg")
+    for key in ["cmyk", "xmp", "iptc", "gps"]:
+        assert (rich[key], plain[key]) == (True, False), key
+    assert cuimg("info", "a.jpg").stdout.endswith(b"stored as CMYK, EXIF, XMP, IPTC, GPS\n")
