@@ -22,7 +22,7 @@ from pathlib import Path
 
 from file_bench.checks import SAMPLED_FILES, Expected, check_outputs, expect
 from file_bench.command import fingerprint, time_cuimg
-from file_bench.peers import COVER, HALVE, PEERS, time_peer
+from file_bench.peers import HALVE, PEERS, inside, time_peer
 from file_bench.results import Result, chart
 from file_bench.workloads import WORKLOADS, lay_out, take_files
 
@@ -39,9 +39,14 @@ CASES = {
     "opencv": ("opencv", "gray,smooth"),
     "tiny": ("tiny", "gray,smooth"),
     "mixed": ("mixed", "gray,smooth"),
-    "jpegs": ("jpegs", COVER),
+    "many": ("many", "gray,smooth"),
+    "jpegs": ("jpegs", "smooth"),
+    "dataset": ("dataset", inside(256)),
+    "camera": ("camera", inside(1024)),
+    "progressive": ("progressive", "smooth"),
+    "tiffs": ("tiffs", "smooth"),
 }
-USUAL_CASES = ["photos", "photos-rgb", "thumbs", "screens", "large", "single"]
+USUAL_CASES = ["photos", "thumbs", "screens", "large", "single", "jpegs", "dataset", "camera"]
 # With fewer, the last files' idle workers would count against a peer.
 LEAST_PEER_FILES_PER_THREAD = 4
 ALL_CPUS = sorted(os.sched_getaffinity(0))
@@ -52,7 +57,7 @@ def parse_arguments() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("cases", nargs="*", metavar="CASE", help=f"{', '.join(CASES)}; by default the first six")
+    add("cases", nargs="*", metavar="CASE", help=f"{', '.join(CASES)}; by default the usual ones")
     add("--photos", nargs="+", type=Path, default=[], help="folders to cut photographs from")
     add("--screens", nargs="+", type=Path, default=[], help="folders to cut screenshots from")
     add("--work", type=Path, default=Path("/dev/shm/cuimg-bench"), help="keeps the workloads")

@@ -47,7 +47,9 @@ class Expected:
         self.pixels = np.asarray(Image.open(saved) if self.lossy else image)
 
     def check(self, folder: Path, exact: bool) -> None:
-        pixels = np.asarray(Image.open(folder / self.name))
+        # OpenCV makes colour of the few gray files in a data set.
+        image = Image.open(folder / self.name)
+        pixels = np.asarray(image.convert("L") if self.pixels.ndim == 2 and not exact else image)
         allowed = PEER_MEAN_ERROR if not exact else JPEG_MEAN_ERROR if self.lossy else 0
         if pixels.shape != self.pixels.shape or cv2.absdiff(pixels, self.pixels).mean() > allowed:
             raise SystemExit(f"{folder / self.name} is wrong")

@@ -13,23 +13,36 @@ from PIL import Image, ImageFilter
 
 from .workloads import JPEG_QUALITY
 
-COVER_SIDE = 224
-HALVE, COVER = "resize=50%", f"resize={COVER_SIDE}x{COVER_SIDE}:fit=cover"
+HALVE = "resize=50%"
 LUMA = [0.299, 0.587, 0.114]
 TRIANGLE = np.pad(np.pad([[3]], 1, constant_values=2), 1, constant_values=1)
 
 
+def inside(side: int) -> str:
+    return f"resize={side}x{side}:fit=inside"
+
+
 def resized(step: str, width: int, height: int) -> tuple[int, int]:
-    scale = 0.5 if step == HALVE else COVER_SIDE / min(width, height)
+    scale = 0.5 if step == HALVE else int(step[len("resize=") :].split("x")[0]) / max(width, height)
     return int(width * scale + 0.5), int(height * scale + 0.5)
 
 
-def cover_corner(width: int, height: int) -> tuple[int, int]:
-    return (width - COVER_SIDE) // 2, (height - COVER_SIDE) // 2
+def shrinks_while_decoding(steps: list[str], source: str) -> bool:
+    return source.endswith(".jpg") and steps[0].startswith("resize")
 
 
 def with_opencv(steps: list[str], source: str, target: str) -> None:
-    pixels = np.asarray(cv2.imread(source))
+    if shrinks_while_decoding(steps, source):
+        with Image.open(source) as header:
+            size = resized(steps[0], *header.size)
+            flags = [cv2.IMREAD_COLOR, cv2.IMREAD_REDUCED_COLOR_2, cv2.IMREAD_REDUCED_COLOR_4]
+            flag = flags[min(max(header.width // size[0], 1).bit_length() - 1, 2)]
+        pixels = cv2.resize(
+            np.asarray(cv2.imread(source, flag)), size, interpolation=cv2.INTER_AREA
+        )
+        steps = steps[1:]
+    else:
+        pixels = np.asarray(cv2.imread(source))
     for step in steps:
         if step == "gray":
             pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
@@ -38,11 +51,15 @@ def with_opencv(steps: list[str], source: str, target: str) -> None:
         else:
             size = resized(step, pixels.shape[1], pixels.shape[0])
             pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-        if step == COVER:
-            x, y = cover_corner(pixels.shape[1], pixels.shape[0])
-            pixels = pixels[y : y + COVER_SIDE, x : x + COVER_SIDE]
     options = [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY] if target.endswith(".jpg") else []
     cv2.imwrite(target, pixels, options)
+
+
+LIBVIPS_OPTIONS: dict[str, dict[str, int | str]] = {
+    ".jpg": {"Q": JPEG_QUALITY, "subsample_mode": "on"},
+    ".png": {"compression": 1},
+    ".tif": {"compression": "deflate", "level": 1},
+}
 
 
 def with_libvips(steps: list[str], source: str, target: str) -> None:
@@ -51,6 +68,10 @@ def with_libvips(steps: list[str], source: str, target: str) -> None:
 
     pyvips.cache_set_max(0)
     image = pyvips.Image.new_from_file(source, access="sequential")
+    if shrinks_while_decoding(steps, source):
+        width, height = resized(steps[0], image.width, image.height)
+        image = pyvips.Image.thumbnail(source, width, height=height, size="force")
+        steps = steps[1:]
     for step in steps:
         if step == "gray":
             # Its own "b-w" works in linear light, which gives other pixels and is no faster.
@@ -61,10 +82,7 @@ def with_libvips(steps: list[str], source: str, target: str) -> None:
         else:
             width, height = resized(step, image.width, image.height)
             image = image.resize(width / image.width, vscale=height / image.height)
-        if step == COVER:
-            image = image.crop(*cover_corner(image.width, image.height), COVER_SIDE, COVER_SIDE)
-    options = {"Q": JPEG_QUALITY} if target.endswith(".jpg") else {"compression": 1}
-    image.write_to_file(target, **options)
+    image.write_to_file(target, **LIBVIPS_OPTIONS[Path(target).suffix])
 
 
 def pillow_step(image: Image.Image, step: str) -> Image.Image:
@@ -72,9 +90,7 @@ def pillow_step(image: Image.Image, step: str) -> Image.Image:
         return image.convert("L")
     if step == "smooth":
         return image.filter(ImageFilter.Kernel((5, 5), TRIANGLE.flatten().tolist()))
-    image = image.resize(resized(step, *image.size), Image.Resampling.LANCZOS)
-    x, y = cover_corner(*image.size)
-    return image.crop((x, y, x + COVER_SIDE, y + COVER_SIDE)) if step == COVER else image
+    return image.resize(resized(step, *image.size), Image.Resampling.LANCZOS)
 
 
 def with_pillow(steps: list[str], source: str, target: str) -> None:
@@ -120,7 +136,7 @@ def time_peer(
     workers = min(threads, len(inputs))
     sample = out / "warm-up" / f"sample{inputs[0].suffix}"
     sample.parent.mkdir(parents=True)
-    Image.new("RGB", (2 * COVER_SIDE, 2 * COVER_SIDE)).save(sample)
+    Image.new("RGB", (512, 512)).save(sample)
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__])
     ready = context.Barrier(workers + 1)

@@ -11,18 +11,20 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+from PIL.TiffImagePlugin import PREDICTOR
 
 Pixels = NDArray[np.uint8]
 
 STRIP_HEIGHT = 360
 MIXED_SIDES = np.geomspace(48, 3000, 500).astype(int)
-JPEG_QUALITY = 92
+JPEG_QUALITY = 92  # of the outputs
+WEB_SIZES = [(500, 375), (500, 375), (500, 333), (375, 500), (640, 480)]
 SOURCE_SUFFIXES = {".png", ".jpg", ".jpeg", ".ppm"}
 
 
 @dataclass(frozen=True)
 class Workload:
-    size: tuple[int, int] | None  # None for sizes drawn from MIXED_SIDES
+    size: tuple[int, int] | None  # None for sizes drawn at random
     files: int
     distinct: int  # the other files are copies of these
     writer: str = "pillow"
@@ -38,8 +40,14 @@ WORKLOADS = {
     "opencv": Workload((1920, 1080), 2000, 64, writer="opencv"),
     "tiny": Workload((16, 16), 200000, 1024),
     "mixed": Workload(None, 4000, 250),
-    "jpegs": Workload((1920, 1080), 2000, 64, writer="jpeg"),
+    "many": Workload((1920, 1080), 10000, 64),
+    "jpegs": Workload((1920, 1080), 8000, 64, writer="jpeg"),
+    "dataset": Workload(None, 50000, 1024, writer="web"),
+    "camera": Workload((4032, 3024), 1000, 16, writer="jpeg"),
+    "progressive": Workload((1920, 1080), 2000, 64, writer="progressive"),
+    "tiffs": Workload((1920, 1080), 1000, 32, writer="tiff"),
 }
+SUFFIXES = {"jpeg": ".jpg", "web": ".jpg", "progressive": ".jpg", "tiff": ".tif"}
 
 
 @cache
@@ -68,16 +76,39 @@ def collage(rng: np.random.Generator, sources: list[Pixels], width: int, height:
     return np.vstack(strips)
 
 
+def draw_size(rng: np.random.Generator, workload: Workload) -> tuple[int, int]:
+    if workload.size:
+        return workload.size
+    if workload.writer == "web" and rng.random() < 0.7:
+        return WEB_SIZES[rng.integers(len(WEB_SIZES))]
+    sides = np.arange(200, 900) if workload.writer == "web" else MIXED_SIDES
+    return int(rng.choice(sides)), int(rng.choice(sides))
+
+
+def save_as_on_the_web(rng: np.random.Generator, image: Image.Image, path: Path) -> None:
+    """Half are 4:4:4 at a high quality, one in twenty is progressive, and one in fifty gray."""
+    fine, optimised, progressive, gray = (bool(b) for b in rng.random(4) < (0.5, 0.5, 0.05, 0.02))
+    image.convert("L" if gray else "RGB").save(
+        path,
+        quality=96 if fine else 85,
+        subsampling="4:4:4" if fine else "4:2:0",
+        optimize=optimised,
+        progressive=progressive,
+    )
+
+
 def write_copies(workload: Workload, sources: list[Pixels], seed: int, paths: list[Path]) -> None:
     rng = np.random.default_rng(seed)
-    width, height = workload.size or rng.choice(MIXED_SIDES, 2)
-    pixels = collage(rng, sources, width, height)
+    pixels = collage(rng, sources, *draw_size(rng, workload))
+    image = Image.fromarray(pixels)
     if workload.writer == "opencv":
         cv2.imwrite(str(paths[0]), pixels[..., ::-1])
-    elif workload.writer == "jpeg":
-        Image.fromarray(pixels).save(paths[0], quality=JPEG_QUALITY)
+    elif workload.writer == "web":
+        save_as_on_the_web(rng, image, paths[0])
+    elif workload.writer == "tiff":
+        image.save(paths[0], compression="tiff_lzw", tiffinfo={PREDICTOR: 2})
     else:
-        Image.fromarray(pixels).save(paths[0])
+        image.save(paths[0], quality=90, progressive=workload.writer == "progressive")
     for path in paths[1:]:
         shutil.copyfile(paths[0], path)
 
@@ -93,7 +124,7 @@ def lay_out(name: str, work: Path, files: int, photos: list[Path], screens: list
         raise SystemExit(f"{name} needs {option}, with pictures {STRIP_HEIGHT} or more pixels high")
     unfinished = work / f".{name}-{os.getpid()}"
     unfinished.mkdir(parents=True)
-    suffix = ".jpg" if workload.writer == "jpeg" else ".png"
+    suffix = SUFFIXES.get(workload.writer, ".png")
     paths = [unfinished / f"{i:05}{suffix}" for i in range(min(files, workload.files))]
     with ThreadPoolExecutor() as pool:
         jobs = [
