@@ -41,6 +41,17 @@ def test_pixels_that_spell_a_header_are_no_second_image(cuimg):
     assert decode(cuimg, b"P5 10 1 255\nP2 1 1 9 7").tobytes() == b"P2 1 1 9 7"
 
 
+def test_comments_are_carried_and_stay_comments(cuimg):
+    file = b"P5\n# (c) Ada\n# line 2\n2 1\n255\n#x"
+    assert convert(cuimg, file, "pgm").read_bytes() == file
+    assert convert(cuimg, file, "pgm", "--strip").read_bytes() == b"P5\n2 1\n255\n#x"
+    assert b"Comment\0(c) Ada" in convert(cuimg, file, "png").read_bytes()
+    jpeg = saved(Image.new("L", (2, 1)), "JPEG", comment=b"a\r\n9 9\n255\r")
+    assert convert(cuimg, jpeg, "pgm").read_bytes() == b"P5\n# a\n# 9 9\n# 255\n2 1\n255\n\0\0"
+    signed = b"P5\n# Created by GIMP version 2.10\n2 1\n255\nab"
+    assert convert(cuimg, signed, "pgm").read_bytes() == b"P5\n2 1\n255\nab"
+
+
 def test_plain_text_as_windows_and_spreadsheets_save_it(cuimg):
     clean = b"P2\n# note\n3 2\n255\n1 20 255\n0 10 13\n"
     files = [

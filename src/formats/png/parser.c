@@ -178,5 +178,7 @@ bool parse_png_chunks(struct png_file *png, struct metadata *metadata, struct by
         if (!read_chunk(png, metadata, &chunk, options, error))
             return false;
     }
+    metadata->width = png->width;
+    metadata->height = png->height;
     return finish(png, error) && metadata_finish(metadata, options->warnings, error);
 }

@@ -5,6 +5,7 @@
 
 #include "core/vectorise.h"
 #include "formats/bytes.h"
+#include "formats/metadata/comments.h"
 #include "formats/pnm/reader.h"
 #include "formats/raster.h"
 #include "formats/refusals.h"
@@ -68,16 +69,49 @@ VECTORISED static bool pack_gray_as_rgb(uint8_t *restrict to, const uint8_t *res
 
 enum kind { BITMAP = 4, GRAYMAP, PIXMAP };
 
-static bool write_kind(enum kind kind, struct row_source *rows, struct sink *sink,
-                       struct pool *pool, cuimg_error *error) {
-    const struct shape shape = rows->shape;
-    char header[64];
-    int length = snprintf(header, sizeof header, "P%d\n%" PRId64 " %" PRId64 "\n", (int)kind,
-                          shape.width, shape.height);
+static bool write_comment(struct bytes text, struct sink *sink, cuimg_error *error) {
+    while (text.size > 0) {
+        size_t length = 0;
+        while (length < text.size && text.data[length] != '\n' && text.data[length] != '\r')
+            length++;
+        if (length > 0 &&
+            !(sink_write(sink, "# ", 2, error) && sink_write(sink, text.data, length, error) &&
+              sink_write(sink, "\n", 1, error)))
+            return false;
+        text = bytes_after(text, length + 1);
+    }
+    return true;
+}
+
+/* Simple readers take only a bare header, so a program's signature alone is not worth a comment. */
+static bool write_comments(const struct buffer *comments, struct sink *sink, cuimg_error *error) {
+    if (!comments_matter(comments))
+        return true;
+    struct comment comment;
+    for (struct bytes rest = buffer_bytes(comments); take_comment(&rest, &comment);)
+        if (!write_comment(without_final_zeros(comment.text), sink, error))
+            return false;
+    return true;
+}
+
+static bool write_header(enum kind kind, struct shape shape, const struct metadata *metadata,
+                         struct sink *sink, cuimg_error *error) {
+    const char magic[] = {'P', (char)('0' + kind), '\n'};
+    char numbers[64];
+    int length =
+        snprintf(numbers, sizeof numbers, "%" PRId64 " %" PRId64 "\n", shape.width, shape.height);
     if (kind != BITMAP)
-        length += snprintf(header + length, sizeof header - (size_t)length, "%" PRIu32 "\n",
+        length += snprintf(numbers + length, sizeof numbers - (size_t)length, "%" PRIu32 "\n",
                            shape.layout.white);
-    if (!sink_write(sink, header, (size_t)length, error))
+    return sink_write(sink, magic, sizeof magic, error) &&
+           write_comments(&metadata->comments, sink, error) &&
+           sink_write(sink, numbers, (size_t)length, error);
+}
+
+static bool write_kind(enum kind kind, struct row_source *rows, const struct metadata *metadata,
+                       struct sink *sink, struct pool *pool, cuimg_error *error) {
+    const struct shape shape = rows->shape;
+    if (!write_header(kind, shape, metadata, sink, error))
         return false;
     if (kind == BITMAP)
         return write_raster(rows, pack_bits, ceil_div(shape.width, 8), sink, pool, error);
@@ -91,35 +125,42 @@ static bool write_pnm(struct row_source *rows, const struct metadata *metadata,
                       const struct write_options *options, struct sink *sink, struct pool *pool,
                       cuimg_error *error) {
     const bool gray = rows->shape.layout.channels == 1;
-    return write_kind(options->bilevel ? BITMAP : gray ? GRAYMAP : PIXMAP, rows, sink, pool, error);
+    return write_kind(options->bilevel ? BITMAP
+                      : gray           ? GRAYMAP
+                                       : PIXMAP,
+                      rows, metadata, sink, pool, error);
 }
 
 static bool write_pbm(struct row_source *rows, const struct metadata *metadata,
                       const struct write_options *options, struct sink *sink, struct pool *pool,
                       cuimg_error *error) {
-    return write_kind(BITMAP, rows, sink, pool, error);
+    return write_kind(BITMAP, rows, metadata, sink, pool, error);
 }
 
 static bool write_pgm(struct row_source *rows, const struct metadata *metadata,
                       const struct write_options *options, struct sink *sink, struct pool *pool,
                       cuimg_error *error) {
-    return write_kind(GRAYMAP, rows, sink, pool, error);
+    return write_kind(GRAYMAP, rows, metadata, sink, pool, error);
 }
 
 static bool write_ppm(struct row_source *rows, const struct metadata *metadata,
                       const struct write_options *options, struct sink *sink, struct pool *pool,
                       cuimg_error *error) {
-    return write_kind(PIXMAP, rows, sink, pool, error);
+    return write_kind(PIXMAP, rows, metadata, sink, pool, error);
 }
+
+static const struct metadata_room ROOM = {.comments = true};
 
 const struct format pnm_format = {.name = "pnm",
                                   .keeps_white = true,
+                                  .room = &ROOM,
                                   .recognises = has_pnm_signature,
                                   .open = open_pnm,
                                   .check = check_pnm,
                                   .write = write_pnm};
-const struct format pbm_format = {.name = "pbm", .check = check_pbm, .write = write_pbm};
+const struct format pbm_format = {
+    .name = "pbm", .room = &ROOM, .check = check_pbm, .write = write_pbm};
 const struct format pgm_format = {
-    .name = "pgm", .keeps_white = true, .check = check_pgm, .write = write_pgm};
+    .name = "pgm", .keeps_white = true, .room = &ROOM, .check = check_pgm, .write = write_pgm};
 const struct format ppm_format = {
-    .name = "ppm", .keeps_white = true, .check = check_pnm, .write = write_ppm};
+    .name = "ppm", .keeps_white = true, .room = &ROOM, .check = check_pnm, .write = write_ppm};

@@ -5,6 +5,7 @@
 #include "core/vectorise.h"
 #include "formats/admission.h"
 #include "formats/bytes.h"
+#include "formats/metadata/comments.h"
 #include "formats/pnm/text.h"
 #include "formats/raster.h"
 #include "formats/refusals.h"
@@ -156,6 +157,19 @@ static bool find_binary_raster(struct pnm_reader *reader, const uint8_t *magic,
     return true;
 }
 
+/* `header` has been read, so each '#' in it starts a comment. */
+static bool keep_comments(struct pnm_text header, struct metadata *metadata, cuimg_error *error) {
+    while ((header.next = memchr(header.next, '#', (size_t)(header.end - header.next)))) {
+        const uint8_t *start = header.next + 1;
+        skip_pnm_comment(&header);
+        struct comment comment = {.text = bytes_between(start, header.next)};
+        take_prefix(&comment.text, LITERAL_BYTES(" "));
+        if (!comment_add(&metadata->comments, comment, error))
+            return false;
+    }
+    return true;
+}
+
 static bool judge_header(struct pnm_reader *reader, struct decoder *decoder,
                          const struct input *input, uint64_t max_pixels, cuimg_error *error) {
     struct pnm_text *text = &reader->text;
@@ -165,6 +179,8 @@ static bool judge_header(struct pnm_reader *reader, struct decoder *decoder,
     decoder->header_cut = text->next == text->end && !input_is_loaded(input);
     return ok && !decoder->header_cut &&
            check_promise(reader->rows.shape, least_raster_bytes(reader), bytes_left(text, input),
+                         error) &&
+           keep_comments((struct pnm_text){.next = magic, .end = text->next}, &decoder->metadata,
                          error);
 }
 
