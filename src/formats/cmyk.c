@@ -1,10 +1,7 @@
 #include "formats/cmyk.h"
 
-#include <errno.h>
-
-#include <lcms2.h>
-
 #include "core/vectorise.h"
+#include "formats/lcms_arena.h"
 
 enum { INKS = 4 };
 
@@ -12,6 +9,7 @@ struct cmyk_reader {
     struct row_source rows;
     struct row_source *source;
     struct pool *pool;
+    struct lcms_arena arena;
     cmsHTRANSFORM transform; /* NULL without a profile */
     struct buffer memory;
     struct view inks, rgb; /* the rows being converted */
@@ -57,32 +55,27 @@ static bool read_rows(struct row_source *source, const struct view *band, cuimg_
 static void close_rows(struct row_source *source) {
     struct cmyk_reader *reader = (struct cmyk_reader *)source;
     rows_close(reader->source);
-    if (reader->transform)
-        cmsDeleteTransform(reader->transform);
+    lcms_arena_close(&reader->arena);
     buffer_free(&reader->memory);
     free(reader);
 }
 
-static cmsHTRANSFORM create_transform(struct bytes profile) {
-    cmsHPROFILE inks = cmsOpenProfileFromMem(profile.data, (cmsUInt32Number)profile.size);
-    cmsHPROFILE srgb = inks ? cmsCreate_sRGBProfile() : NULL;
-    cmsHTRANSFORM transform =
-        srgb ? cmsCreateTransform(inks, TYPE_CMYK_8_REV, srgb, TYPE_RGB_8, INTENT_PERCEPTUAL, 0)
-             : NULL;
-    if (inks)
-        cmsCloseProfile(inks);
-    if (srgb)
-        cmsCloseProfile(srgb);
-    return transform;
+static cmsHTRANSFORM create_transform(cmsContext context, struct bytes profile) {
+    cmsHPROFILE inks =
+        cmsOpenProfileFromMemTHR(context, profile.data, (cmsUInt32Number)profile.size);
+    return inks ? cmsCreateTransformTHR(context, inks, TYPE_CMYK_8_REV,
+                                        cmsCreate_sRGBProfileTHR(context), TYPE_RGB_8,
+                                        INTENT_PERCEPTUAL, 0)
+                : NULL;
 }
 
-/* Little CMS does not say whether it was the profile that failed or the memory, but malloc does. */
 static bool use_profile(struct cmyk_reader *reader, struct bytes profile, cuimg_warnings *warnings,
                         cuimg_error *error) {
-    errno = 0;
-    reader->transform = create_transform(profile);
-    if (errno == ENOMEM)
-        return fail(error, CUIMG_ERROR_MEMORY, "out of memory in Little CMS");
+    if (!lcms_arena_open(&reader->arena, error))
+        return false;
+    if (setjmp(reader->arena.out_of_memory))
+        return false;
+    reader->transform = create_transform(reader->arena.context, profile);
     if (!reader->transform)
         warning_add(warnings, "unusable colour profile",
                     "the ICC profile is damaged or not one for CMYK, so the inks are converted "
