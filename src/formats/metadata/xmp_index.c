@@ -83,6 +83,11 @@ static void add(struct indexer *indexer, enum xmp_role role, struct attribute pl
 
 static void open_property(struct indexer *indexer, struct open_property *open, enum xmp_role role,
                           struct attribute place) {
+    /* Taking either out would leave no XML: the second could join the text around it to ]]>. */
+    if (indexer->depth == 1 || place.whole.data[-1] == ']') {
+        refuse(indexer, "a property out of place");
+        return;
+    }
     const size_t number = xmp_property_count(indexer->index);
     add(indexer, role, place);
     if (!indexer->failed)
