@@ -111,6 +111,21 @@ def test_srgb_needs_no_description(cuimg, chunks):
     quietly(cuimg, file, "ppm")
 
 
+@pytest.mark.parametrize(
+    ("light", "kept"), [(srgb_light, False), (lambda x: x**2.2, True), (lambda x: x, True)]
+)
+def test_a_profile_is_judged_by_its_curves(cuimg, light, kept):
+    table = np.rint(light(np.linspace(0, 1, 1024)) * 65535).astype(">u2").tobytes()
+    curve = b"curv" + struct.pack(">II", 0, 1024) + table
+    profile = bytearray(SRGB.tobytes())
+    for name in [b"rTRC", b"gTRC", b"bTRC"]:
+        struct.pack_into(">II", profile, profile.index(name) + 4, len(profile), len(curve))
+    profile += curve
+    struct.pack_into(">I", profile, 0, len(profile))
+    output = quietly(cuimg, tagged(iccp(profile)), "png", "--strip")
+    assert profile_of(output) == (profile if kept else None)
+
+
 def test_what_no_profile_can_say_is_a_warning(cuimg):
     for chunk in [PQ, chrm([(0.3, 0.3)] * 4)]:
         output, warnings = run(cuimg, tagged(chunk), "jpg")

@@ -44,10 +44,7 @@ bool colour_profile(const struct metadata *metadata, bool gray, struct buffer *p
     const uint8_t *code_points = find_colour_tag(&metadata->colour_tags, COLOUR_CICP);
     struct colour_space space;
     const bool known = find_space(metadata, &space);
-    bool own_stands = own.size > 0;
-    if (own_stands && code_points && known && !icc_describes(own, &space, &own_stands, error))
-        return false;
-    if (own_stands)
+    if (own.size > 0 && (!code_points || !known || icc_describes(own, &space)))
         return append_bytes(profile, own, error);
     if (code_points && !known)
         return fail(error, CUIMG_ERROR_UNSUPPORTED, "cuimg has no ICC profile for cICP %d/%d/%d/%d",
@@ -55,12 +52,11 @@ bool colour_profile(const struct metadata *metadata, bool gray, struct buffer *p
     return is_srgb_space(&space, gray) || icc_make(profile, &space, gray, error);
 }
 
-static bool means_srgb(const struct metadata *metadata, bool gray, bool *srgb, cuimg_error *error) {
+static bool means_srgb(const struct metadata *metadata, bool gray) {
     if (metadata->profile.size > 0 && !find_colour_tag(&metadata->colour_tags, COLOUR_CICP))
-        return icc_describes(buffer_bytes(&metadata->profile), &SRGB_SPACE, srgb, error);
+        return icc_describes(buffer_bytes(&metadata->profile), &SRGB_SPACE);
     struct colour_space space;
-    *srgb = find_space(metadata, &space) && is_srgb_space(&space, gray);
-    return true;
+    return find_space(metadata, &space) && is_srgb_space(&space, gray);
 }
 
 /* Leaves the whole description in the profile, or warns that it cannot. */
@@ -96,9 +92,7 @@ bool colour_follow(struct metadata *metadata, struct layout layout,
                                               metadata->exif.data.size == 0;
     if (!options->strip && !misfit && !needs_profile)
         return true;
-    bool srgb;
-    if (!means_srgb(metadata, gray, &srgb, error))
-        return false;
+    const bool srgb = means_srgb(metadata, gray);
     if (misfit)
         drop_profile(metadata);
     if (!srgb && (misfit || (needs_profile && !has_room)))

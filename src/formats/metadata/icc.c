@@ -1,22 +1,44 @@
 #include "formats/metadata/icc.h"
 
-#include <errno.h>
-#include <lcms2.h>
+#include <lcms2_plugin.h>
 #include <math.h>
 
-#include "formats/bytes.h"
+#include "formats/metadata/spans.h"
 
-enum { HEADER_BYTES = 128, COLOUR_SPACE_OFFSET = 16, DATE_OFFSET = 24, SIGNATURE_OFFSET = 36 };
-enum { PLATFORM_OFFSET = 40 };
-enum { POWER_TYPE = 1, SRGB_TYPE = 4 }; /* of Little CMS's parametric curves */
-enum { CURVE_SAMPLES = 16 };
+/* Within the header. */
+enum {
+    VERSION_OFFSET = 8,
+    COLOUR_SPACE_OFFSET = 16,
+    SIGNATURE_OFFSET = 36,
+    ILLUMINANT_OFFSET = 68,
+    HEADER_BYTES = 128
+};
+
+/* The number of tags follows it, and then each one's name, offset and size. A tag's data starts
+ * with the name of its type and a spare word. */
+enum {
+    WORD = 4,
+    TABLE_OFFSET = HEADER_BYTES + WORD,
+    ENTRY_BYTES = 3 * WORD,
+    TYPE_BYTES = 2 * WORD
+};
+
+enum { FIXED_ONE = 1 << 16, CURVE_SAMPLES = 16 };
+enum { GRAY_TAGS = 4, RGB_TAGS = 10, MAX_MADE_BYTES = 1024 };
+
+/* Of parametric curves. Each has more of the numbers gamma, a, b, c, d, e and f. */
+enum { POWER, OFFSET_POWER, LIFTED_POWER, TWO_PIECES, LIFTED_PIECES, MAX_PARAMETERS = 7 };
+static const int PARAMETER_COUNTS[] = {1, 3, 4, 5, MAX_PARAMETERS};
+
+static const char *const COLORANT_TAGS[] = {"rXYZ", "gXYZ", "bXYZ"};
+static const char *const CURVE_TAGS[] = {"rTRC", "gTRC", "bTRC"};
 
 static const double COLORANT_TOLERANCE = 0.002, CURVE_TOLERANCE = 0.005;
-/* What a profile's fixed-point numbers can hold, with room to spare. */
-static const double MAX_GAMMA = 1000;
+/* What fixed-point numbers can hold, with room to spare. */
+static const double MAX_NUMBER = 1000;
 
 bool icc_is_whole(struct bytes profile) {
-    return profile.size >= HEADER_BYTES && load_big_endian(profile.data, 4) <= profile.size &&
+    return profile.size >= TABLE_OFFSET && load_big_endian(profile.data, WORD) <= profile.size &&
            starts_with(bytes_after(profile, SIGNATURE_OFFSET), LITERAL_BYTES("acsp"));
 }
 
@@ -25,115 +47,222 @@ bool icc_suits(struct bytes profile, bool gray) {
                        gray ? LITERAL_BYTES("GRAY") : LITERAL_BYTES("RGB "));
 }
 
-/* Little CMS answers a want of memory as it answers bad data, so errno has to tell them apart. */
-static bool had_memory(cuimg_error *error) {
-    return errno != ENOMEM || fail(error, CUIMG_ERROR_MEMORY, "out of memory in Little CMS");
+/* A space as a profile has it: as it looks in the light of D50. */
+struct matrices {
+    double colorants[3][3];  /* XYZ of red, green and blue */
+    double adaptation[3][3]; /* from XYZ in the space's own light */
+};
+
+static bool adapt(double to[3], const cmsCIEXYZ *white, cmsCIEXYZ colour) {
+    cmsCIEXYZ result;
+    if (!cmsAdaptToIlluminant(&result, white, cmsD50_XYZ(), &colour))
+        return false;
+    memcpy(to, (double[]){result.X, result.Y, result.Z}, 3 * sizeof *to);
+    return fabs(result.X) + fabs(result.Y) + fabs(result.Z) < MAX_NUMBER;
 }
 
-static cmsHPROFILE create_profile(const struct colour_space *space, bool gray) {
-    const struct curve *curve = &space->curve;
-    const double(*xy)[2] = space->primaries.xy;
-    const double parameters[] = {curve->gamma, curve->a, curve->b, curve->c, curve->d};
-    cmsToneCurve *tone =
-        cmsBuildParametricToneCurve(NULL, curve->d > 0 ? SRGB_TYPE : POWER_TYPE, parameters);
-    if (!tone)
-        return NULL;
-    const cmsCIExyY white = {xy[0][0], xy[0][1], 1};
-    const cmsCIExyYTRIPLE primaries = {
-        {xy[1][0], xy[1][1], 1}, {xy[2][0], xy[2][1], 1}, {xy[3][0], xy[3][1], 1}};
-    cmsHPROFILE profile =
-        gray ? cmsCreateGrayProfile(cmsD50_xyY(), tone)
-             : cmsCreateRGBProfile(&white, &primaries, (cmsToneCurve *[]){tone, tone, tone});
-    cmsFreeToneCurve(tone);
-    return profile;
+static bool find_matrices(struct matrices *matrices, const struct primaries *primaries) {
+    const double(*xy)[2] = primaries->xy;
+    if (xy[0][1] == 0)
+        return false;
+    const cmsCIEXYZ white = {xy[0][0] / xy[0][1], 1, (1 - xy[0][0] - xy[0][1]) / xy[0][1]};
+    cmsMAT3 points;
+    for (int c = 0; c < 3; c++) {
+        points.v[0].n[c] = xy[c + 1][0];
+        points.v[1].n[c] = xy[c + 1][1];
+        points.v[2].n[c] = 1 - xy[c + 1][0] - xy[c + 1][1];
+    }
+    cmsVEC3 shares; /* of the primaries in white */
+    if (!_cmsMAT3solve(&shares, &points, &(cmsVEC3){{white.X, white.Y, white.Z}}))
+        return false;
+    for (int c = 0; c < 3; c++) {
+        const double share = shares.n[c];
+        double column[3];
+        if (!adapt(matrices->colorants[c], &white,
+                   (cmsCIEXYZ){share * points.v[0].n[c], share * points.v[1].n[c],
+                               share * points.v[2].n[c]}) ||
+            !adapt(column, &white, (cmsCIEXYZ){c == 0, c == 1, c == 2}))
+            return false;
+        for (int row = 0; row < 3; row++)
+            matrices->adaptation[row][c] = column[row];
+    }
+    return true;
 }
 
-static bool set_description(cmsHPROFILE profile, const char *text) {
-    cmsMLU *texts = cmsMLUalloc(NULL, 1);
-    const bool ok = texts && cmsMLUsetASCII(texts, "en", "US", text) &&
-                    cmsWriteTag(profile, cmsSigProfileDescriptionTag, texts);
-    cmsMLUfree(texts);
-    return ok;
+/* Its data, which is empty if there is no such tag. */
+static struct bytes find_tag(struct bytes profile, const char *name) {
+    struct bytes table = bytes_after(profile, TABLE_OFFSET);
+    for (size_t left = load_big_endian(profile.data + HEADER_BYTES, WORD);
+         left > 0 && table.size >= ENTRY_BYTES; left--, table = bytes_after(table, ENTRY_BYTES))
+        if (starts_with(table, text_bytes(name))) {
+            const struct bytes rest =
+                bytes_after(profile, load_big_endian(table.data + WORD, WORD));
+            const size_t size = load_big_endian(table.data + ENTRY_BYTES - WORD, WORD);
+            return (struct bytes){rest.data, size <= rest.size ? size : 0};
+        }
+    return (struct bytes){0};
 }
 
-static bool is_plausible(const struct colour_space *space) {
-    for (int i = 0; i < 4; i++) {
-        const double *xy = space->primaries.xy[i];
-        if (xy[0] > 1 || xy[1] > 1 || (i == 0 && xy[1] == 0))
+static bool load_numbers(double *numbers, struct bytes data, int count) {
+    if (data.size < (size_t)count * WORD)
+        return false;
+    for (ptrdiff_t i = 0; i < count; i++)
+        numbers[i] = (double)(int32_t)load_big_endian(data.data + i * WORD, WORD) / FIXED_ONE;
+    return true;
+}
+
+static double light_of(const struct curve *curve, double x) {
+    return x >= curve->d ? pow(fmax(0, curve->a * x + curve->b), curve->gamma) : curve->c * x;
+}
+
+static double evaluate_table(struct bytes table, size_t count, double x) {
+    if (count > table.size / 2)
+        return NAN;
+    if (count < 2) /* then it is a gamma, in 256ths */
+        return count ? pow(x, load_big_endian(table.data, 2) / 256.0) : x;
+    const double place = x * (double)(count - 1), below = fmin(floor(place), (double)(count - 2));
+    const uint8_t *pair = table.data + 2 * (size_t)below;
+    return ((below + 1 - place) * load_big_endian(pair, 2) +
+            (place - below) * load_big_endian(pair + 2, 2)) /
+           UINT16_MAX;
+}
+
+/* NaN where the tag is no curve. */
+static double evaluate(struct bytes tag, double x) {
+    if (tag.size < TYPE_BYTES + WORD)
+        return NAN;
+    const struct bytes body = bytes_after(tag, TYPE_BYTES + WORD);
+    if (starts_with(tag, LITERAL_BYTES("curv")))
+        return evaluate_table(body, load_big_endian(tag.data + TYPE_BYTES, WORD), x);
+    const uint32_t kind = load_big_endian(tag.data + TYPE_BYTES, 2);
+    double n[MAX_PARAMETERS] = {0, 1};
+    if (!starts_with(tag, LITERAL_BYTES("para")) || kind > LIFTED_PIECES ||
+        !load_numbers(n, body, PARAMETER_COUNTS[kind]))
+        return NAN;
+    const double lift = kind == LIFTED_POWER ? n[3] : x >= n[4] ? n[5] : n[6];
+    return light_of(&(struct curve){n[0], n[1], n[2], n[3], n[4]}, x) + lift;
+}
+
+static bool has_curve(struct bytes tag, const struct curve *curve) {
+    for (int i = 0; i <= CURVE_SAMPLES; i++) {
+        const double x = (double)i / CURVE_SAMPLES;
+        /* Roots make equal steps about equally visible. */
+        if (!(fabs(sqrt(evaluate(tag, x)) - sqrt(light_of(curve, x))) < CURVE_TOLERANCE))
             return false;
     }
-    return space->curve.gamma < MAX_GAMMA && space->curve.gamma > 1 / MAX_GAMMA;
+    return true;
 }
 
-static bool save_profile(cmsHPROFILE profile, struct buffer *to, cuimg_error *error) {
-    static const uint8_t date[12] = {2000 >> 8, 2000 & 0xff, 0, 1, 0, 1}; /* 1 January 2000 */
-    cmsUInt32Number size = 0;
-    cmsSetProfileVersion(profile, 4.3); /* the default moves with the library's version */
-    if (!cmsSaveProfileToMem(profile, NULL, &size) || !buffer_reserve(to, size, error) ||
-        !cmsSaveProfileToMem(profile, to->data, &size))
+static bool has_colorant(struct bytes tag, const double colorant[3]) {
+    double found[3];
+    if (!load_numbers(found, bytes_after(tag, TYPE_BYTES), 3))
         return false;
-    memcpy(to->data + DATE_OFFSET, date, sizeof date);
-    memset(to->data + PLATFORM_OFFSET, 0, 4);
-    to->size = size;
+    for (int i = 0; i < 3; i++)
+        if (fabs(found[i] - colorant[i]) > COLORANT_TOLERANCE)
+            return false;
     return true;
+}
+
+bool icc_describes(struct bytes profile, const struct colour_space *space) {
+    /* A table overrules the curves and colorants. */
+    if (!icc_is_whole(profile) || find_tag(profile, "A2B0").size > 0)
+        return false;
+    if (icc_suits(profile, true))
+        return has_curve(find_tag(profile, "kTRC"), &space->curve);
+    struct matrices matrices;
+    bool same = find_matrices(&matrices, &space->primaries);
+    for (int c = 0; same && c < 3; c++)
+        same = has_colorant(find_tag(profile, COLORANT_TAGS[c]), matrices.colorants[c]) &&
+               has_curve(find_tag(profile, CURVE_TAGS[c]), &space->curve);
+    return same;
+}
+
+struct draft {
+    uint8_t bytes[MAX_MADE_BYTES];
+    size_t size, tags;
+    size_t tag_start; /* of the one being written */
+};
+
+static void put(struct draft *draft, uint32_t value, int size) {
+    store_big_endian(draft->bytes + draft->size, value, size);
+    draft->size += (size_t)size;
+}
+
+static void put_numbers(struct draft *draft, const double *numbers, int count) {
+    for (int i = 0; i < count; i++)
+        put(draft, (uint32_t)(int32_t)lround(numbers[i] * FIXED_ONE), WORD);
+}
+
+static void begin_tag(struct draft *draft, const char type[WORD]) {
+    draft->tag_start = draft->size;
+    memcpy(draft->bytes + draft->size, type, WORD);
+    draft->size += TYPE_BYTES;
+}
+
+/* Several tags may name the same data. */
+static void name_tag(struct draft *draft, const char name[WORD]) {
+    uint8_t *entry = draft->bytes + TABLE_OFFSET + ENTRY_BYTES * draft->tags++;
+    memcpy(entry, name, WORD);
+    store_big_endian(entry + WORD, (uint32_t)draft->tag_start, WORD);
+    store_big_endian(entry + ENTRY_BYTES - WORD, (uint32_t)(draft->size - draft->tag_start), WORD);
+}
+
+static void add_numbers(struct draft *draft, const char *name, const char *type,
+                        const double *numbers, int count) {
+    begin_tag(draft, type);
+    put_numbers(draft, numbers, count);
+    name_tag(draft, name);
+}
+
+/* One record, in American English and UTF-16. */
+static void add_text(struct draft *draft, const char *name, const char *text) {
+    enum { RECORD_BYTES = 12, TEXT_OFFSET = 28 };
+    const uint32_t fields[] = {1, RECORD_BYTES, load_big_endian((const uint8_t *)"enUS", WORD),
+                               2 * (uint32_t)strlen(text), TEXT_OFFSET};
+    begin_tag(draft, "mluc");
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        put(draft, fields[i], WORD);
+    for (; *text; text++)
+        put(draft, (uint8_t)*text, 2);
+    name_tag(draft, name);
+    draft->size += draft->size % WORD;
+}
+
+static void add_curves(struct draft *draft, const struct curve *curve, bool gray) {
+    const uint32_t kind = curve->d > 0 ? TWO_PIECES : POWER;
+    begin_tag(draft, "para");
+    put(draft, kind << 16, WORD);
+    put_numbers(draft, (double[]){curve->gamma, curve->a, curve->b, curve->c, curve->d},
+                curve->d > 0 ? PARAMETER_COUNTS[TWO_PIECES] : 1);
+    for (int c = 0; c < (gray ? 1 : 3); c++)
+        name_tag(draft, gray ? "kTRC" : CURVE_TAGS[c]);
 }
 
 bool icc_make(struct buffer *profile, const struct colour_space *space, bool gray,
               cuimg_error *error) {
-    errno = 0;
-    cmsHPROFILE made = is_plausible(space) ? create_profile(space, gray) : NULL;
-    const bool ok = made && set_description(made, gray ? "Gray" : space->primaries.name) &&
-                    save_profile(made, profile, error);
-    if (made)
-        cmsCloseProfile(made);
-    return had_memory(error) &&
-           (ok || fail(error, CUIMG_ERROR_UNSUPPORTED, "gAMA and cHRM describe no real colours"));
-}
-
-static bool has_curve(cmsHPROFILE profile, cmsTagSignature tag, const struct curve *curve) {
-    const cmsToneCurve *tone = cmsReadTag(profile, tag);
-    for (int i = 0; tone && i <= CURVE_SAMPLES; i++) {
-        const double x = (double)i / CURVE_SAMPLES;
-        const double light =
-            x >= curve->d ? pow(curve->a * x + curve->b, curve->gamma) : curve->c * x;
-        /* Roots make equal steps about equally visible. */
-        if (!(fabs(sqrt(cmsEvalToneCurveFloat(tone, (float)x)) - sqrt(light)) < CURVE_TOLERANCE))
-            return false;
+    /* Version 4.3, for a display, to XYZ, dated 1 January 2000. */
+    static const char header[] = "\4\x30\0\0mntrRGB XYZ \x07\xd0\0\1\0\1\0\0\0\0\0\0acsp";
+    static const double d50[] = {cmsD50X, cmsD50Y, cmsD50Z};
+    struct matrices matrices;
+    if (space->curve.gamma > MAX_NUMBER || space->curve.gamma < 1 / MAX_NUMBER ||
+        (!gray && !find_matrices(&matrices, &space->primaries)))
+        return fail(error, CUIMG_ERROR_UNSUPPORTED, "gAMA and cHRM describe no real colours");
+    struct draft draft = {.size = ILLUMINANT_OFFSET};
+    memcpy(draft.bytes + VERSION_OFFSET, header, sizeof header - 1);
+    if (gray)
+        memcpy(draft.bytes + COLOUR_SPACE_OFFSET, "GRAY", WORD);
+    put_numbers(&draft, d50, 3);
+    draft.size = TABLE_OFFSET + ENTRY_BYTES * (size_t)(gray ? GRAY_TAGS : RGB_TAGS);
+    add_text(&draft, "desc", gray ? "Gray" : space->primaries.name);
+    add_text(&draft, "cprt", "No copyright");
+    add_numbers(&draft, "wtpt", "XYZ ", d50, 3);
+    add_curves(&draft, &space->curve, gray);
+    if (!gray) {
+        add_numbers(&draft, "chad", "sf32", (const double *)matrices.adaptation, 9);
+        for (int c = 0; c < 3; c++)
+            add_numbers(&draft, COLORANT_TAGS[c], "XYZ ", matrices.colorants[c], 3);
     }
-    return tone;
-}
-
-static bool same_colorant(const cmsCIEXYZ *a, const cmsCIEXYZ *b) {
-    return a && b &&
-           fmax(fabs(a->X - b->X), fmax(fabs(a->Y - b->Y), fabs(a->Z - b->Z))) < COLORANT_TOLERANCE;
-}
-
-static bool has_space(cmsHPROFILE profile, const struct colour_space *space) {
-    static const cmsTagSignature colorants[] = {cmsSigRedColorantTag, cmsSigGreenColorantTag,
-                                                cmsSigBlueColorantTag};
-    static const cmsTagSignature curves[] = {cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag};
-    /* A table overrules the curves and colorants. */
-    if (cmsIsTag(profile, cmsSigAToB0Tag))
-        return false;
-    if (cmsGetColorSpace(profile) == cmsSigGrayData)
-        return has_curve(profile, cmsSigGrayTRCTag, &space->curve);
-    cmsHPROFILE model = create_profile(space, false);
-    if (!model)
-        return false;
-    bool same = true;
-    for (int c = 0; same && c < 3; c++)
-        same = same_colorant(cmsReadTag(profile, colorants[c]), cmsReadTag(model, colorants[c])) &&
-               has_curve(profile, curves[c], &space->curve);
-    cmsCloseProfile(model);
-    return same;
-}
-
-bool icc_describes(struct bytes profile, const struct colour_space *space, bool *same,
-                   cuimg_error *error) {
-    errno = 0;
-    cmsHPROFILE opened = cmsOpenProfileFromMem(profile.data, (cmsUInt32Number)profile.size);
-    *same = opened && has_space(opened, space);
-    if (opened)
-        cmsCloseProfile(opened);
-    return had_memory(error);
+    store_big_endian(draft.bytes, (uint32_t)draft.size, WORD);
+    store_big_endian(draft.bytes + HEADER_BYTES, (uint32_t)draft.tags, WORD);
+    return buffer_append(profile, draft.bytes, draft.size, error);
 }

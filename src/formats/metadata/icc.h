@@ -1,4 +1,7 @@
-/* ICC profiles, made and compared by Little CMS. */
+/* ICC profiles of the simple kind: a curve for each channel, and a matrix.
+ *
+ * They are read and written here because Little CMS crashes where memory runs out, takes longer
+ * over a profile than a small picture takes, and writes other bytes from version to version. */
 #pragma once
 
 #include "formats/metadata/colour_space.h"
@@ -7,11 +10,9 @@
 bool icc_is_whole(struct bytes profile);
 bool icc_suits(struct bytes profile, bool gray);
 
-/* Fills an empty buffer, with the same bytes every time. CUIMG_ERROR_UNSUPPORTED is for numbers
- * that describe no colours. */
+/* Whether the profile gives that space's colours, to about one count in 255. */
+bool icc_describes(struct bytes profile, const struct colour_space *space);
+
+/* Fills an empty buffer. CUIMG_ERROR_UNSUPPORTED is for numbers that describe no colours. */
 bool icc_make(struct buffer *profile, const struct colour_space *space, bool gray,
               cuimg_error *error);
-
-/* Sets whether the profile gives that space's colours, to about one count in 255. */
-bool icc_describes(struct bytes profile, const struct colour_space *space, bool *same,
-                   cuimg_error *error);
