@@ -299,7 +299,7 @@ def test_what_has_no_place_is_named(cuimg):
         (0xED, PHOTOSHOP + resource(0x404, data_set(116, b"Studio"))),
         (0xFE, b"Studio"),
     )
-    assert "EXIF, IPTC, comments" in run(cuimg, file, "ppm")[1]
+    assert "EXIF, IPTC, comments" in run(cuimg, file, "npy")[1]
     quietly(cuimg, file, "ppm", "--strip")
     harmless = jpeg_with(
         (0xE1, exif({ORIENTATION: 6, X_RESOLUTION: 72.0, 0x131: "Editor"})),

@@ -1,7 +1,7 @@
 /* ICC profiles of the simple kind: a curve for each channel, and a matrix.
  *
- * They are read and written here because Little CMS crashes where memory runs out, takes longer
- * over a profile than a small picture takes, and writes other bytes from version to version. */
+ * They are read and written here, with only Little CMS's arithmetic, so that an output's bytes do
+ * not change with its version and judging each file's profile allocates nothing. */
 #pragma once
 
 #include "formats/metadata/colour_space.h"
