@@ -202,7 +202,10 @@ bool check_scans(j_decompress_ptr codec, cuimg_error *error) {
  * is decoded at the smallest scale, and not kept. */
 static bool is_whole(j_decompress_ptr codec, size_t size, struct bytes ending) {
     struct jpeg_source *source = source_of(codec);
-    if (setjmp(((struct jpeg_trap *)codec->err)->jump))
+    struct jpeg_trap *trap = (struct jpeg_trap *)codec->err;
+    if (trap->error->status == CUIMG_ERROR_MEMORY) /* in an earlier try */
+        return false;
+    if (setjmp(trap->jump))
         return false;
     jpeg_abort_decompress(codec);
     rewind_to(source, (struct bytes){source->file.data, size}, 0);

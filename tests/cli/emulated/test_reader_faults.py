@@ -17,4 +17,4 @@ def test_rare_files_without_memory(cuimg):
     inks = saved(Image.new("CMYK", (8, 8), (9, 99, 199, 9)), "JPEG", icc_profile=ink_profile())
     (folder / "padded.jpg").write_bytes(inks[: -len(END)] + bytes(99) + END)
     (folder / "interlaced.png").write_bytes(make_png(np.eye(9, dtype=np.uint8), interlaced=True))
-    assert_every_fault_is_handled(cuimg, "memory", "copy", "--threads", "1")
+    assert_every_fault_is_handled(cuimg, "memory", "copy", "--format", "npy", "--threads", "1")
