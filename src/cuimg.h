@@ -33,8 +33,10 @@
 #include "cuimg/filters.h"
 #include "cuimg/images.h"
 #include "cuimg/listing.h"
+#include "cuimg/loader.h"
 #include "cuimg/loops.h"
 #include "cuimg/measure.h"
 #include "cuimg/runner.h"
+#include "cuimg/tensors.h"
 
 #endif

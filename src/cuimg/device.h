@@ -3,13 +3,27 @@
 #define CUIMG_DEVICE_H
 
 #include "filters.h"
+#include "tensors.h"
 
 CUIMG_BEGIN
 
-/* A filter made ready for one shape on one GPU. */
-typedef struct cuimg_device_plan cuimg_device_plan;
+typedef struct cuimg_tensor_options {
+    struct CUstream_st *stream; /* for a tensor on a GPU */
+    uint64_t seed;              /* decides the steps' random choices */
+} cuimg_tensor_options;
 
-struct CUstream_st; /* what a cudaStream_t or a CUstream points to */
+/* Makes a new tensor where `image` is, which is H x W or H x W x C, of U8, U16 or F32, with any
+ * strides, and is only read. A result of one channel is H x W, unless `image` is H x W x 1.
+ *
+ * On a GPU this only queues work on the stream, to which the result has then been handed. The
+ * filter keeps the tables of the last few shapes there, and `context` gives only max_pixels. */
+CUIMG_CHECKED bool cuimg_filter_tensor(cuimg_context *context, const cuimg_filter *filter,
+                                       const cuimg_tensor *image,
+                                       const cuimg_tensor_options *options, cuimg_tensor *result,
+                                       cuimg_error *error);
+
+/* For programs that manage all memory themselves: a filter made ready for one shape on one GPU. */
+typedef struct cuimg_device_plan cuimg_device_plan;
 
 /* Copies the filter's tables to the GPU, and waits for that. The filter must outlive the plan. */
 CUIMG_CHECKED cuimg_device_plan *cuimg_device_plan_create(const cuimg_filter *filter,
