@@ -10,6 +10,8 @@ static bool open_decoder(struct job *job, struct input *input) {
                            (!destination->format || destination->format->keeps_palette) &&
                            chain_only_moves_pixels(job->recipe->chain);
     options.warnings = &job->warnings;
+    options.claim = job->claim;
+    options.claim_context = job->claim_context;
     job->warnings.count = 0;
     struct span span;
     span_begin(&span, job->recipe->timing, "decode");
@@ -58,6 +60,7 @@ static bool plan_result(struct job *job, enum backend backend) {
         return false;
     const struct plan *plan = job->plan;
     job->write = recipe->write;
+    job->write.labels = recipe->read.labels;
     job->write.bilevel =
         plan->bilevel || (decoder->bilevel && chain_only_moves_pixels(recipe->chain));
     job->edit = (struct edit){.oriented = !recipe->no_orient,

@@ -43,6 +43,8 @@ struct job {
     uint64_t key;      /* tells the item from others, for the steps' random choices */
     struct pool *pool; /* threads that the job may use besides the caller's */
     bool decode_on_host;
+    void (*claim)(void *context, uint64_t bytes); /* as in read_options */
+    void *claim_context;
 
     /* While it is open. */
     struct decoder decoder; /* for a file, its metadata is already that of the result */

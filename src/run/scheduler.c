@@ -28,6 +28,7 @@ struct scheduler {
 struct worker {
     struct scheduler *scheduler;
     struct buffer buffer;
+    struct job *job; /* in hand */
     uint64_t claim;
 };
 
@@ -160,10 +161,11 @@ static uint64_t thread_share(const struct scheduler *scheduler) {
 }
 
 /* Others will be waiting for the memory of a large file, and so have time to help with it. */
-static void claim_memory(struct worker *worker, struct job *job, uint64_t bytes) {
+static void claim_memory(void *context, uint64_t bytes) {
+    struct worker *worker = context;
     struct runner *runner = worker->scheduler->runner;
     if (bytes > thread_share(worker->scheduler))
-        job->pool = runner->pool;
+        worker->job->pool = runner->pool;
     budget_claim(&runner->budget, &worker->claim, bytes);
 }
 
@@ -176,9 +178,8 @@ static void run_on_cpu(struct worker *worker, struct item *item) {
     bool ok = job_plan_for(job, BACKEND_CPU);
     if (ok) {
         const struct band_sizes sizes = {band_bytes(job->pool), 1, pool_threads(job->pool)};
-        claim_memory(worker, job,
-                     decoding_bytes(job) + bands_memory(job->plan, &sizes) +
-                         job_encoding_bytes(job));
+        claim_memory(worker, decoding_bytes(job) + bands_memory(job->plan, &sizes) +
+                                 job_encoding_bytes(job));
         ok = job_run(job, NULL);
     }
     end_item(worker->scheduler, item, ok ? STAGE_DONE : STAGE_RUNNING, false);
@@ -204,7 +205,7 @@ static void send_to_gpu(struct worker *worker, struct item *item) {
     struct job *job = &item->job;
     /* A queued job holds no claim, so one whose encoder needs much is done while this one lasts. */
     const bool alone = job_encoding_bytes(job) > thread_share(scheduler);
-    claim_memory(worker, job, decoding_bytes(job) + (alone ? job_encoding_bytes(job) : 0));
+    claim_memory(worker, decoding_bytes(job) + (alone ? job_encoding_bytes(job) : 0));
     scheduler->on_gpu++;
     enum job_state state = job_plan_for(job, BACKEND_GPU) ? JOB_BUSY : JOB_FAILED;
     while (state == JOB_BUSY &&
@@ -224,8 +225,10 @@ static bool open_job(struct worker *worker, struct item *item, struct input *inp
     struct job *job = &item->job;
     const bool threads_to_spare = scheduler->source->left < pool_threads(scheduler->runner->pool);
     job->pool = threads_to_spare || input->size >= HUGE_FILE_BYTES ? scheduler->runner->pool : NULL;
-    claim_memory(worker, job,
-                 item->needs_all_memory ? UINT64_MAX : input->size - input->loaded.size);
+    job->claim = claim_memory;
+    job->claim_context = worker;
+    if (item->needs_all_memory)
+        claim_memory(worker, UINT64_MAX);
     const bool for_gpu = scheduler->gpu && may_use_gpu(scheduler, item);
     return job_open(job, input, for_gpu ? BACKEND_GPU : BACKEND_CPU) &&
            (!item->kind->job_opened || item->kind->job_opened(item, input));
@@ -241,7 +244,7 @@ static bool check_device(const struct scheduler *scheduler, cuimg_error *error) 
 
 static void start_item(struct worker *worker, struct item *item) {
     struct scheduler *scheduler = worker->scheduler;
-    struct job *job = &item->job;
+    struct job *job = worker->job = &item->job;
     job->recipe = &scheduler->runner->recipe;
     struct input input = input_of_memory((struct bytes){0});
     struct span span;
