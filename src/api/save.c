@@ -55,8 +55,10 @@ static bool encode(const cuimg_context *context, const cuimg_image *image, const
         return false;
     saving.write.bilevel = saving.owner->bilevel && only_black_and_white(&saving.image);
     saving.write.labels = saving.owner->labels;
-    const struct plan_request request = {
-        .in = saving.image.shape, .max_pixels = UINT64_MAX, .widen = !saving.format->keeps_white, .labels = saving.owner->labels};
+    const struct plan_request request = {.in = saving.image.shape,
+                                         .max_pixels = UINT64_MAX,
+                                         .widen = !saving.format->keeps_white,
+                                         .labels = saving.owner->labels};
     struct plan plan;
     if (!plan_without_steps(&plan, &request, error))
         return false;

@@ -258,6 +258,11 @@ def test_iptc_goes_through_png_and_back(cuimg):
 def test_iptc_within_exif_moves_out(cuimg):
     file = saved(PICTURE, "JPEG", exif=exif({0x83BB: data_set(116, b"Studio")}))
     assert IptcImagePlugin.getiptcinfo(opened(quietly(cuimg, file, "jpg"))) == {(2, 116): b"Studio"}
+    both = jpeg_with(
+        (0xE1, exif({0x83BB: data_set(116, b"Studio")})),
+        (0xED, PHOTOSHOP + resource(0x404, data_set(116, b"Agency"))),
+    )
+    assert "IPTC within the EXIF" in run(cuimg, both, "jpg")[1]
 
 
 def test_paths_stay_while_the_frame_does(cuimg):

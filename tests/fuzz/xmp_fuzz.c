@@ -15,11 +15,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memset(xmp->digest, '0', sizeof xmp->digest);
     const bool stripped = finish_and_follow(&metadata, &room, size);
     require(xmp->packet.size <= room.xmp);
-    const struct buffer *const parts[] = {&xmp->packet, &xmp->extension};
+    const struct bytes parts[] = {buffer_bytes(&xmp->packet), buffer_bytes(&xmp->extension)};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         struct xmp_index index = {0};
         cuimg_error error;
-        require(parts[i]->size == 0 || xmp_index(&index, buffer_bytes(parts[i]), &error));
+        require(parts[i].size == 0 || xmp_index(&index, parts[i], &error));
         require(!stripped || !(index.roles >> XMP_POSITION & 1));
         buffer_free(&index.properties);
     }

@@ -52,9 +52,12 @@ static bool survey(const struct tiff *tiff, size_t directory,
 
 /* Some writers put XMP and IPTC into EXIF, as they are in a TIFF. They move out. */
 static bool adopt(struct buffer *kind, const struct tiff *tiff, enum exif_tag tag,
-                  cuimg_error *error) {
-    return kind->size > 0 ||
-           append_bytes(kind, tiff_find_value(tiff, tiff->first_directory, tag), error);
+                  cuimg_warnings *warnings, cuimg_error *error) {
+    const struct bytes value = tiff_find_value(tiff, tiff->first_directory, tag);
+    const struct bytes content = without_final_zeros(value);
+    if (kind->size > 0 && content.size > 0 && !contains(buffer_bytes(kind), content))
+        warning_add(warnings, DAMAGED_EXIF, "other XMP or IPTC within the EXIF is left out");
+    return kind->size > 0 || append_bytes(kind, value, error);
 }
 
 static void drop_prefixes(struct buffer *data) {
@@ -92,9 +95,9 @@ bool exif_finish(struct metadata *metadata, double *orientation, cuimg_warnings 
                            starts_with(tiff_find_value(&tiff, rules, TAG_INTEROPERABILITY_INDEX),
                                        LITERAL_BYTES("R03"));
     *orientation = tiff_find_number(&tiff, first, TAG_ORIENTATION, 0);
-    return adopt(&metadata->xmp.packet, &tiff, TAG_XMP, error) &&
-           adopt(&metadata->iptc, &tiff, TAG_IPTC, error) &&
-           adopt(&metadata->iptc, &tiff, TAG_PHOTOSHOP, error);
+    return adopt(&metadata->xmp.packet, &tiff, TAG_XMP, warnings, error) &&
+           adopt(&metadata->iptc, &tiff, TAG_IPTC, warnings, error) &&
+           adopt(&metadata->iptc, &tiff, TAG_PHOTOSHOP, warnings, error);
 }
 
 struct resolution exif_resolution(struct bytes exif) {

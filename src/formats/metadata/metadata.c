@@ -12,13 +12,12 @@
 /* Files hold a ratio as two integers, so one that has changed is given this many steps. */
 enum { RATIO_STEPS = 10000 };
 
-/* For an array of pointers to all that the metadata owns. */
-#define BUFFERS_OF(metadata)                                                                       \
-    {                                                                                              \
-        &(metadata)->profile, &(metadata)->png_profile, &(metadata)->exif.data,                    \
-            &(metadata)->xmp.packet, &(metadata)->xmp.extension, &(metadata)->iptc,                \
-            &(metadata)->comments                                                                  \
-    }
+/* Where a struct metadata has the buffers that it owns. */
+static const size_t BUFFERS[] = {
+    offsetof(struct metadata, profile),       offsetof(struct metadata, png_profile),
+    offsetof(struct metadata, exif.data),     offsetof(struct metadata, xmp.packet),
+    offsetof(struct metadata, xmp.extension), offsetof(struct metadata, iptc),
+    offsetof(struct metadata, comments)};
 
 bool leave_out_damaged(const char *kind, const char *what, cuimg_warnings *warnings,
                        cuimg_error *error) {
@@ -154,14 +153,18 @@ void metadata_describe(const struct metadata *metadata, cuimg_file_info *info) {
     info->has_text = metadata->comments.size > 0;
 }
 
+static struct buffer *buffer_of(struct metadata *metadata, size_t index) {
+    return (struct buffer *)((uint8_t *)metadata + BUFFERS[index]);
+}
+
 bool metadata_copy(struct metadata *to, const struct metadata *from, cuimg_error *error) {
     *to = *from;
-    struct buffer *const buffers[] = BUFFERS_OF(to);
     bool ok = true;
-    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
-        const struct bytes original = buffer_bytes(buffers[i]);
-        *buffers[i] = (struct buffer){0};
-        ok = ok && append_bytes(buffers[i], original, error);
+    for (size_t i = 0; i < COUNT_OF(BUFFERS); i++) {
+        struct buffer *buffer = buffer_of(to, i);
+        const struct bytes original = buffer_bytes(buffer);
+        *buffer = (struct buffer){0};
+        ok = ok && append_bytes(buffer, original, error);
     }
     if (!ok)
         metadata_free(to);
@@ -169,7 +172,6 @@ bool metadata_copy(struct metadata *to, const struct metadata *from, cuimg_error
 }
 
 void metadata_free(struct metadata *metadata) {
-    struct buffer *const buffers[] = BUFFERS_OF(metadata);
-    for (size_t i = 0; i < COUNT_OF(buffers); i++)
-        buffer_free(buffers[i]);
+    for (size_t i = 0; i < COUNT_OF(BUFFERS); i++)
+        buffer_free(buffer_of(metadata, i));
 }

@@ -18,7 +18,8 @@ bool xmp_matters(const struct xmp *xmp) {
 }
 
 static double take_digits(struct bytes *text, double number, double *scale) {
-    for (; text->size > 0 && text->data[0] >= '0' && text->data[0] <= '9'; *scale *= 10) {
+    while (text->size > 0 && text->data[0] >= '0' && text->data[0] <= '9') {
+        *scale *= 10;
         number = 10 * number + (text->data[0] - '0');
         *text = bytes_after(*text, 1);
     }
