@@ -16,15 +16,7 @@ endif()
 
 include(cmake/cuda.cmake)
 include(cmake/flags.cmake)
-
-find_package(Threads REQUIRED)
-find_package(PNG REQUIRED)
-find_package(JPEG REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
-pkg_check_modules(STB REQUIRED IMPORTED_TARGET stb)
-pkg_check_modules(LCMS REQUIRED IMPORTED_TARGET lcms2)
-pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
+include(cmake/libraries.cmake)
 
 # Sets `variable` to the C sources of the named folders of src/.
 function(cuimg_sources variable)
@@ -43,8 +35,7 @@ else()
   list(APPEND engine_sources src/backend/cuda/absent.c)
 endif()
 add_library(cuimg_engine STATIC ${engine_sources})
-target_link_libraries(cuimg_engine PUBLIC cuimg_flags Threads::Threads PNG::PNG JPEG::JPEG
-                      PkgConfig::ISAL PkgConfig::STB PkgConfig::LCMS PkgConfig::EXPAT m)
+target_link_libraries(cuimg_engine PUBLIC cuimg_flags cuimg_libraries)
 if(CUIMG_HAS_CUDA)
   target_sources(cuimg_engine PRIVATE ${kernel_sources})
   target_compile_definitions(cuimg_engine PUBLIC CUIMG_CUDA PRIVATE CUIMG_NVTX)

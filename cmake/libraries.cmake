@@ -1,0 +1,43 @@
+# Finds the system's libraries, as the target cuimg_libraries. All that are missing are named in one
+# message, with their packages.
+find_package(Threads REQUIRED)
+find_package(PkgConfig)
+if(NOT PKG_CONFIG_FOUND)
+  message(FATAL_ERROR "cuimg needs pkg-config. Install the package pkg-config or pkgconf.")
+endif()
+
+add_library(cuimg_libraries INTERFACE)
+target_link_libraries(cuimg_libraries INTERFACE Threads::Threads m)
+
+# Links `target` if `found` is true, and otherwise notes the packages that provide it.
+macro(cuimg_use_library found target debian fedora)
+  if(${found})
+    target_link_libraries(cuimg_libraries INTERFACE ${target})
+  else()
+    string(APPEND missing_debian " ${debian}")
+    string(APPEND missing_fedora " ${fedora}")
+  endif()
+endmacro()
+
+# The same for a module of pkg-config.
+macro(cuimg_use_module name module debian fedora)
+  pkg_check_modules(${name} IMPORTED_TARGET ${module})
+  cuimg_use_library(${name}_FOUND PkgConfig::${name} ${debian} ${fedora})
+endmacro()
+
+set(missing_debian "")
+set(missing_fedora "")
+find_package(PNG)
+cuimg_use_library(PNG_FOUND PNG::PNG libpng-dev libpng-devel)
+find_package(JPEG)
+cuimg_use_library(JPEG_FOUND JPEG::JPEG libjpeg-dev libjpeg-turbo-devel)
+cuimg_use_module(ISAL libisal libisal-dev isa-l-devel)
+cuimg_use_module(STB stb libstb-dev stb-devel)
+cuimg_use_module(LCMS lcms2 liblcms2-dev lcms2-devel)
+cuimg_use_module(EXPAT expat libexpat1-dev expat-devel)
+
+if(missing_debian)
+  message(FATAL_ERROR "cuimg needs libraries that are not installed.\n"
+                      "  Debian and Ubuntu: apt-get install${missing_debian}\n"
+                      "  Fedora: dnf install${missing_fedora}")
+endif()
