@@ -113,8 +113,10 @@ SHARED_FN uint32_t count_tiles(const jpeg_frame &frame) {
 } // namespace
 
 void queue_blocks(const decode_batch &batch, launch_status &status) {
-    queue_stage<transform_scan, count_tiles<true>, THREADS>("jpeg_transform_scan", sizeof(Shared), batch, status);
-    queue_stage<transform_coefficients, count_tiles<false>, THREADS>("jpeg_transform_coefficients", sizeof(Shared), batch, status);
+    queue_stage<transform_scan, count_tiles<true>, THREADS>("jpeg_transform_scan", sizeof(Shared),
+                                                            batch, status);
+    queue_stage<transform_coefficients, count_tiles<false>, THREADS>("jpeg_transform_coefficients",
+                                                                     sizeof(Shared), batch, status);
 }
 
 } // namespace jpeg_decode

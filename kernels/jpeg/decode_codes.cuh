@@ -51,7 +51,8 @@ struct alignas(16) Code {
 
     DEVICE_FN Symbol decode(uint32_t window) const {
         const Symbol symbol = quick[window >> (32 - QUICK_BITS)];
-        return symbol.fields ? symbol : symbol_of(window, jpeg_code_length(&ranges, window, QUICK_BITS + 1));
+        return symbol.fields ? symbol
+                             : symbol_of(window, jpeg_code_length(&ranges, window, QUICK_BITS + 1));
     }
 };
 

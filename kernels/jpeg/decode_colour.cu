@@ -58,7 +58,8 @@ DEVICE_FN uint32_t farther_row(const File &file, uint32_t y) {
 template <bool Tall>
 DEVICE_FN void upsample_narrow(const File &file, Run run, uint32_t (&pairs)[RUN]) {
     const ChromaRow<RUN> near(file, {run.x, run.y >> Tall});
-    const ChromaRow<RUN> far = Tall ? ChromaRow<RUN>(file, {run.x, farther_row(file, run.y)}) : near;
+    const ChromaRow<RUN> far =
+        Tall ? ChromaRow<RUN>(file, {run.x, farther_row(file, run.y)}) : near;
 #pragma unroll
     for (int i = 0; i < RUN; i++)
         pairs[i] =
@@ -73,7 +74,8 @@ DEVICE_FN void upsample_wide(const File &file, Run run, uint32_t (&pairs)[RUN]) 
     // libjpeg only repeats the samples of a plane that is one or two wide.
     const bool filters = last_x >= 2;
     const uint32_t last = filters ? last_x - x : 0;
-    const uint32_t near_y = run.y >> Tall, far_y = Tall && filters ? farther_row(file, run.y) : near_y;
+    const uint32_t near_y = run.y >> Tall,
+                   far_y = Tall && filters ? farther_row(file, run.y) : near_y;
     const ChromaRow<COUNT> near(file, {x, near_y}), far(file, {x, far_y});
     const auto blend = [](uint32_t nearer, uint32_t farther) {
         return Tall ? 3 * nearer + farther : nearer;

@@ -35,8 +35,8 @@ DEVICE_FN void inverse_dct(uint32_t *v, uint32_t bias) {
 // Returns false if a sample overshoots its centre by more than OVERSHOOT, which no picture's does.
 // Within that, no step outgrows 16 bits, so libjpeg's C and its SIMD code agree.
 template <typename Coefficient>
-DEVICE_FN bool transform_block(Coefficient coefficient, const uint32_t *quantisers, uint8_t *samples,
-                               size_t pitch) {
+DEVICE_FN bool transform_block(Coefficient coefficient, const uint32_t *quantisers,
+                               uint8_t *samples, size_t pitch) {
     constexpr int FIRST_SHIFT = DCT_FACTOR_BITS - DCT_PASS_BITS;
     constexpr int LAST_SHIFT = DCT_FACTOR_BITS + DCT_PASS_BITS + 3;
     constexpr int OVERSHOOT = 512;

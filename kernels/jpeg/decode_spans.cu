@@ -74,12 +74,13 @@ DEVICE_FN int dc_value(uint64_t fields, uint32_t component) {
 DEVICE_FN void walk_span(const File &file, uint32_t span, Place entry) {
     uint32_t blocks = 0;
     uint64_t dc = 0;
-    const Place exit = walk_blocks(file, entry, file.cuts[span + 1].bit,
-                                   [&](uint32_t component, Symbol symbol, uint32_t window, uint32_t) {
-                                       blocks++;
-                                       dc += dc_field(component, symbol.value(window));
-                                       return true;
-                                   });
+    const Place exit =
+        walk_blocks(file, entry, file.cuts[span + 1].bit,
+                    [&](uint32_t component, Symbol symbol, uint32_t window, uint32_t) {
+                        blocks++;
+                        dc += dc_field(component, symbol.value(window));
+                        return true;
+                    });
     file.walks[span] = {entry, exit, blocks, dc};
 }
 
@@ -172,16 +173,16 @@ DEVICE_FN bool index_span(const File &file, uint32_t span) {
         return true;
     uint64_t dc = walk.dc - first.dc;
     bool sound = true;
-    const Place exit = walk_blocks(
-        file, walk.entry, file.cuts[span + 1].bit,
-        [&](uint32_t component, Symbol symbol, uint32_t window, uint32_t ac_bit) {
-            if (block == end)
-                return false;
-            sound &= symbol.advance() == 1;
-            dc += dc_field(component, symbol.value(window));
-            file.index[block++] = {ac_bit, dc_value(dc, component)};
-            return true;
-        });
+    const Place exit =
+        walk_blocks(file, walk.entry, file.cuts[span + 1].bit,
+                    [&](uint32_t component, Symbol symbol, uint32_t window, uint32_t ac_bit) {
+                        if (block == end)
+                            return false;
+                        sound &= symbol.advance() == 1;
+                        dc += dc_field(component, symbol.value(window));
+                        file.index[block++] = {ac_bit, dc_value(dc, component)};
+                        return true;
+                    });
     const uint32_t next_interval = file.first_spans[interval + 1];
     return sound &&
            (block == end ? file.cuts[next_interval].bit - exit.bit < 8 : span + 1 < next_interval);
@@ -204,10 +205,12 @@ SHARED_FN uint32_t count_seams(const jpeg_frame &frame) {
 } // namespace
 
 void queue_spans(const decode_batch &batch, launch_status &status) {
-    queue_stage<guess_spans, count_tiles, THREADS>("jpeg_guess_spans", sizeof(Shared), batch, status);
+    queue_stage<guess_spans, count_tiles, THREADS>("jpeg_guess_spans", sizeof(Shared), batch,
+                                                   status);
     queue_stage<mend_spans, count_seams, THREADS>("jpeg_mend_spans", sizeof(Shared), batch, status);
     queue_stage<sum_spans, one_if_scan, THREADS>("jpeg_sum_spans", sizeof(Shared), batch, status);
-    queue_stage<index_blocks, count_tiles, THREADS>("jpeg_index_blocks", sizeof(Shared), batch, status);
+    queue_stage<index_blocks, count_tiles, THREADS>("jpeg_index_blocks", sizeof(Shared), batch,
+                                                    status);
 }
 
 } // namespace jpeg_decode

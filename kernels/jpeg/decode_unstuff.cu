@@ -166,8 +166,10 @@ DEVICE_FN void unstuff(const File &file) {
 } // namespace
 
 void queue_unstuffing(const decode_batch &batch, launch_status &status) {
-    queue_stage<count_markers, section_count, THREADS>("jpeg_count_markers", sizeof(Shared), batch, status);
-    queue_stage<sum_markers, one_if_scan, THREADS>("jpeg_sum_markers", sizeof(Shared), batch, status);
+    queue_stage<count_markers, section_count, THREADS>("jpeg_count_markers", sizeof(Shared), batch,
+                                                       status);
+    queue_stage<sum_markers, one_if_scan, THREADS>("jpeg_sum_markers", sizeof(Shared), batch,
+                                                   status);
     queue_stage<unstuff, section_count, THREADS>("jpeg_unstuff", sizeof(Shared), batch, status);
 }
 

@@ -150,8 +150,9 @@ static void expect_odd_markers(const struct buffer *file) {
 
 static void odd_markers(void **state) {
     for (int progressive = 0; progressive < 2; progressive++) {
-        struct buffer file = cook_jpeg((struct jpeg_recipe){
-            96, 80, FACTORS[0], SCENE_NOISE, 90, .restart_interval = 4, .progressive = progressive});
+        struct buffer file =
+            cook_jpeg((struct jpeg_recipe){96, 80, FACTORS[0], SCENE_NOISE, 90,
+                                           .restart_interval = 4, .progressive = progressive});
         expect_odd_markers(&file);
         buffer_free(&file);
     }
@@ -174,22 +175,22 @@ static struct buffer build(int quantiser, int blocks, const int *pairs, size_t s
 #define ZEROS_48 0xf0, 0, 0xf0, 0, 0xf0, 0
 
 static void built_streams(void **state) {
-    expect(SAME, BUILD(1, 1, 0, 0, ZEROS_48, 0xe3, -7));           /* the last coefficient */
-    expect(SAME, BUILD(1, 1, 0, 0, ZEROS_48, 0xf0, 0));            /* zeros past the end */
-    expect(SAME, BUILD(1, 1, 0, 0, 0x50, 0));                      /* libjpeg ends a block here */
+    expect(SAME, BUILD(1, 1, 0, 0, ZEROS_48, 0xe3, -7)); /* the last coefficient */
+    expect(SAME, BUILD(1, 1, 0, 0, ZEROS_48, 0xf0, 0));  /* zeros past the end */
+    expect(SAME, BUILD(1, 1, 0, 0, 0x50, 0));            /* libjpeg ends a block here */
     expect(SAME, BUILD(1, 2, 11, -2047, END, 11, 2047, 0x0a, 1023, END));
     expect(SAME, BUILD(32767, 1, 0, 0, END));
-    expect(SAME, BUILD(4, 1, 10, 1022, END));                      /* the most that is clamped */
-    expect(DECLINED, BUILD(4, 1, 10, 1023, END));                  /* libjpeg's C code wraps */
-    expect(DECLINED, BUILD(16384, 1, 3, 4, END));                  /* wraps round to gray */
+    expect(SAME, BUILD(4, 1, 10, 1022, END));     /* the most that is clamped */
+    expect(DECLINED, BUILD(4, 1, 10, 1023, END)); /* libjpeg's C code wraps */
+    expect(DECLINED, BUILD(16384, 1, 3, 4, END)); /* wraps round to gray */
     expect(DECLINED, BUILD(32767, 1, 0, 0, 0x0a, -1023, END));
     expect(DECLINED, BUILD(65535, 1, 1, 1, END));
     expect(DECLINED, BUILD(1, 3, 11, 2047, END, 11, 2047, END, 11, 2047, END));
-    expect(DECLINED, BUILD(1, 1, 0, 0, ZEROS_48, 0xf3, -7));       /* a value past the end */
+    expect(DECLINED, BUILD(1, 1, 0, 0, ZEROS_48, 0xf3, -7)); /* a value past the end */
     expect(DECLINED, BUILD(1, 1, 0, 0, 0x0b, 1024, END));
     expect(DECLINED, BUILD(1, 1, 12, 2048, END));
-    expect(DECLINED, BUILD(1, 1, 16, 0, END));                     /* no such DC code */
-    expect(DECLINED, BUILD(1, 1, 0, 0, 0xff, 0, END));             /* no such AC code */
+    expect(DECLINED, BUILD(1, 1, 16, 0, END));         /* no such DC code */
+    expect(DECLINED, BUILD(1, 1, 0, 0, 0xff, 0, END)); /* no such AC code */
     expect(DECLINED, BUILD(1, 2, 0, 0, END));
     expect(DECLINED, BUILD(1, 1, 0, 0, END, 0, 0, END));
     conclude();
@@ -255,7 +256,8 @@ static void real_files(void **state) {
         assert_true(read_file(found.gl_pathv[i], &file, &error));
         enum expectation expected = SAME;
         for (size_t j = 0; j < COUNT_OF(FOR_THE_CPU); j++)
-            expected = strstr(strrchr(found.gl_pathv[i], '/'), FOR_THE_CPU[j]) ? DECLINED : expected;
+            expected =
+                strstr(strrchr(found.gl_pathv[i], '/'), FOR_THE_CPU[j]) ? DECLINED : expected;
         expect(expected, file);
     }
     globfree(&found);

@@ -154,7 +154,8 @@ static double best_seconds(void (*work)(const struct trial *), const struct tria
 }
 
 static void print_rate(const char *name, int count, double seconds) {
-    printf("  %-34s %9.0f files/s %10.1f us a file\n", name, count / seconds, 1e6 * seconds / count);
+    printf("  %-34s %9.0f files/s %10.1f us a file\n", name, count / seconds,
+           1e6 * seconds / count);
 }
 
 static void time_peer(struct trial *trial) {
@@ -168,7 +169,8 @@ static void time_peer(struct trial *trial) {
     check_peer(nvjpegJpegStateCreate(trial->peer, &trial->peer_state));
     check_peer(nvjpegDecodeBatchedInitialize(trial->peer, trial->peer_state, PEER_BATCH, 1,
                                              NVJPEG_OUTPUT_RGBI));
-    print_rate("nvJPEG, hardware engines", peer_count(trial), best_seconds(decode_with_peer, trial));
+    print_rate("nvJPEG, hardware engines", peer_count(trial),
+               best_seconds(decode_with_peer, trial));
     check_peer(nvjpegJpegStateDestroy(trial->peer_state));
     check_peer(nvjpegDestroy(trial->peer));
 }

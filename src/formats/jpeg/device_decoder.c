@@ -89,10 +89,10 @@ static bool accepts(const struct decoder *decoder, struct decode_needs *needs) {
     const size_t samples = (size_t)jpeg_block_count(&frame) * JPEG_BLOCK_SIZE;
     const size_t data_size =
         codec->progressive_mode ? samples * sizeof(int16_t) : jpeg_padded_scan_size(&frame);
-    *needs = (struct decode_needs){
-        .coded_size = sizeof(struct jpeg_tables) + data_size,
-        .scratch_size = jpeg_decode_scratch_size(&frame),
-        .spared_ns = SAMPLE_NS * (double)samples + CODED_BYTE_NS * frame.scan_size};
+    *needs = (struct decode_needs){.coded_size = sizeof(struct jpeg_tables) + data_size,
+                                   .scratch_size = jpeg_decode_scratch_size(&frame),
+                                   .spared_ns = SAMPLE_NS * (double)samples +
+                                                CODED_BYTE_NS * frame.scan_size};
     memcpy(&needs->settings, &frame, sizeof frame);
     return needs->coded_size <= INT32_MAX;
 }

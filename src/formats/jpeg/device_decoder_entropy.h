@@ -5,16 +5,18 @@
 #include "core/memory.h"
 #include "kernels/jpeg/decode.h"
 
-enum { SCAN_QUICK_BITS = 9 };
+enum { SCAN_QUICK_BITS = 10 };
 
+/* A code with the value that follows it. */
 struct scan_symbol {
-    uint8_t length; /* of its code; 0 for none */
-    uint8_t bits;   /* of its code and its value */
+    _Alignas(8) int16_t value;
+    uint8_t bits; /* of both */
     uint8_t zeros, value_bits;
+    bool ends_block;
 };
 
 struct scan_code {
-    struct scan_symbol quick[1 << SCAN_QUICK_BITS]; /* by the next bits */
+    struct scan_symbol quick[1 << SCAN_QUICK_BITS]; /* by the next bits; zero if it needs more */
     struct jpeg_code_ranges ranges;
     const uint8_t *symbols;
 };

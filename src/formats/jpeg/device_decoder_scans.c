@@ -28,7 +28,7 @@ struct scan_header {
     struct {
         int number, tables[CLASSES];
     } components[JPEG_MAX_COMPONENTS];
-    int first, last;       /* of the coefficients, in zigzag order */
+    int first, last;      /* of the coefficients, in zigzag order */
     int old_shift, shift; /* the low bits that were left out before, and still are */
 };
 
