@@ -1,6 +1,6 @@
 #include "kernels/jpeg/decode_file.cuh"
 
-using namespace jpeg_decode;
+using namespace jpeg_decoder;
 
 size_t jpeg_decode_scratch_size(const jpeg_frame *frame) {
     return scratch_layout(*frame).size;

@@ -3,7 +3,7 @@
 #include "kernels/jpeg/decode_file.cuh"
 #include "kernels/jpeg/decode_idct.cuh"
 
-namespace jpeg_decode {
+namespace jpeg_decoder {
 namespace {
 
 constexpr uint32_t THREADS = 128;
@@ -15,11 +15,11 @@ struct Shared {
     alignas(16) int16_t coefficients[JPEG_BLOCK_SIZE + 1][THREADS];
 };
 
-SHARED_FN uint32_t plane_blocks(const jpeg_frame &frame, uint32_t component) {
+__host__ DEVICE_FN uint32_t plane_blocks(const jpeg_frame &frame, uint32_t component) {
     return jpeg_blocks_before(&frame, component + 1) - jpeg_blocks_before(&frame, component);
 }
 
-SHARED_FN uint32_t plane_tiles(const jpeg_frame &frame, uint32_t component) {
+__host__ DEVICE_FN uint32_t plane_tiles(const jpeg_frame &frame, uint32_t component) {
     return (plane_blocks(frame, component) + THREADS - 1) / THREADS;
 }
 
@@ -105,7 +105,7 @@ DEVICE_FN void transform_coefficients(const File &file) {
 }
 
 template <bool Scan>
-SHARED_FN uint32_t count_tiles(const jpeg_frame &frame) {
+__host__ DEVICE_FN uint32_t count_tiles(const jpeg_frame &frame) {
     const uint32_t tiles = plane_tiles(frame, 0) + (frame.components - 1) * plane_tiles(frame, 1);
     return (frame.scan_size > 0) == Scan ? tiles : 0;
 }
@@ -119,4 +119,4 @@ void queue_blocks(const decode_batch &batch, launch_status &status) {
                                                                      sizeof(Shared), batch, status);
 }
 
-} // namespace jpeg_decode
+} // namespace jpeg_decoder

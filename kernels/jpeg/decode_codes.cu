@@ -1,7 +1,7 @@
 // Checks a file's Huffman tables as libjpeg does, and builds the codes for the later stages.
 #include "kernels/jpeg/decode_file.cuh"
 
-namespace jpeg_decode {
+namespace jpeg_decoder {
 namespace {
 
 constexpr uint32_t THREADS = JPEG_MAX_SYMBOLS;
@@ -24,7 +24,7 @@ DEVICE_FN void fill_quick_table(Code &code) {
     for (uint32_t i = threadIdx.x; i < 1 << QUICK_BITS; i += THREADS) {
         const uint32_t window = i << (32 - QUICK_BITS);
         const uint32_t length = jpeg_code_length(&code.ranges, window, 1);
-        code.quick[i] = length <= QUICK_BITS ? code.symbol_of(window, length) : Symbol{0};
+        code.quick[i] = length <= QUICK_BITS ? code.symbol_of(window, length).fields : 0;
     }
 }
 
@@ -37,8 +37,8 @@ DEVICE_FN bool build_all(const File &file) {
         valid = jpeg_assign_codes(&codes[c].dc.ranges, &tables.dc[c], true) &&
                 jpeg_assign_codes(&codes[c].ac.ranges, &tables.ac[c], false);
     for (uint32_t c = 0; c < components; c++) {
-        codes[c].dc.symbols[threadIdx.x] = dc_symbol(tables.dc[c].symbols[threadIdx.x]);
-        codes[c].ac.symbols[threadIdx.x] = ac_symbol(tables.ac[c].symbols[threadIdx.x]);
+        codes[c].dc.symbols[threadIdx.x] = dc_symbol(tables.dc[c].symbols[threadIdx.x]).fields;
+        codes[c].ac.symbols[threadIdx.x] = ac_symbol(tables.ac[c].symbols[threadIdx.x]).fields;
     }
     if (block_any(!valid))
         return false;
@@ -58,7 +58,7 @@ DEVICE_FN void build_codes(const File &file) {
         *file.accepted = valid;
 }
 
-SHARED_FN uint32_t one_tile(const jpeg_frame &) {
+__host__ DEVICE_FN uint32_t one_tile(const jpeg_frame &) {
     return 1;
 }
 
@@ -68,4 +68,4 @@ void queue_codes(const decode_batch &batch, launch_status &status) {
     queue_stage<build_codes, one_tile, THREADS>("jpeg_build_codes", sizeof(Shared), batch, status);
 }
 
-} // namespace jpeg_decode
+} // namespace jpeg_decoder

@@ -4,14 +4,14 @@
 #include "kernels/common/intrinsics.cuh"
 #include "kernels/jpeg/decode.h"
 
-namespace jpeg_decode {
+namespace jpeg_decoder {
 
 // What a code means. It covers the bits of the value that follows it too.
 struct Symbol {
-    uint16_t fields;
+    uint32_t fields; // which fit 16 bits
 
     static DEVICE_FN Symbol make(uint32_t bits, uint32_t value_bits, uint32_t advance) {
-        return {static_cast<uint16_t>(bits | value_bits << 5 | advance << 9)};
+        return {bits | value_bits << 5 | advance << 9};
     }
     // Stands for a code that the table lacks: a value beyond the end of any block.
     static DEVICE_FN Symbol invalid() {
@@ -37,20 +37,19 @@ struct Symbol {
 constexpr int QUICK_BITS = 10;
 
 struct alignas(16) Code {
-    // By the next QUICK_BITS bits; zero where the code is longer.
-    Symbol quick[1 << QUICK_BITS];
+    // Symbols by the next QUICK_BITS bits; zero where the code is longer.
+    uint16_t quick[1 << QUICK_BITS];
     jpeg_code_ranges ranges;
-    Symbol symbols[JPEG_MAX_SYMBOLS]; // whose bits() leave the code out
+    uint16_t symbols[JPEG_MAX_SYMBOLS]; // whose bits() leave the code out
 
     DEVICE_FN Symbol symbol_of(uint32_t window, uint32_t length) const {
         if (length > JPEG_MAX_CODE_BITS)
             return Symbol::invalid();
-        const Symbol symbol = symbols[jpeg_symbol_place(&ranges, window, length)];
-        return {static_cast<uint16_t>(symbol.fields + length)};
+        return {symbols[jpeg_symbol_place(&ranges, window, length)] + length};
     }
 
     DEVICE_FN Symbol decode(uint32_t window) const {
-        const Symbol symbol = quick[window >> (32 - QUICK_BITS)];
+        const Symbol symbol = {quick[window >> (32 - QUICK_BITS)]};
         return symbol.fields ? symbol
                              : symbol_of(window, jpeg_code_length(&ranges, window, QUICK_BITS + 1));
     }
@@ -103,4 +102,4 @@ class BitReader {
     uint32_t bit, high, low, ahead;
 };
 
-} // namespace jpeg_decode
+} // namespace jpeg_decoder

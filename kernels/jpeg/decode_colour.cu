@@ -2,17 +2,25 @@
 #include "kernels/common/packet.cuh"
 #include "kernels/jpeg/decode_file.cuh"
 
-namespace jpeg_decode {
+namespace jpeg_decoder {
 namespace {
 
-constexpr uint32_t THREADS = 128, RUNS_PER_THREAD = 8, TILE_RUNS = THREADS * RUNS_PER_THREAD;
+constexpr uint32_t THREADS = 128, RUNS_PER_THREAD = 4, TILE_RUNS = THREADS * RUNS_PER_THREAD;
 constexpr int RUN = 16; // pixels
 
 // Chroma travels in pairs: Cb in a word's low half, and Cr in its high half.
 constexpr uint32_t BOTH = 0x10001;
 
-struct Run {
+struct alignas(8) Run {
     uint32_t x, y;
+};
+
+template <int Channels>
+using Pixels = Packet<uint8_t, Channels * RUN>;
+
+struct Shared {
+    alignas(16) Pixels<3> pixels[THREADS];
+    Run runs[THREADS];
 };
 
 // Planes are whole blocks wide, so the second half of a run may be missing.
@@ -105,14 +113,14 @@ DEVICE_FN uint8_t primary(int luma, int cb, int cr) {
 }
 
 template <bool Wide, bool Tall>
-DEVICE_FN void convert_run(const File &file, Run run) {
+DEVICE_FN Pixels<3> convert_run(const File &file, Run run) {
     const Packet<uint8_t, RUN> luma = load_samples<RUN>(file, 0, run);
     uint32_t pairs[RUN];
     if constexpr (Wide)
         upsample_wide<Tall>(file, run, pairs);
     else
         upsample_narrow<Tall>(file, run, pairs);
-    Packet<uint8_t, 3 * RUN> rgb;
+    Pixels<3> rgb;
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
         const int y = luma.get(i), cb = pairs[i] & 0xff, cr = pairs[i] >> 16 & 0xff;
@@ -120,34 +128,51 @@ DEVICE_FN void convert_run(const File &file, Run run) {
         rgb.set(3 * i + 1, primary<-22554, -46802>(y, cb, cr));
         rgb.set(3 * i + 2, primary<116130, 0>(y, cb, cr));
     }
-    rgb.store(view_row(&file.pixels, run.y), 3 * run.x, 3 * file.pixels.width);
+    return rgb;
 }
 
-DEVICE_FN void copy_gray_run(const File &file, Run run) {
-    load_samples<RUN>(file, 0, run).store(view_row(&file.pixels, run.y), run.x, file.pixels.width);
+DEVICE_FN Pixels<1> copy_run(const File &file, Run run) {
+    return load_samples<RUN>(file, 0, run);
 }
 
-// The rest of a batch's work reads a declined image too.
-DEVICE_FN void clear_run(const File &file, Run run) {
-    const uint32_t channels = file.frame.components;
-    for (uint32_t i = 0; i < channels; i++)
-        Packet<uint8_t, RUN>{}.store(view_row(&file.pixels, run.y), channels * run.x + i * RUN,
-                                     channels * file.pixels.width);
+// The lanes trade thirds of their runs, so that each store of the warp fills whole sectors.
+template <int Channels>
+DEVICE_FN void store_runs(const view &image, Run run, const Pixels<Channels> &pixels) {
+    Shared &shared = block_shared<Shared>();
+    pixels.store_aligned(&shared.pixels[threadIdx.x]);
+    shared.runs[threadIdx.x] = run;
+    warp_barrier();
+#pragma unroll
+    for (uint32_t i = 0; i < Channels; i++) {
+        const uint32_t number = i * WARP_LANES + lane_index(), part = number % Channels;
+        const uint32_t owner = threadIdx.x - lane_index() + number / Channels;
+        const Run place = shared.runs[owner];
+        Pixels<1> piece;
+        piece.load_aligned(shared.pixels[owner].words + part * piece.WORDS);
+        if (place.y < image.height)
+            piece.store(view_row(&image, place.y), Channels * place.x + part * RUN,
+                        Channels * image.width);
+    }
+    warp_barrier();
 }
 
-SHARED_FN uint32_t runs_across(const jpeg_frame &frame) {
+__host__ DEVICE_FN uint32_t runs_across(const jpeg_frame &frame) {
     return (frame.mcus_across * frame.luma.across * JPEG_BLOCK_SIDE + RUN - 1) / RUN;
 }
 
-template <void Convert(const File &, Run)>
+// A declined image becomes black, since the rest of a batch's work reads it too.
+template <int Channels, Pixels<Channels> Convert(const File &, Run)>
 DEVICE_FN void convert_tile(const File &file) {
     const uint32_t across = runs_across(file.frame);
+    const bool accepted = *file.accepted;
 #pragma unroll 1
     for (uint32_t i = threadIdx.x; i < TILE_RUNS; i += THREADS) {
         const uint32_t number = blockIdx.x * TILE_RUNS + i;
         const Run run = {number % across * RUN, number / across};
-        if (run.y < file.pixels.height)
-            Convert(file, run);
+        Pixels<Channels> pixels = {};
+        if (accepted && run.y < file.pixels.height)
+            pixels = Convert(file, run);
+        store_runs<Channels>(file.pixels, run, pixels);
     }
 }
 
@@ -155,21 +180,19 @@ DEVICE_FN void convert_colour(const File &file) {
     const jpeg_frame &frame = file.frame;
     const bool wide = frame.luma.across > frame.chroma.across;
     const bool tall = frame.luma.down > frame.chroma.down;
-    if (!*file.accepted)
-        convert_tile<clear_run>(file);
-    else if (frame.components == 1)
-        convert_tile<copy_gray_run>(file);
+    if (frame.components == 1)
+        convert_tile<1, copy_run>(file);
     else if (wide && tall)
-        convert_tile<convert_run<true, true>>(file);
+        convert_tile<3, convert_run<true, true>>(file);
     else if (wide)
-        convert_tile<convert_run<true, false>>(file);
+        convert_tile<3, convert_run<true, false>>(file);
     else if (tall)
-        convert_tile<convert_run<false, true>>(file);
+        convert_tile<3, convert_run<false, true>>(file);
     else
-        convert_tile<convert_run<false, false>>(file);
+        convert_tile<3, convert_run<false, false>>(file);
 }
 
-SHARED_FN uint32_t count_tiles(const jpeg_frame &frame) {
+__host__ DEVICE_FN uint32_t count_tiles(const jpeg_frame &frame) {
     const uint32_t rows = frame.mcus_down * frame.luma.down * JPEG_BLOCK_SIDE;
     return (runs_across(frame) * rows + TILE_RUNS - 1) / TILE_RUNS;
 }
@@ -177,7 +200,8 @@ SHARED_FN uint32_t count_tiles(const jpeg_frame &frame) {
 } // namespace
 
 void queue_colour(const decode_batch &batch, launch_status &status) {
-    queue_stage<convert_colour, count_tiles, THREADS>("jpeg_convert_colour", 0, batch, status);
+    queue_stage<convert_colour, count_tiles, THREADS>("jpeg_convert_colour", sizeof(Shared), batch,
+                                                      status);
 }
 
-} // namespace jpeg_decode
+} // namespace jpeg_decoder

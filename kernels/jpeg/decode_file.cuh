@@ -6,7 +6,7 @@
 #include "kernels/common/stages.cuh"
 #include "kernels/jpeg/decode_codes.cuh"
 
-namespace jpeg_decode {
+namespace jpeg_decoder {
 
 // The scan is cut into spans, one for each thread, at every SPAN_BYTES and every restart marker.
 constexpr uint32_t SPAN_BYTES = 512;
@@ -171,4 +171,4 @@ void queue_spans(const decode_batch &batch, launch_status &status);
 void queue_blocks(const decode_batch &batch, launch_status &status);
 void queue_colour(const decode_batch &batch, launch_status &status);
 
-} // namespace jpeg_decode
+} // namespace jpeg_decoder

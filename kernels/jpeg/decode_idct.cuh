@@ -4,7 +4,7 @@
 #include "kernels/common/packet.cuh"
 #include "kernels/jpeg/decode.h"
 
-namespace jpeg_decode {
+namespace jpeg_decoder {
 
 // Transforms v[0], v[Step], ... in place, and adds `bias` to the results, which have gained
 // DCT_FACTOR_BITS of fraction. The numbers are signed, but wrap.
@@ -73,4 +73,4 @@ DEVICE_FN bool transform_block(Coefficient coefficient, const uint32_t *quantise
     return magnitudes <= MAX_MAGNITUDES && all_bits < 2 * OVERSHOOT << LAST_SHIFT;
 }
 
-} // namespace jpeg_decode
+} // namespace jpeg_decoder

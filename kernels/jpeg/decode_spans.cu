@@ -5,7 +5,7 @@
 // elsewhere. An interval's first span needs no guess, so when all agree, all are right.
 #include "kernels/jpeg/decode_file.cuh"
 
-namespace jpeg_decode {
+namespace jpeg_decoder {
 namespace {
 
 constexpr uint32_t THREADS = 256;
@@ -13,6 +13,7 @@ constexpr uint32_t RUN_UP_BITS = 8 * 256;
 // Some streams, such as a flat picture's, never fall into step, and gain only a span a round. After
 // this many, the CPU is quicker.
 constexpr int TILE_ROUNDS = 24, FILE_ROUNDS = 512;
+constexpr int SYMBOLS_PER_TURN = 4;
 constexpr int DC_FIELD_BITS = 16;
 
 struct Shared {
@@ -42,7 +43,8 @@ DEVICE_FN Place walk_blocks(const File &file, Place from, uint32_t end_bit, Visi
     const Code *ac = nullptr;
     BitReader reader(file.stream, from.bit);
     uint32_t phase = from.phase;
-    // One loop, not one within another, so that no lane waits for the end of another's block.
+    // Lanes reach the ends of their blocks at different times. They meet every few symbols, which
+    // keeps none waiting for long and still shares the cost of starting a block.
     for (uint32_t next = JPEG_BLOCK_SIZE;;) {
         if (next >= JPEG_BLOCK_SIZE) {
             const uint32_t component = (phase >= first_cb) + (phase >= first_cr);
@@ -55,9 +57,12 @@ DEVICE_FN Place walk_blocks(const File &file, Place from, uint32_t end_bit, Visi
             phase = phase + 1 == phases ? 0 : phase + 1;
             next = 1;
         }
-        const Symbol symbol = ac->decode(reader.window());
-        reader.skip(symbol);
-        next += symbol.advance();
+#pragma unroll
+        for (int i = 0; i < SYMBOLS_PER_TURN && next < JPEG_BLOCK_SIZE; i++) {
+            const Symbol symbol = ac->decode(reader.window());
+            reader.skip(symbol);
+            next += symbol.advance();
+        }
     }
 }
 
@@ -194,11 +199,11 @@ DEVICE_FN void index_blocks(const File &file) {
         file.decline();
 }
 
-SHARED_FN uint32_t count_tiles(const jpeg_frame &frame) {
+__host__ DEVICE_FN uint32_t count_tiles(const jpeg_frame &frame) {
     return (most_spans(frame) + THREADS - 1) / THREADS;
 }
 
-SHARED_FN uint32_t count_seams(const jpeg_frame &frame) {
+__host__ DEVICE_FN uint32_t count_seams(const jpeg_frame &frame) {
     return frame.scan_size ? count_tiles(frame) - 1 : 0;
 }
 
@@ -213,4 +218,4 @@ void queue_spans(const decode_batch &batch, launch_status &status) {
                                                     status);
 }
 
-} // namespace jpeg_decode
+} // namespace jpeg_decoder

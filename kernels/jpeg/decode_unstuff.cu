@@ -2,7 +2,7 @@
 #include "kernels/common/packet.cuh"
 #include "kernels/jpeg/decode_file.cuh"
 
-namespace jpeg_decode {
+namespace jpeg_decoder {
 namespace {
 
 constexpr uint32_t THREADS = SECTION_BYTES / JPEG_PIECE_BYTES;
@@ -173,4 +173,4 @@ void queue_unstuffing(const decode_batch &batch, launch_status &status) {
     queue_stage<unstuff, section_count, THREADS>("jpeg_unstuff", sizeof(Shared), batch, status);
 }
 
-} // namespace jpeg_decode
+} // namespace jpeg_decoder

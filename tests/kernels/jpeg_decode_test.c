@@ -246,7 +246,7 @@ static void real_files(void **state) {
     static const char *const FOR_THE_CPU[] = {"non_interleaved", "testimgari", "cmyk", "truncated"};
     const char *data = getenv("CUIMG_TEST_DATA");
     char pattern[PATH_MAX];
-    glob_t found;
+    glob_t found = {0};
     snprintf(pattern, sizeof pattern, "%s/corpus/ordinary/*.jpg", data ? data : "");
     if (!data || glob(pattern, 0, NULL, &found) != 0)
         skip();

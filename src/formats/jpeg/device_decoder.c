@@ -29,14 +29,10 @@ static bool find_sampling(j_decompress_ptr codec, struct jpeg_frame *frame) {
            jpeg_mcu_blocks_before(frame, frame->components) <= D_MAX_BLOCKS_IN_MCU;
 }
 
-static const JQUANT_TBL *quantisers_of(j_decompress_ptr codec, int component) {
-    const int number = codec->comp_info[component].quant_tbl_no;
-    return number < NUM_QUANT_TBLS ? codec->quant_tbl_ptrs[number] : NULL;
-}
-
 static bool has_usable_quantisers(j_decompress_ptr codec) {
     for (int c = 0; c < codec->num_components; c++) {
-        const JQUANT_TBL *table = quantisers_of(codec, c);
+        const int number = codec->comp_info[c].quant_tbl_no;
+        const JQUANT_TBL *table = number < NUM_QUANT_TBLS ? codec->quant_tbl_ptrs[number] : NULL;
         if (!table)
             return false;
         for (int i = 0; i < JPEG_BLOCK_SIZE; i++)
@@ -101,7 +97,7 @@ static void stage_tables(j_decompress_ptr codec, struct jpeg_tables *tables) {
     memset(tables, 0, sizeof *tables);
     for (int c = 0; c < codec->num_components; c++) {
         const jpeg_component_info *component = &codec->comp_info[c];
-        memcpy(tables->quantisers[c], quantisers_of(codec, c)->quantval,
+        memcpy(tables->quantisers[c], codec->quant_tbl_ptrs[component->quant_tbl_no]->quantval,
                sizeof tables->quantisers[c]);
         if (codec->progressive_mode)
             continue;
