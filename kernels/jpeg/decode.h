@@ -7,6 +7,7 @@
 
 enum {
     JPEG_MAX_COMPONENTS = 3,
+    JPEG_MAX_MCU_BLOCKS = 10,
     /* With JPEG_MAX_AC_BITS, keeps the sum of a block's coefficients within 32 bits. */
     JPEG_MAX_QUANTISER = INT16_MAX,
     /* Keeps the position of every bit within 31 bits. */
@@ -27,13 +28,12 @@ struct jpeg_frame {
     uint32_t mcus_across, mcus_down;
     /* A file without restart markers is one interval. */
     uint32_t interval_mcus, intervals;
-    /* From the scan's first byte to the file's last; 0 where the host stages coefficients. */
-    uint32_t scan_size;
+    /* From the first scan's data to the end of the file. The one for the other kind is 0. */
+    uint32_t progressive_size, scan_size;
 };
 
-/* The start of what the host stages. After it comes one of:
- * - the scan, and zeros up to jpeg_padded_scan_size();
- * - each component's blocks in rows of whole MCUs, as 64 int16_t in zigzag order. */
+/* The start of what the host stages. After it comes a sequential scan with zeros up to
+ * jpeg_padded_scan_size(), or else what decode_bands.h describes. */
 struct jpeg_tables {
     uint16_t quantisers[JPEG_MAX_COMPONENTS][JPEG_BLOCK_SIZE]; /* row by row */
     struct jpeg_huffman_table dc[JPEG_MAX_COMPONENTS], ac[JPEG_MAX_COMPONENTS];

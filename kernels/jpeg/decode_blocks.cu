@@ -1,6 +1,6 @@
 // Turns blocks of coefficients into planes of samples, a block to a thread. A tile's blocks follow
 // each other in one plane, so they share their tables and take about as long as each other.
-#include "kernels/jpeg/decode_file.cuh"
+#include "kernels/jpeg/decode_bands.cuh"
 #include "kernels/jpeg/decode_idct.cuh"
 
 namespace jpeg_decoder {
@@ -28,24 +28,33 @@ struct Block {
     bool exists;
 };
 
-// Also loads the quantisers, for after the next barrier.
-DEVICE_FN Block find_block(const File &file) {
+// Also loads the quantisers and clears the coefficients, for after the next barrier.
+DEVICE_FN Block start_block(const File &file) {
+    Shared &shared = block_shared<Shared>();
     uint32_t component = 0, rest = blockIdx.x;
     for (; rest >= plane_tiles(file.frame, component); component++)
         rest -= plane_tiles(file.frame, component);
     if (threadIdx.x < JPEG_BLOCK_SIZE)
-        block_shared<Shared>().quantisers[threadIdx.x] =
-            file.tables->quantisers[component][threadIdx.x];
+        shared.quantisers[threadIdx.x] = file.tables->quantisers[component][threadIdx.x];
+#pragma unroll
+    for (uint32_t i = 0; i < JPEG_BLOCK_SIZE * sizeof(int16_t) / sizeof(uint4); i++)
+        reinterpret_cast<uint4 *>(shared.coefficients)[i * THREADS + threadIdx.x] = {};
     const uint32_t number = rest * THREADS + threadIdx.x, across = file.blocks_across(component);
     return {component, number, number % across, number / across,
             number < plane_blocks(file.frame, component)};
 }
 
-template <typename Coefficient>
-DEVICE_FN void transform(const File &file, const Block &block, Coefficient coefficient) {
+DEVICE_FN void transform(const File &file, const Block &block, int dc) {
+    warp_barrier(); // the lanes have taken different times to get here
+    if (!block.exists)
+        return;
+    const Shared &shared = block_shared<Shared>();
+    const auto coefficient = [&](int i) {
+        return i == 0 ? dc : shared.coefficients[i][threadIdx.x];
+    };
     uint8_t *samples =
         file.plane_row(block.component, block.y * JPEG_BLOCK_SIDE) + block.x * JPEG_BLOCK_SIDE;
-    if (!transform_block(coefficient, block_shared<Shared>().quantisers, samples,
+    if (!transform_block(coefficient, shared.quantisers, samples,
                          file.blocks_across(block.component) * JPEG_BLOCK_SIDE))
         file.decline();
 }
@@ -77,31 +86,29 @@ DEVICE_FN void transform_scan(const File &file) {
     Shared &shared = block_shared<Shared>();
     if (file.is_declined())
         return;
-    const Block block = find_block(file);
+    const Block block = start_block(file);
     const IndexEntry entry = block.exists ? file.index[place_in_scan(file, block)] : IndexEntry{};
     block_copy(&shared.ac, &file.codes[block.component].ac);
-#pragma unroll
-    for (uint32_t i = 0; i < JPEG_BLOCK_SIZE * sizeof(int16_t) / sizeof(uint4); i++)
-        reinterpret_cast<uint4 *>(shared.coefficients)[i * THREADS + threadIdx.x] = {};
     const BitReader reader(file.stream, entry.ac_bit);
     block_barrier();
     if (block.exists && !read_ac(shared, reader))
         file.decline();
-    warp_barrier(); // so that the lanes transform together
-    if (block.exists)
-        transform(file, block,
-                  [&](int i) { return i == 0 ? entry.dc : shared.coefficients[i][threadIdx.x]; });
+    transform(file, block, entry.dc);
 }
 
-DEVICE_FN void transform_coefficients(const File &file) {
-    const Block block = find_block(file);
+DEVICE_FN void transform_bands(const File &file) {
+    Shared &shared = block_shared<Shared>();
+    const Progression progression(file);
+    const Block block = start_block(file);
     block_barrier();
-    if (!block.exists)
-        return;
-    Packet<int16_t, JPEG_BLOCK_SIZE> coefficients;
-    const size_t number = jpeg_blocks_before(&file.frame, block.component) + block.number;
-    coefficients.load_aligned(file.data + number * sizeof coefficients);
-    transform(file, block, [&](int i) { return coefficients.get(i); });
+    int dc = 0;
+    if (block.exists) {
+        dc = progression.dc(jpeg_blocks_before(&file.frame, block.component) + block.number);
+        progression.read_ac(block.component, block.x, block.y, [&](int i) -> int16_t & {
+            return shared.coefficients[i][threadIdx.x];
+        });
+    }
+    transform(file, block, dc);
 }
 
 template <bool Scan>
@@ -115,8 +122,8 @@ __host__ DEVICE_FN uint32_t count_tiles(const jpeg_frame &frame) {
 void queue_blocks(const decode_batch &batch, launch_status &status) {
     queue_stage<transform_scan, count_tiles<true>, THREADS>("jpeg_transform_scan", sizeof(Shared),
                                                             batch, status);
-    queue_stage<transform_coefficients, count_tiles<false>, THREADS>("jpeg_transform_coefficients",
-                                                                     sizeof(Shared), batch, status);
+    queue_stage<transform_bands, count_tiles<false>, THREADS>("jpeg_transform_bands",
+                                                              sizeof(Shared), batch, status);
 }
 
 } // namespace jpeg_decoder

@@ -7,7 +7,7 @@
 
 #include "tests/kernels/fixture.h"
 
-enum { MAX_RANDOM_SCANS = 64 };
+enum { MAX_SCANS = 64 };
 
 static uint8_t draw(struct jpeg_recipe *recipe, int x, int y, int channel) {
     const uint32_t noise = random_next(&recipe->seed) >> 24;
@@ -47,6 +47,17 @@ static int plan_scans(jpeg_scan_info *scans, int components, uint64_t *seed) {
     return count;
 }
 
+static int plan_bands(jpeg_scan_info *scans, int components, int chosen_bands) {
+    int count = 0;
+    scans[count++] = (jpeg_scan_info){components, {0, 1, 2}, 0, 0, 0, 0};
+    for (int c = 0; c < components; c++) {
+        const int bands = c == 0 && components > 1 ? 1 : chosen_bands;
+        for (int i = 1; i <= bands; i++)
+            scans[count++] = (jpeg_scan_info){1, {c}, i, i < bands ? i : 63, 0, 0};
+    }
+    return count;
+}
+
 static void configure(j_compress_ptr codec, struct jpeg_recipe *recipe, jpeg_scan_info *scans) {
     codec->image_width = (JDIMENSION)recipe->width;
     codec->image_height = (JDIMENSION)recipe->height;
@@ -69,6 +80,9 @@ static void configure(j_compress_ptr codec, struct jpeg_recipe *recipe, jpeg_sca
     if (recipe->progressive && recipe->random_scans) {
         codec->scan_info = scans;
         codec->num_scans = plan_scans(scans, codec->num_components, &recipe->seed);
+    } else if (recipe->bands) {
+        codec->scan_info = scans;
+        codec->num_scans = plan_bands(scans, codec->num_components, recipe->bands);
     }
 }
 
@@ -78,7 +92,7 @@ static void say_nothing(j_common_ptr codec) {
 struct buffer cook_jpeg(struct jpeg_recipe recipe) {
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct codec = {.err = jpeg_std_error(&errors)};
-    jpeg_scan_info scans[MAX_RANDOM_SCANS];
+    jpeg_scan_info scans[MAX_SCANS];
     uint8_t *data = NULL;
     unsigned long size = 0;
     errors.output_message = say_nothing; /* of coarse quantisers */

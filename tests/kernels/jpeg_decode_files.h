@@ -16,6 +16,7 @@ struct jpeg_recipe {
     enum jpeg_scene scene;
     int quality; /* the lowest ones give 16-bit quantisers */
     int restart_interval;
+    int bands; /* if not 0, the scans of AC that gray, or each of Cb and Cr, is cut into */
     bool optimise, progressive, random_scans, arithmetic, rgb;
     uint64_t seed;
 };

@@ -59,6 +59,11 @@ static int conclude(void) {
     return accepted;
 }
 
+/* A sanitizer on the GPU is slowest over many small allocations. */
+static int test_count(int emulated, int sanitized, int full) {
+    return !device_is_slow() ? full : getenv("CUIMG_TEST_SANITIZED") ? sanitized : emulated;
+}
+
 static int pick(uint64_t *seed, int count) {
     return (int)(random_next(seed) % (uint32_t)count);
 }
@@ -79,7 +84,7 @@ static struct jpeg_recipe random_recipe(uint64_t *seed, int longest_side) {
 
 static void random_small_pictures(void **state) {
     uint64_t seed = 1;
-    for (int i = 0; i < (device_is_slow() ? 150 : 6000); i++)
+    for (int i = 0; i < (test_count(1000, 100, 6000)); i++)
         expect(SAME, cook_jpeg(random_recipe(&seed, i % 8 ? 50 : 150)));
     conclude();
 }
@@ -124,6 +129,16 @@ static void other_kinds_are_left_to_the_cpu(void **state) {
                                           {40, 40, FACTORS[0], .quality = 80, .arithmetic = true}};
     for (size_t i = 0; i < COUNT_OF(recipes); i++)
         expect(DECLINED, cook_jpeg(recipes[i]));
+    conclude();
+}
+
+static void too_many_scans_are_left_to_the_cpu(void **state) {
+    for (int more = 0; more < 2; more++) {
+        expect(more ? DECLINED : SAME, cook_jpeg((struct jpeg_recipe){
+                                           40, 40, FACTORS[4], .quality = 80, .bands = 6 + more}));
+        expect(more ? DECLINED : SAME, cook_jpeg((struct jpeg_recipe){
+                                           48, 48, FACTORS[0], .quality = 80, .bands = 11 + more}));
+    }
     conclude();
 }
 
@@ -231,7 +246,7 @@ static struct buffer damaged(const struct buffer *file, uint64_t *seed) {
 
 /* A flipped bit of a value leaves a sound file. */
 static void damaged_files_fail_alone(void **state) {
-    const int pictures = device_is_slow() ? 30 : 1000, copies = 5;
+    const int pictures = test_count(120, 20, 1000), copies = 5;
     uint64_t seed = 3;
     for (int i = 0; i < pictures; i++) {
         struct buffer file = cook_jpeg(random_recipe(&seed, 70));
@@ -271,6 +286,7 @@ int main(void) {
         cmocka_unit_test(pictures_over_many_tiles),
         cmocka_unit_test(flat_pictures),
         cmocka_unit_test(other_kinds_are_left_to_the_cpu),
+        cmocka_unit_test(too_many_scans_are_left_to_the_cpu),
         cmocka_unit_test(odd_markers),
         cmocka_unit_test(built_streams),
         cmocka_unit_test(every_length_of_code),

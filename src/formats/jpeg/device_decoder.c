@@ -5,8 +5,8 @@
 #include "core/nontemporal.h"
 #include "formats/jpeg/device_decoder_scans.h"
 
-/* What libjpeg-turbo takes for each sample of a block, and for each byte of a sequential scan. */
-static const double SAMPLE_NS = 1.0, CODED_BYTE_NS = 10;
+/* What libjpeg-turbo takes for each block, and for each byte beyond what staging takes. */
+static const double BLOCK_NS = 60, BYTE_NS = 10;
 
 static struct jpeg_sampling sampling_of(const jpeg_component_info *component) {
     return (struct jpeg_sampling){(uint8_t)component->h_samp_factor,
@@ -26,7 +26,7 @@ static bool find_sampling(j_decompress_ptr codec, struct jpeg_frame *frame) {
                                cr = sampling_of(&codec->comp_info[2]);
     return luma.across <= 2 && luma.down <= 2 && cb.across <= luma.across && cb.down <= luma.down &&
            cb.across == cr.across && cb.down == cr.down &&
-           jpeg_mcu_blocks_before(frame, frame->components) <= D_MAX_BLOCKS_IN_MCU;
+           jpeg_mcu_blocks_before(frame, frame->components) <= JPEG_MAX_MCU_BLOCKS;
 }
 
 static bool has_usable_quantisers(j_decompress_ptr codec) {
@@ -61,34 +61,34 @@ static bool scan_holds_everything(j_decompress_ptr codec) {
 }
 
 static bool describe_scan(j_decompress_ptr codec, struct jpeg_frame *frame) {
-    const size_t size = codec->src->bytes_in_buffer;
     const uint32_t mcus = frame->mcus_across * frame->mcus_down;
-    frame->scan_size = (uint32_t)size;
+    frame->scan_size = (uint32_t)codec->src->bytes_in_buffer;
     frame->interval_mcus =
         codec->restart_interval ? (uint32_t)min64(codec->restart_interval, mcus) : mcus;
     frame->intervals = (uint32_t)ceil_div(mcus, frame->interval_mcus);
     /* An interval takes at least a byte and a marker. */
-    return size <= JPEG_MAX_SCAN_BYTES && frame->intervals <= size / 3 &&
-           scan_holds_everything(codec);
+    return frame->intervals <= frame->scan_size / 3 && scan_holds_everything(codec);
 }
 
 static bool accepts(const struct decoder *decoder, struct decode_needs *needs) {
     j_decompress_ptr codec = decoder->state;
     struct jpeg_frame frame = {0};
-    if (codec->data_precision != 8 || codec->arith_code || !find_sampling(codec, &frame) ||
-        !has_usable_quantisers(codec))
+    const size_t size = codec->src->bytes_in_buffer;
+    if (codec->data_precision != 8 || size > JPEG_MAX_SCAN_BYTES || codec->arith_code ||
+        !find_sampling(codec, &frame) || !has_usable_quantisers(codec))
         return false;
     frame.mcus_across = (uint32_t)ceil_div(codec->image_width, JPEG_BLOCK_SIDE * frame.luma.across);
     frame.mcus_down = (uint32_t)ceil_div(codec->image_height, JPEG_BLOCK_SIDE * frame.luma.down);
-    if (!codec->progressive_mode && !describe_scan(codec, &frame))
+    if (codec->progressive_mode)
+        frame.progressive_size = (uint32_t)size;
+    else if (!describe_scan(codec, &frame))
         return false;
-    const size_t samples = (size_t)jpeg_block_count(&frame) * JPEG_BLOCK_SIZE;
-    const size_t data_size =
-        codec->progressive_mode ? samples * sizeof(int16_t) : jpeg_padded_scan_size(&frame);
+    const size_t data_size = codec->progressive_mode ? jpeg_lay_out_progressive(&frame).size
+                                                     : jpeg_padded_scan_size(&frame);
     *needs = (struct decode_needs){.coded_size = sizeof(struct jpeg_tables) + data_size,
                                    .scratch_size = jpeg_decode_scratch_size(&frame),
-                                   .spared_ns = SAMPLE_NS * (double)samples +
-                                                CODED_BYTE_NS * frame.scan_size};
+                                   .spared_ns = BLOCK_NS * jpeg_block_count(&frame) +
+                                                BYTE_NS * (double)size};
     memcpy(&needs->settings, &frame, sizeof frame);
     return needs->coded_size <= INT32_MAX;
 }
@@ -113,7 +113,7 @@ static bool stage(const struct decoder *decoder, const struct decode_needs *need
     stage_tables(codec, (struct jpeg_tables *)coded);
     uint8_t *data = coded + sizeof(struct jpeg_tables);
     if (codec->progressive_mode)
-        return decode_progressive_scans(codec, &frame, (int16_t *)data);
+        return stage_progressive(codec, &frame, data);
     uint8_t *end =
         copy_nontemporal(data, (struct bytes){codec->src->next_input_byte, frame.scan_size});
     memset(end, 0, jpeg_padded_scan_size(&frame) - frame.scan_size);

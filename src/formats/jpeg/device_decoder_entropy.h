@@ -1,50 +1,55 @@
-/* The Huffman-coded data of a progressive JPEG's scans. A mask of each block's nonzero coefficients
- * spares refinement libjpeg's branch on every one of them. */
+/* Passes over the coded data of a progressive JPEG's scans. Of an AC coefficient the host need only
+ * know whether it is zero, since that decides how many bits a later scan spends on it. */
 #pragma once
 
-#include "core/memory.h"
-#include "kernels/jpeg/decode.h"
+#include "kernels/jpeg/decode_bands.h"
 
-enum { SCAN_QUICK_BITS = 10 };
-
-/* A code with the value that follows it. */
-struct scan_symbol {
-    _Alignas(8) int16_t value;
-    uint8_t bits; /* of both */
-    uint8_t zeros, value_bits;
-    bool ends_block;
-};
+enum { SCAN_QUICK_BITS = 9 };
 
 struct scan_code {
-    struct scan_symbol quick[1 << SCAN_QUICK_BITS]; /* by the next bits; zero if it needs more */
-    struct jpeg_code_ranges ranges;
-    const uint8_t *symbols;
+    struct jpeg_scan_symbol
+        quick[1 << SCAN_QUICK_BITS]; /* by the next bits; zero if it is longer */
+    struct jpeg_scan_code full;
+    int widest; /* the most bits that a value may have */
 };
 
-struct scan_component {
-    struct jpeg_sampling sampling;
-    uint32_t first_block, blocks_across;
-    struct scan_code code; /* which the refinement of DC does without */
+/* A scan's data between two markers, unstuffed and followed by JPEG_DATA_PADDING. */
+struct interval {
+    const uint8_t *data; /* of the whole file */
+    uint32_t first_bit, end_bit;
+    uint32_t first_mcu, end_mcu;
 };
 
-struct scan {
-    int first, last; /* of the coefficients, in zigzag order */
-    int shift;       /* their low bits that the scan leaves out */
+struct dc_block {
+    int16_t *value; /* in the first MCU */
+    uint32_t step_across, step_down;
+    int component; /* of the scan */
+};
+
+struct dc_scan {
+    struct scan_code codes[JPEG_MAX_COMPONENTS]; /* which refinement does without */
+    int shift;
     bool refines;
-    uint32_t mcus_across, mcus;
-    int count;
-    struct scan_component components[JPEG_MAX_COMPONENTS];
+    uint32_t mcus_across;
+    int mcu_blocks;
+    struct dc_block blocks[JPEG_MAX_MCU_BLOCKS];
 };
 
-/* Both start as zeros. */
-struct coded_blocks {
-    int16_t *coefficients;
-    uint64_t *nonzero; /* bit k of a block's word tells whether its AC coefficient k is */
+struct ac_scan {
+    struct scan_code code;
+    int first, last;
+    bool refines;
+    /* For each block: which coefficients are nonzero so far, and what the kernels are told. */
+    uint64_t *nonzero;
+    uint32_t *starts;
+    uint64_t places_of_bits[UINT8_MAX + 1]; /* that are set in a byte, one to a byte */
 };
 
-/* The table must outlive the code. */
-bool build_scan_code(struct scan_code *code, const struct jpeg_huffman_table *table, bool is_dc);
+bool build_scan_code(struct scan_code *code, const struct jpeg_huffman_table *table, bool is_dc,
+                     int widest);
+/* Fills in places_of_bits. */
+void prepare_refinement(struct ac_scan *scan);
 
-/* `data` is unstuffed and followed by JPEG_DATA_PADDING. Fails unless it holds just these MCUs. */
-bool decode_interval(const struct scan *scan, struct bytes data, uint32_t first_mcu, uint32_t mcus,
-                     struct coded_blocks blocks);
+/* These fail unless the data holds just the interval's MCUs. */
+bool decode_dc_interval(const struct dc_scan *scan, const struct interval *interval);
+bool index_ac_interval(const struct ac_scan *scan, const struct interval *interval);

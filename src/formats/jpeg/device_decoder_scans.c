@@ -5,18 +5,20 @@
 
 enum { DEFINE_HUFFMAN_TABLES = 0xc4, START_OF_SCAN = 0xda, DEFINE_RESTART_INTERVAL = 0xdd };
 enum { DC_CLASS, AC_CLASS, CLASSES };
-enum {
-    /* Each may pass over the whole image. Real files have a dozen or so. */
-    MAX_SCANS = 100,
-    UNSEEN = -1,
-};
+enum { UNSEEN = -1 };
 
 struct progression {
     j_decompress_ptr codec;
     const struct jpeg_frame *frame;
     struct bytes rest; /* of the file */
-    struct coded_blocks blocks;
-    uint8_t *unstuffed; /* an interval's data */
+    uint64_t *nonzero; /* for each block */
+    /* The parts of what is staged, and how much of them is used. */
+    struct jpeg_bands *bands;
+    uint32_t *starts, start_count;
+    int16_t *dc;
+    uint8_t *data;
+    uint32_t data_size;
+
     uint32_t restart_interval;
     struct jpeg_huffman_table tables[CLASSES][NUM_HUFF_TBLS];
     bool defined[CLASSES][NUM_HUFF_TBLS];
@@ -49,21 +51,35 @@ static struct bytes take_segment(struct bytes *rest) {
     return bytes_after(segment, 2);
 }
 
-/* Copies the data up to the next marker, or to the end of the file. */
-static struct bytes take_interval(struct bytes *rest, uint8_t *unstuffed) {
-    size_t size = 0;
+/* Unstuffs the data up to the next marker, or to the end of the file. */
+static void take_data(struct progression *progression) {
+    struct bytes *rest = &progression->rest;
+    uint8_t *next = progression->data + progression->data_size;
     for (bool stuffed = true; stuffed;) {
         const uint8_t *marker = memchr(rest->data, JPEG_MARKER, rest->size);
         const size_t plain = marker ? (size_t)(marker - rest->data) : rest->size;
-        memcpy(unstuffed + size, rest->data, plain);
+        next = mempcpy(next, rest->data, plain);
         *rest = bytes_after(*rest, plain);
-        size += plain;
         stuffed = take_marker(rest, 0);
         if (stuffed)
-            unstuffed[size++] = JPEG_MARKER;
+            *next++ = JPEG_MARKER;
     }
-    memset(unstuffed + size, 0, JPEG_DATA_PADDING);
-    return (struct bytes){unstuffed, size};
+    memset(next, 0, JPEG_DATA_PADDING);
+    progression->data_size = (uint32_t)(next - progression->data);
+}
+
+/* Goes on from `interval`, which is all zeros at first, to the next one of a scan. */
+static bool take_interval(struct progression *progression, uint32_t mcus,
+                          struct interval *interval) {
+    const uint32_t first = interval->end_mcu, first_bit = 8 * progression->data_size;
+    const uint32_t step = progression->restart_interval ? progression->restart_interval : mcus;
+    if (first > 0 && !take_marker(&progression->rest,
+                                  JPEG_FIRST_RESTART + (first / step - 1) % JPEG_RESTART_MARKERS))
+        return false;
+    take_data(progression);
+    *interval = (struct interval){progression->data, first_bit, 8 * progression->data_size, first,
+                                  (uint32_t)min64(first + step, mcus)};
+    return true;
 }
 
 static bool read_tables(struct progression *progression, struct bytes segment) {
@@ -142,68 +158,99 @@ static bool note_progress(struct progression *progression, const struct scan_hea
     return true;
 }
 
-/* A scan of one component has one block in an MCU, and none that only fill up the frame's MCUs. */
-static bool lay_out_scan(const struct progression *progression, const struct scan_header *header,
-                         struct scan *scan) {
+static bool build_code(const struct progression *progression, int class, int number, int widest,
+                       struct scan_code *code) {
+    return number < NUM_HUFF_TBLS && progression->defined[class][number] &&
+           build_scan_code(code, &progression->tables[class][number], class == DC_CLASS, widest);
+}
+
+static void add_dc_blocks(const struct progression *progression, uint32_t component, int place,
+                          bool alone, struct dc_scan *scan) {
     const struct jpeg_frame *frame = progression->frame;
+    const struct jpeg_sampling sampling = jpeg_sampling_of(frame, component);
+    const uint32_t across = alone ? 1 : sampling.across, down = alone ? 1 : sampling.down;
+    const uint32_t pitch = frame->mcus_across * sampling.across;
+    int16_t *values = progression->dc + jpeg_blocks_before(frame, component);
+    for (uint32_t i = 0; i < across * down; i++)
+        scan->blocks[scan->mcu_blocks++] = (struct dc_block){
+            values + i / across * pitch + i % across, across, down * pitch, place};
+}
+
+/* A scan of one component has one block in an MCU, and none that only fill up the frame's MCUs. */
+static bool read_dc_scan(struct progression *progression, const struct scan_header *header) {
     const jpeg_component_info *only = &progression->codec->comp_info[header->components[0].number];
     const bool alone = header->count == 1;
-    const int class = header->first > 0 ? AC_CLASS : DC_CLASS;
-    scan->first = header->first;
-    scan->last = header->last;
-    scan->shift = header->shift;
-    scan->refines = header->old_shift > 0;
-    scan->mcus_across = alone ? only->width_in_blocks : frame->mcus_across;
-    scan->mcus = scan->mcus_across * (alone ? only->height_in_blocks : frame->mcus_down);
-    scan->count = header->count;
+    struct dc_scan scan = {.shift = header->shift,
+                           .refines = header->old_shift > 0,
+                           .mcus_across =
+                               alone ? only->width_in_blocks : progression->frame->mcus_across};
+    const uint32_t mcus =
+        scan.mcus_across * (alone ? only->height_in_blocks : progression->frame->mcus_down);
     for (int i = 0; i < header->count; i++) {
-        const uint32_t c = (uint32_t)header->components[i].number;
-        const struct jpeg_sampling sampling = jpeg_sampling_of(frame, c);
-        struct scan_component *component = &scan->components[i];
-        component->sampling = alone ? (struct jpeg_sampling){1, 1} : sampling;
-        component->first_block = jpeg_blocks_before(frame, c);
-        component->blocks_across = frame->mcus_across * sampling.across;
-        const int table = header->components[i].tables[class];
-        if (class == DC_CLASS && scan->refines)
-            continue;
-        if (table >= NUM_HUFF_TBLS || !progression->defined[class][table] ||
-            !build_scan_code(&component->code, &progression->tables[class][table],
-                             class == DC_CLASS))
+        add_dc_blocks(progression, (uint32_t)header->components[i].number, i, alone, &scan);
+        if (!scan.refines &&
+            !build_code(progression, DC_CLASS, header->components[i].tables[DC_CLASS],
+                        JPEG_MAX_DC_BITS, &scan.codes[i]))
             return false;
     }
+    for (struct interval interval = {0}; interval.end_mcu < mcus;)
+        if (!take_interval(progression, mcus, &interval) || !decode_dc_interval(&scan, &interval))
+            return false;
+    return true;
+}
+
+static bool read_ac_scan(struct progression *progression, const struct scan_header *header) {
+    const uint8_t c = (uint8_t)header->components[0].number;
+    const jpeg_component_info *component = &progression->codec->comp_info[c];
+    const uint32_t blocks = component->width_in_blocks * component->height_in_blocks;
+    struct jpeg_bands *bands = progression->bands;
+    struct ac_scan scan = {.first = header->first,
+                           .last = header->last,
+                           .refines = header->old_shift > 0,
+                           .nonzero =
+                               progression->nonzero + jpeg_blocks_before(progression->frame, c),
+                           .starts = progression->starts + progression->start_count};
+    if (bands->count == JPEG_MAX_BANDS ||
+        progression->start_count + blocks > jpeg_most_starts(progression->frame) ||
+        !build_code(progression, AC_CLASS, header->components[0].tables[AC_CLASS],
+                    scan.refines ? 1 : JPEG_MAX_AC_BITS - header->shift, &scan.code))
+        return false;
+    if (scan.refines)
+        prepare_refinement(&scan);
+    bands->list[bands->count++] = (struct jpeg_band){.code = scan.code.full,
+                                                     .first_start = progression->start_count,
+                                                     .blocks_across = component->width_in_blocks,
+                                                     .blocks_down = component->height_in_blocks,
+                                                     .component = c,
+                                                     .first = (uint8_t)header->first,
+                                                     .last = (uint8_t)header->last,
+                                                     .shift = (uint8_t)header->shift};
+    progression->start_count += blocks;
+    for (struct interval interval = {0}; interval.end_mcu < blocks;)
+        if (!take_interval(progression, blocks, &interval) || !index_ac_interval(&scan, &interval))
+            return false;
     return true;
 }
 
 static bool read_scan(struct progression *progression, struct bytes segment) {
     struct scan_header header;
-    struct scan scan;
     if (!read_scan_header(progression->codec, segment, &header) ||
-        !note_progress(progression, &header) || !lay_out_scan(progression, &header, &scan))
+        !note_progress(progression, &header))
         return false;
-    const uint32_t step = progression->restart_interval ? progression->restart_interval : scan.mcus;
-    for (uint32_t mcu = 0, restarts = 0; mcu < scan.mcus; mcu += step) {
-        if (mcu > 0 && !take_marker(&progression->rest,
-                                    JPEG_FIRST_RESTART + restarts++ % JPEG_RESTART_MARKERS))
-            return false;
-        const struct bytes data = take_interval(&progression->rest, progression->unstuffed);
-        if (!decode_interval(&scan, data, mcu, (uint32_t)min64(step, scan.mcus - mcu),
-                             progression->blocks))
-            return false;
-    }
-    return true;
+    return header.first == 0 ? read_dc_scan(progression, &header)
+                             : read_ac_scan(progression, &header);
 }
 
 static bool read_later_scans(struct progression *progression) {
     struct bytes *rest = &progression->rest;
     bool ok = true;
-    for (int scans = 1; ok && !take_marker(rest, JPEG_END_OF_IMAGE);) {
+    while (ok && !take_marker(rest, JPEG_END_OF_IMAGE)) {
         if (take_marker(rest, DEFINE_HUFFMAN_TABLES))
             ok = read_tables(progression, take_segment(rest));
         else if (take_marker(rest, DEFINE_RESTART_INTERVAL))
             ok = read_restart_interval(progression, take_segment(rest));
         else
-            ok = take_marker(rest, START_OF_SCAN) && ++scans <= MAX_SCANS &&
-                 read_scan(progression, take_segment(rest));
+            ok = take_marker(rest, START_OF_SCAN) && read_scan(progression, take_segment(rest));
     }
     return ok;
 }
@@ -225,28 +272,29 @@ static void adopt_tables(struct progression *progression, int class, JHUFF_TBL *
     }
 }
 
-bool decode_progressive_scans(j_decompress_ptr codec, const struct jpeg_frame *frame,
-                              int16_t *coefficients) {
-    const struct bytes rest = {codec->src->next_input_byte, codec->src->bytes_in_buffer};
-    const size_t blocks = jpeg_block_count(frame);
+bool stage_progressive(j_decompress_ptr codec, const struct jpeg_frame *frame, uint8_t *staged) {
+    const struct bytes rest = {codec->src->next_input_byte, frame->progressive_size};
+    const struct jpeg_progressive_layout layout = jpeg_lay_out_progressive(frame);
     cuimg_error unused;
     struct progression progression = {
         .codec = codec,
         .frame = frame,
         .rest = rest,
-        .blocks = {coefficients, allocate_zeroed(blocks, sizeof(uint64_t), &unused)},
-        .unstuffed = allocate(rest.size + JPEG_DATA_PADDING, 1, &unused),
+        .nonzero = allocate_zeroed(jpeg_block_count(frame), sizeof(uint64_t), &unused),
+        .bands = (struct jpeg_bands *)staged,
+        .starts = (uint32_t *)(staged + layout.starts),
+        .dc = memset(staged + layout.dc, 0, layout.data - layout.dc),
+        .data = staged + layout.data,
         .restart_interval = codec->restart_interval};
+    progression.bands->count = 0;
     adopt_tables(&progression, DC_CLASS, codec->dc_huff_tbl_ptrs);
     adopt_tables(&progression, AC_CLASS, codec->ac_huff_tbl_ptrs);
     memset(progression.missing_bits, UNSEEN, sizeof progression.missing_bits);
-    memset(coefficients, 0, blocks * JPEG_BLOCK_SIZE * sizeof *coefficients);
     /* libjpeg has just read the first scan's header, and checked its length. */
     const size_t header_size = 2 * (size_t)codec->comps_in_scan + 4;
-    const bool ok = progression.blocks.nonzero && progression.unstuffed &&
+    const bool ok = progression.nonzero &&
                     read_scan(&progression, (struct bytes){rest.data - header_size, header_size}) &&
                     read_later_scans(&progression) && is_complete(&progression);
-    free(progression.blocks.nonzero);
-    free(progression.unstuffed);
+    free(progression.nonzero);
     return ok;
 }
