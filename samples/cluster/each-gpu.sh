@@ -11,7 +11,9 @@ if [ -z "${DEVICES:-}" ]; then
     DEVICES=$(echo "$gpus" | awk '!/not usable/ { print $1 }')
 fi
 shards=$(echo "$DEVICES" | wc -w)
-threads=$((($(nproc) + shards - 1) / shards))
+# nproc obeys these two, which are often 1 for the sake of other programs.
+cores=$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)
+threads=$(((cores + shards - 1) / shards))
 
 processes=
 shard=0

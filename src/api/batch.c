@@ -121,6 +121,7 @@ bool cuimg_batch_run(cuimg_batch *batch, void (*ended)(void *user, const cuimg_r
     batch->source.ended = ended;
     batch->source.user = user;
     runner_drain(batch->runner, &batch->source.source, batch->batch.pending);
+    batch_end(&batch->batch);
     return batch->source.source.left == 0 ||
            fail(error, CUIMG_ERROR_CANCELLED, "cancelled, with %" PRId64 " files to go",
                 (int64_t)batch->source.source.left);

@@ -8,14 +8,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
-#define HIDDEN_PREFIX ".cuimg-draft-"
-#define DESCRIPTORS "/proc/self/fd"
+#include "storage/fingerprint.h"
+#include "storage/system.h"
 
-/* The drafts that have hidden names. Giving one holds `naming` shared, so that abandon_drafts()
- * can wait until the list and the file system agree. */
+#define HIDDEN_PREFIX ".cuimg-draft-"
+
+/* The drafts that have hidden names. Giving or using one holds `naming` shared, so that
+ * abandon_drafts() can wait until the list and the file system agree. */
 static pthread_rwlock_t naming = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct draft named = {.previous = &named, .next = &named};
@@ -27,20 +28,23 @@ static void look_for_descriptors(void) {
 }
 
 static bool link_nameless(const struct draft *draft, const char *path) {
-    char source[sizeof DESCRIPTORS "/2147483647"];
-    snprintf(source, sizeof source, DESCRIPTORS "/%u", (unsigned)draft->descriptor);
-    return linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+    char source[DESCRIPTOR_PATH_BYTES];
+    return linkat(AT_FDCWD, descriptor_path(draft->descriptor, source), AT_FDCWD, path,
+                  AT_SYMLINK_FOLLOW) == 0;
+}
+
+size_t draft_path_start(const char *path, char start[PATH_MAX]) {
+    const char *name = last_component(path);
+    snprintf(start, PATH_MAX, "%.*s" HIDDEN_PREFIX "%" PRIx64 "-", (int)(name - path), path,
+             hash_path(name));
+    return strlen(start);
 }
 
 static bool choose_hidden_path(struct draft *draft, const char *path) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    const char *name = last_component(path);
-    const int length =
-        snprintf(draft->hidden_path, PATH_MAX, "%.*s" HIDDEN_PREFIX "%" PRIx64 "-%x-%lx",
-                 (int)(name - path), path, hash_path(name), (unsigned)getpid(), now.tv_nsec);
+    const size_t length = draft_path_start(path, draft->hidden_path), room = PATH_MAX - length;
+    const int more = snprintf(draft->hidden_path + length, room, "%" PRIx64, unique_number());
     errno = ENAMETOOLONG;
-    return length < PATH_MAX;
+    return (size_t)more < room;
 }
 
 /* Creates the file under a hidden name beside `path`, or links it there if it is open. */
@@ -92,38 +96,83 @@ bool draft_open(struct draft *draft, const char *path, mode_t mode) {
     return give_hidden_name(draft, path, mode);
 }
 
-static bool rename_without_replacing(const char *from, const char *to) {
-    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
-        return true;
-    if (errno != EINVAL && errno != ENOSYS)
-        return false;
-    /* NFS takes no flags, but has links. */
-    if (link(from, to) == 0) {
-        unlink(from);
-        return true;
-    }
-    /* A mounted bucket has neither, which leaves looking first. */
-    if (errno == EEXIST || faccessat(AT_FDCWD, to, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
-        errno = EEXIST;
-        return false;
-    }
-    return rename(from, to) == 0;
-}
-
-bool draft_publish(struct draft *draft, const char *path, bool replace) {
-    if (!draft->hidden_path[0] && !replace)
-        return link_nameless(draft, path);
+/* A network file system may report a failed write only on closing. */
+static bool close_under_hidden_name(struct draft *draft, const char *path) {
     if (!draft->hidden_path[0] && !give_hidden_name(draft, path, 0))
         return false;
-    /* A network file system may report a failed write only now. */
     const int descriptor = draft->descriptor;
     draft->descriptor = -1;
-    if (descriptor >= 0 && close(descriptor) != 0)
+    return descriptor < 0 || close(descriptor) == 0;
+}
+
+bool draft_publish(struct draft *draft, const char *path) {
+    if (!draft->hidden_path[0])
+        return link_nameless(draft, path);
+    if (!close_under_hidden_name(draft, path) ||
+        !rename_without_replacing(draft->hidden_path, path))
         return false;
-    const bool ok = replace ? rename(draft->hidden_path, path) == 0
-                            : rename_without_replacing(draft->hidden_path, path);
-    if (ok)
-        forget_hidden_name(draft);
+    forget_hidden_name(draft);
+    return true;
+}
+
+static bool exchange(const struct draft *draft, const char *path) {
+    return renameat2(AT_FDCWD, draft->hidden_path, AT_FDCWD, path, RENAME_EXCHANGE) == 0;
+}
+
+/* A move changes the time of status, and so the stamp. */
+static bool is_same_but_moved(const char *path, const struct stat *old) {
+    struct stat now;
+    return lstat(path, &now) == 0 && same_file(&now, old) && now.st_size == old->st_size &&
+           memcmp(&now.st_mtim, &old->st_mtim, sizeof now.st_mtim) == 0;
+}
+
+/* An exchange leaves no moment in which a file could be saved there and be lost: what comes out
+ * can be looked at, and put back. draft_close() then removes whichever has lost. */
+static bool replace_unchanged(struct draft *draft, const char *path, const struct stat *old) {
+    struct stat now;
+    if (lstat(path, &now) == 0 && stamp_of(&now) == stamp_of(old)) {
+        if (!exchange(draft, path))
+            return rename(draft->hidden_path, path) == 0;
+        if (is_same_but_moved(draft->hidden_path, old))
+            return true;
+        if (!exchange(draft, path) && rename(draft->hidden_path, path) != 0)
+            forget_hidden_name(draft);
+    }
+    errno = EEXIST;
+    return false;
+}
+
+bool draft_replace(struct draft *draft, const char *path, const struct stat *old) {
+    if (!close_under_hidden_name(draft, path))
+        return false;
+    pthread_rwlock_rdlock(&naming);
+    const bool ok = replace_unchanged(draft, path, old);
+    pthread_rwlock_unlock(&naming);
+    return ok;
+}
+
+static bool copy_to(int from, const char *path, bool replace) {
+    const int to =
+        open(path, O_WRONLY | O_CLOEXEC | (replace ? O_TRUNC : O_CREAT | O_EXCL), DEFFILEMODE);
+    if (to < 0)
+        return false;
+    const bool copied = copy_rest(from, to);
+    if (close(to) == 0 && copied)
+        return true;
+    const int cause = errno;
+    unlink(path);
+    errno = cause;
+    return false;
+}
+
+bool draft_copy(const struct draft *draft, const char *path, bool replace) {
+    const int from = open(draft->hidden_path, O_RDONLY | O_CLOEXEC);
+    if (from < 0)
+        return false;
+    pthread_rwlock_rdlock(&naming);
+    const bool ok = copy_to(from, path, replace);
+    pthread_rwlock_unlock(&naming);
+    close(from);
     return ok;
 }
 
@@ -143,10 +192,6 @@ void abandon_drafts(void) {
         unlink(draft->hidden_path);
 }
 
-bool is_draft_name(const char *name, uint64_t *final_name_hash) {
-    if (strncmp(name, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) != 0)
-        return false;
-    char *end;
-    *final_name_hash = strtoull(name + strlen(HIDDEN_PREFIX), &end, 16);
-    return *end == '-';
+bool is_draft_name(const char *name) {
+    return strncmp(name, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) == 0;
 }

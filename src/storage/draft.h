@@ -12,10 +12,15 @@ struct draft {
     struct draft *previous, *next;
 };
 
-/* These two fail as system calls do, with errno. */
+/* These four fail as system calls do, with errno. */
 bool draft_open(struct draft *draft, const char *path, mode_t mode);
-/* Without `replace`, fails with EEXIST if the path is taken, and can then be tried again. */
-bool draft_publish(struct draft *draft, const char *path, bool replace);
+/* Fails with EEXIST if the path is taken, and can then be tried again. */
+bool draft_publish(struct draft *draft, const char *path);
+/* Takes the place of the file that `old` describes. Fails with EEXIST if that has changed. */
+bool draft_replace(struct draft *draft, const char *path, const struct stat *old);
+/* For when either has failed with lacks_rename(). A process that is killed meanwhile leaves the
+ * draft, and a part of it at the path. */
+bool draft_copy(const struct draft *draft, const char *path, bool replace);
 
 /* Removes the draft, unless it was published. Does nothing after a failed draft_open(). */
 void draft_close(struct draft *draft);
@@ -23,6 +28,7 @@ void draft_close(struct draft *draft);
 /* For a process that is about to die: removes all drafts, and stalls threads that want more. */
 void abandon_drafts(void);
 
-/* For clearing up after a process that was killed: whether a directory's entry is a draft, and
- * if so, the hash_path() of the name that it was to get. */
-bool is_draft_name(const char *name, uint64_t *final_name_hash);
+/* For clearing up after a process that was killed. */
+bool is_draft_name(const char *name);
+/* How the hidden paths of the drafts for `path` start. Returns the length of that. */
+size_t draft_path_start(const char *path, char start[PATH_MAX]);

@@ -92,12 +92,17 @@ static bool read_entries(struct folder *folder, struct doubts *doubts, DIR *dire
     }
 }
 
-bool read_folder(struct folder *folder, const char *path, struct walk_watcher *watcher,
+bool read_folder(struct folder *folder, int base, const char *path, struct walk_watcher *watcher,
                  struct pool *pool, cuimg_error *error) {
     *folder = (struct folder){0};
-    DIR *directory = opendir(path);
-    if (!directory)
-        return fail_errno(error, "cannot open");
+    const int descriptor = openat(base, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *directory = descriptor < 0 ? NULL : fdopendir(descriptor);
+    if (!directory) {
+        error_from_errno(error, "cannot open");
+        if (descriptor >= 0)
+            close(descriptor);
+        return false;
+    }
     struct doubts doubts = {.directory = dirfd(directory)};
     const bool ok = read_entries(folder, &doubts, directory, watcher, error) &&
                     settle_doubts(folder, &doubts, pool, error);

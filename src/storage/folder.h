@@ -9,7 +9,7 @@ struct folder {
     int64_t passed_over;
 };
 
-/* Fails with CUIMG_ERROR_IO if the directory cannot be read. The caller frees the names even then.
- */
-bool read_folder(struct folder *folder, const char *path, struct walk_watcher *watcher,
+/* `path` starts at `base`, as in openat(). Fails with CUIMG_ERROR_IO if the directory cannot be
+ * read. The caller frees the names even then. */
+bool read_folder(struct folder *folder, int base, const char *path, struct walk_watcher *watcher,
                  struct pool *pool, cuimg_error *error);

@@ -1,5 +1,6 @@
 #include "storage/names.h"
 
+#include <search.h>
 #include <string.h>
 
 static uint32_t *offsets_of(const struct names *names) {
@@ -35,4 +36,37 @@ void names_sort(struct names *names) {
     if (names_count(names) > 1)
         qsort_r(offsets_of(names), (size_t)names_count(names), sizeof(uint32_t), compare_names,
                 names->text.data);
+}
+
+int64_t names_find(const struct names *names, const char *name) {
+    int64_t low = 0, high = names_count(names);
+    while (low < high) {
+        const int64_t middle = (low + high) / 2;
+        if (strcmp(name_at(names, middle), name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+bool name_set_has(const struct name_set *set, const char *name) {
+    return tfind(name, &set->tree, compare_texts);
+}
+
+bool name_set_add(struct name_set *set, const char *name, cuimg_error *error) {
+    char *copy = strdup(name);
+    if (copy && tsearch(copy, &set->tree, compare_texts))
+        return true; /* NOLINT(clang-analyzer-unix.Malloc): the tree has it */
+    free(copy);
+    return fail(error, CUIMG_ERROR_MEMORY, "out of memory");
+}
+
+void name_set_free(struct name_set *set) {
+    tdestroy(set->tree, free);
+    set->tree = NULL;
 }

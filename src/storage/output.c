@@ -4,18 +4,20 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "storage/attributes.h"
 #include "storage/draft.h"
+#include "storage/system.h"
 
 /* A small file takes one write, and a larger one's bytes are still in the cache for theirs. */
-enum { PENDING_BYTES = 256 << 10 };
+enum { PENDING_BYTES = 256 << 10, DIGESTED_BYTES = 1 << 20 };
 
 enum destination { TO_NEW_FILE, TO_EXISTING_FILE, TO_DEVICE, TO_STANDARD_OUTPUT };
 
 struct open_output {
     enum destination destination;
-    struct stat existing;
     char *link_target; /* where the path is a link to a file */
     struct buffer pending;
+    uint64_t size, digest; /* of what the draft holds; the digest only for a witness */
     bool has_draft;
     struct draft draft;
 };
@@ -28,19 +30,32 @@ static bool is_stream(const struct open_output *open) {
     return open->destination == TO_DEVICE || open->destination == TO_STANDARD_OUTPUT;
 }
 
+bool examine_output(const char *path, struct stat *status, bool *is_link) {
+    if (is_standard_stream(path) || lstat(path, status) != 0)
+        return false;
+    struct stat target;
+    *is_link = S_ISLNK(status->st_mode);
+    if (*is_link && stat(path, &target) == 0)
+        *status = target;
+    return true;
+}
+
 static bool find_destination(const struct output *output, cuimg_error *error) {
     struct open_output *open = output->open;
+    struct stat existing, standard;
+    bool is_link;
     open->destination = is_standard_stream(output->path) ? TO_STANDARD_OUTPUT : TO_NEW_FILE;
-    if (is_stream(open) || output->seen_absent || lstat(output->path, &open->existing) != 0)
+    if (output->seen_absent || !examine_output(output->path, &existing, &is_link) ||
+        S_ISLNK(existing.st_mode))
         return true;
-    const bool is_link = S_ISLNK(open->existing.st_mode);
-    if (is_link && stat(output->path, &open->existing) != 0)
-        return true;
-    struct stat standard;
-    if (is_link && fstat(STDOUT_FILENO, &standard) == 0 && same_file(&standard, &open->existing))
+    if (output->in_tree && !S_ISREG(existing.st_mode))
+        return (S_ISFIFO(existing.st_mode) && !is_link) ||
+               fail(error, CUIMG_ERROR_IO, "the output is not a file, and was left as it is");
+    if (is_link && !output->in_tree && fstat(STDOUT_FILENO, &standard) == 0 &&
+        same_file(&standard, &existing))
         open->destination = TO_STANDARD_OUTPUT;
     else
-        open->destination = S_ISREG(open->existing.st_mode) ? TO_EXISTING_FILE : TO_DEVICE;
+        open->destination = S_ISREG(existing.st_mode) ? TO_EXISTING_FILE : TO_DEVICE;
     if (is_link && open->destination == TO_EXISTING_FILE) {
         open->link_target = realpath(output->path, NULL);
         return open->link_target || fail_errno(error, "cannot write");
@@ -56,48 +71,39 @@ static bool begin(struct output *output, cuimg_error *error) {
         return false;
     open->link_target = NULL;
     open->pending = (struct buffer){0};
+    open->size = open->digest = 0;
     open->has_draft = false;
     output->open = open;
     return find_destination(output, error) && buffer_reserve(&open->pending, PENDING_BYTES, error);
 }
 
-static bool write_fully(int descriptor, struct bytes bytes, cuimg_error *error) {
-    while (bytes.size > 0) {
-        const ssize_t count = write(descriptor, bytes.data, bytes.size);
-        if (count >= 0)
-            bytes = (struct bytes){bytes.data + count, bytes.size - (size_t)count};
-        else if (errno != EINTR)
-            return fail_errno(error, "cannot write");
-    }
-    return true;
-}
-
-/* Only root may give a file away. Where the group cannot be kept either, the new group must not
- * gain what the old one was allowed. */
-static void inherit_permissions(int descriptor, const struct stat *existing) {
-    mode_t mode = existing->st_mode & ACCESSPERMS;
-    if (fchown(descriptor, existing->st_uid, existing->st_gid) != 0 &&
-        fchown(descriptor, (uid_t)-1, existing->st_gid) != 0)
-        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
-    fchmod(descriptor, mode);
-}
-
 static bool open_draft(const struct output *output, cuimg_error *error) {
     struct open_output *open = output->open;
-    const bool replaces = open->destination == TO_EXISTING_FILE;
-    const mode_t mode = replaces ? S_IRUSR | S_IWUSR : DEFFILEMODE;
+    const mode_t mode = open->destination == TO_EXISTING_FILE ? S_IRUSR | S_IWUSR : DEFFILEMODE;
     open->has_draft = draft_open(&open->draft, final_path(output), mode);
-    if (!open->has_draft && errno == ENOENT && output->creates_parents) {
+    if (!open->has_draft && errno == ENOENT && output->in_tree) {
         char parent[PATH_MAX];
         parent_of(output->path, parent);
         if (!create_directories(parent, error))
             return false;
         open->has_draft = draft_open(&open->draft, final_path(output), mode);
     }
-    if (!open->has_draft)
-        return fail_errno(error, "cannot write");
-    if (replaces)
-        inherit_permissions(open->draft.descriptor, &open->existing);
+    return open->has_draft || fail_errno(error, "cannot write");
+}
+
+static bool write_to_draft(const struct output *output, struct bytes bytes, cuimg_error *error) {
+    struct open_output *open = output->open;
+    open->size += bytes.size;
+    /* The digest brings a piece into the cache, where the write then finds it. */
+    const size_t most = output->witness ? DIGESTED_BYTES : bytes.size;
+    for (size_t done = 0; done < bytes.size; done += most) {
+        const size_t left = bytes.size - done;
+        const struct bytes piece = {bytes.data + done, left < most ? left : most};
+        if (output->witness)
+            open->digest = digest_bytes(open->digest, piece.data, piece.size);
+        if (!write_fully(open->draft.descriptor, piece))
+            return fail_errno(error, "cannot write");
+    }
     return true;
 }
 
@@ -105,8 +111,7 @@ static bool flush_to_draft(const struct output *output, cuimg_error *error) {
     struct open_output *open = output->open;
     const struct bytes pending = buffer_bytes(&open->pending);
     open->pending.size = 0;
-    return (open->has_draft || open_draft(output, error)) &&
-           write_fully(open->draft.descriptor, pending, error);
+    return (open->has_draft || open_draft(output, error)) && write_to_draft(output, pending, error);
 }
 
 static bool take_bytes(struct sink *sink, const void *data, size_t size, cuimg_error *error) {
@@ -123,46 +128,84 @@ static bool take_bytes(struct sink *sink, const void *data, size_t size, cuimg_e
     if (ok && size < PENDING_BYTES / 2)
         ok = buffer_append(&open->pending, data, size, error);
     else if (ok)
-        ok = write_fully(open->draft.descriptor, (struct bytes){data, size}, error);
+        ok = write_to_draft(output, (struct bytes){data, size}, error);
     span_end(&span);
     return ok;
 }
 
 struct output output_to(const char *path, enum replacement replacement, struct timing *timing) {
-    return (struct output){
-        .sink = {take_bytes}, .path = path, .replacement = replacement, .timing = timing};
+    struct stat status;
+    bool is_link;
+    const bool replaces = replacement != REPLACE_NOTHING && examine_output(path, &status, &is_link);
+    return (struct output){.sink = {take_bytes},
+                           .path = path,
+                           .replacement = replacement,
+                           .timing = timing,
+                           .replaces = replaces ? stamp_of(&status) : NO_STAMP};
 }
 
 static bool send_to_stream(const struct output *output, cuimg_error *error) {
-    const struct bytes bytes = buffer_bytes(&output->open->pending);
-    if (output->open->destination == TO_STANDARD_OUTPUT)
-        return write_fully(STDOUT_FILENO, bytes, error);
-    const int descriptor = open(output->path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-    if (descriptor < 0)
-        return fail_errno(error, "cannot write");
-    const bool ok = write_fully(descriptor, bytes, error);
-    close(descriptor);
+    const bool is_device = output->open->destination == TO_DEVICE;
+    const int descriptor =
+        is_device ? open(output->path, O_WRONLY | O_NOCTTY | O_CLOEXEC) : STDOUT_FILENO;
+    const bool ok =
+        (descriptor >= 0 && write_fully(descriptor, buffer_bytes(&output->open->pending))) ||
+        fail_errno(error, "cannot write");
+    if (is_device && descriptor >= 0)
+        close(descriptor);
     return ok;
 }
 
-static bool is_empty_file(const char *path) {
-    struct stat status;
-    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
+static bool refuse_to_replace(const struct output *output, cuimg_error *error) {
+    return fail(error, CUIMG_ERROR_IO, "the output %s, and was left as it is",
+                output->replaces == NO_STAMP ? "exists" : "was changed meanwhile");
+}
+
+static bool may_replace(const struct output *output, const struct stat *old) {
+    return output->replaces == NO_STAMP ? S_ISREG(old->st_mode) && old->st_size == 0
+                                        : stamp_of(old) == output->replaces;
+}
+
+/* `old` is NULL if nothing is in the way. */
+static bool give_name(const struct output *output, const struct stat *old) {
+    struct draft *draft = &output->open->draft;
+    const char *path = final_path(output);
+    if (old ? draft_replace(draft, path, old) : draft_publish(draft, path))
+        return true;
+    /* A copy that is cut short must not cost the only copy of a picture. */
+    const bool at_risk = old && output->replacement == REPLACE_INPUT;
+    return lacks_rename() && !at_risk && draft_copy(draft, path, old);
 }
 
 static bool publish(const struct output *output, cuimg_error *error) {
     struct open_output *open = output->open;
     const char *path = final_path(output);
-    const bool may_replace = output->replacement != REPLACE_NOTHING;
+    struct stat status;
+    const struct stat *old = !output->seen_absent && lstat(path, &status) == 0 ? &status : NULL;
+    if (old && !may_replace(output, old))
+        return refuse_to_replace(output, error);
+    if (old && S_ISREG(old->st_mode) &&
+        !inherit_attributes(open->draft.descriptor, path, old, error))
+        return false;
     if (output->replacement == REPLACE_INPUT && fsync(open->draft.descriptor) != 0)
         return fail_errno(error, "cannot write");
-    if (draft_publish(&open->draft, path, may_replace && open->destination == TO_EXISTING_FILE))
+    if (output->witness &&
+        !output->witness->before(output->witness, open->size, open->digest, error))
+        return false;
+    if (give_name(output, old))
         return true;
-    if (errno != EEXIST)
-        return fail_errno(error, "cannot write");
-    if (!may_replace && !is_empty_file(path))
-        return fail(error, CUIMG_ERROR_IO, "the output exists, and was left as it is");
-    return draft_publish(&open->draft, path, true) || fail_errno(error, "cannot write");
+    if (lacks_rename())
+        return fail(error, CUIMG_ERROR_IO,
+                    "the file system cannot rename, so the file cannot be replaced safely");
+    return errno == EEXIST ? refuse_to_replace(output, error) : fail_errno(error, "cannot write");
+}
+
+static void tell_witness(const struct output *output) {
+    const int descriptor = output->open->draft.descriptor;
+    struct stat status;
+    if ((descriptor >= 0 ? fstat(descriptor, &status) : stat(output->path, &status)) == 0 &&
+        (uint64_t)status.st_size == output->open->size)
+        output->witness->after(output->witness, &status);
 }
 
 bool output_commit(struct output *output, cuimg_error *error) {
@@ -173,6 +216,8 @@ bool output_commit(struct output *output, cuimg_error *error) {
         ok = send_to_stream(output, error);
     else if (ok)
         ok = flush_to_draft(output, error) && publish(output, error);
+    if (ok && output->witness && !is_stream(output->open))
+        tell_witness(output);
     output_discard(output);
     span_end(&span);
     return ok;

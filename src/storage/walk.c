@@ -1,5 +1,6 @@
 #include "storage/walk.h"
 
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -76,33 +77,53 @@ static const char *plain_end(const char *path) {
     return end;
 }
 
+/* An open directory above, so that the kernel need not follow a long path from its start each time.
+ * One for every so many bytes keeps both the paths short and the descriptors few. */
+struct anchor {
+    int descriptor;
+    size_t length; /* of the start of the path that it stands for */
+};
+
+enum { ANCHOR_SPACING = 128 };
+
+static const struct anchor NO_ANCHOR = {AT_FDCWD, 0};
+
 /* The subdirectories of one directory, which are walked in parallel. */
 struct descent {
     struct walk *walk;
     const struct group *parent;
+    struct anchor anchor;
     const struct names *names;
     struct group_list *lists;
 };
 
 static bool walk_directory(struct walk *walk, struct group_list *list, const struct group *parent,
-                           const char *name, cuimg_error *error);
+                           struct anchor anchor, const char *name, cuimg_error *error);
 
 static void descend(void *context, int64_t index, int slot) {
     const struct descent *descent = context;
     cuimg_error error;
-    if (!walk_directory(descent->walk, &descent->lists[index], descent->parent,
+    if (!walk_directory(descent->walk, &descent->lists[index], descent->parent, descent->anchor,
                         name_at(descent->names, index), &error))
         note_failure(descent->walk, &error);
 }
 
-static bool walk_subdirectories(struct walk *walk, struct group_list *list,
+static bool walk_subdirectories(struct walk *walk, struct group_list *list, struct anchor anchor,
                                 const struct names *names, cuimg_error *error) {
     const int64_t count = names_count(names);
-    struct descent descent = {walk, list->last, names,
+    struct descent descent = {walk, list->last, anchor, names,
                               allocate_zeroed((size_t)count, sizeof(struct group_list), error)};
     if (!descent.lists)
         return false;
+    const char *rest = descent.parent->prefix + anchor.length;
+    const int nearer = count > 0 && strlen(rest) > ANCHOR_SPACING
+                           ? openat(anchor.descriptor, rest, O_PATH | O_CLOEXEC)
+                           : -1;
+    if (nearer >= 0)
+        descent.anchor = (struct anchor){nearer, anchor.length + strlen(rest)};
     pool_for(walk->pool, count, descend, &descent);
+    if (nearer >= 0)
+        close(nearer);
     for (int64_t i = 0; i < count; i++)
         append_groups(list, descent.lists[i]);
     free(descent.lists);
@@ -110,9 +131,9 @@ static bool walk_subdirectories(struct walk *walk, struct group_list *list,
 }
 
 /* Looks anew each time, since another shard may create the directory during the walk. */
-static bool is_excluded(const struct walk *walk, const char *path) {
+static bool is_excluded(const struct walk *walk, int base, const char *path) {
     struct stat excluded, status;
-    return walk->excluded && stat(walk->excluded, &excluded) == 0 && stat(path, &status) == 0 &&
+    return walk->excluded && stat(walk->excluded, &excluded) == 0 && fstatat(base, path, &status, 0) == 0 &&
            same_file(&status, &excluded);
 }
 
@@ -144,7 +165,7 @@ static bool check_lengths(const char *prefix, const struct names *names, cuimg_e
 }
 
 static bool walk_directory(struct walk *walk, struct group_list *list, const struct group *parent,
-                           const char *name, cuimg_error *error) {
+                           struct anchor anchor, const char *name, cuimg_error *error) {
     struct group *group = add_group(list, error);
     if (!group)
         return false;
@@ -154,16 +175,17 @@ static bool walk_directory(struct walk *walk, struct group_list *list, const str
     group->listed = walk->in_list;
     const char *below = group->listed ? plain_end(group->prefix) : last_component(group->prefix);
     group->root_length = parent ? parent->root_length : (size_t)(below - group->prefix);
-    if (parent && is_excluded(walk, group->prefix))
+    const char *rest = group->prefix + anchor.length;
+    if (parent && is_excluded(walk, anchor.descriptor, rest))
         return true;
     struct folder folder;
-    bool ok = read_folder(&folder, group->prefix, walk->watcher, walk->pool, error) &&
+    bool ok = read_folder(&folder, anchor.descriptor, rest, walk->watcher, walk->pool, error) &&
               check_lengths(group->prefix, &folder.images, error) &&
               check_lengths(group->prefix, &folder.directories, error);
     group->names = folder.images;
     walk->listing->passed_over += folder.passed_over;
     if (ok)
-        ok = walk_subdirectories(walk, list, &folder.directories, error);
+        ok = walk_subdirectories(walk, list, anchor, &folder.directories, error);
     else if (error->status == CUIMG_ERROR_IO)
         ok = list_unreadable(group, parent, name, error);
     names_free(&folder.directories);
@@ -207,7 +229,7 @@ static bool walk_inputs(struct walk *walk, char *const *paths, int count, int fi
     bool ok = true;
     for (int i = 0; ok && i < count; i++) {
         walk->in_list = i >= first_listed;
-        ok = inputs.is_directory[i] ? walk_directory(walk, list, NULL, paths[i], error)
+        ok = inputs.is_directory[i] ? walk_directory(walk, list, NULL, NO_ANCHOR, paths[i], error)
                                     : list_named_file(list, paths[i], walk->in_list, error);
     }
     free(inputs.is_directory);

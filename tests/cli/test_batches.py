@@ -83,7 +83,7 @@ def test_bad_files_fail_alone(cuimg, tmp_path):
     said = sorted(result.stderr.decode().splitlines())
     assert said == [f"cuimg: {name}: {error}" for name, error in failures]
     made = {"input": "in/a.png", "output": "out/a.png", "status": "ok", "error": None}
-    assert made | {"warnings": []} in lines
+    assert made | {"warnings": [], "transform": [[1, 0, 0], [0, 1, 0]]} in lines
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root may read any directory")
@@ -104,6 +104,16 @@ def test_a_directory_too_deep_for_a_path_fails_alone(cuimg, tmp_path, monkeypatc
         os.chdir("d" * 255)
     assert "too long" in cuimg.error("gray", "in", "out", status=3)
     assert names_in(tmp_path / "out") == ["a.png"]
+
+
+def test_a_deep_tree_is_walked_whole_with_few_descriptors(cuimg, tmp_path):
+    names = ["d/" * depth + "a.png" for depth in range(0, 400, 57)]
+    make_tree(tmp_path / "in", names)
+    cuimg(
+        *["gray", "in", "out", "--threads", "1"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (16, 16)),
+    )
+    assert names_in(tmp_path / "out") == sorted(names)
 
 
 @pytest.mark.parametrize(("source", "cause"), [("in", "no image found"), ("ni", "No such file")])

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from types import SimpleNamespace
 
 from conftest import ROOT
 from trees import make_tree, snapshot, statuses
@@ -33,3 +34,12 @@ def test_the_tasks_of_an_array_cover_the_tree_once(cuimg, tmp_path):
     make_tree(tmp_path / "in put", NAMES)
     tasks = [run_script(cuimg, "slurm-array.sh", "3", SLURM_ARRAY_TASK_ID=i) for i in "012"]
     assert statuses(b"".join(task.stdout for task in tasks)) == {f"in put/{n}": "ok" for n in NAMES}
+
+
+def test_the_devices_share_all_cores_whatever_openmp_is_told(tmp_path):
+    stand_in = tmp_path / "cuimg"
+    stand_in.write_text('#!/bin/sh\necho "$@"\n')
+    stand_in.chmod(0o755)
+    command = SimpleNamespace(path=stand_in, folder=tmp_path)
+    result = run_script(command, "each-gpu.sh", DEVICES="cpu", OMP_NUM_THREADS="1")
+    assert f"--threads {len(os.sched_getaffinity(0))} ".encode() in result.stdout

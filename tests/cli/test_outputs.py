@@ -1,20 +1,16 @@
 """An output is whole or absent, and nothing is replaced unasked."""
 
+import errno
 import os
 import resource
+import shutil
 import stat
+import struct
 import subprocess
 
 import pytest
-from trees import is_gray_of, make_tree, picture, snapshot
-
-
-def refused(cuimg, words):
-    """The message of a run that must stop before it changes anything."""
-    before = snapshot(cuimg.folder)
-    line = cuimg.error(*words.split(), status=2)
-    assert snapshot(cuimg.folder) == before
-    return line
+from interference import interfering, paused
+from trees import await_tick, is_gray_of, make_tree, picture, refused, rewrite_unseen, snapshot
 
 
 def test_a_glob_of_two_files_does_not_destroy_the_second(cuimg, tmp_path):
@@ -104,7 +100,7 @@ def test_an_output_in_the_tree_above_is_not_another_input(cuimg, tmp_path):
         ("gray in out -f --report out/.cuimg", "the batch record"),
         ("gray --files-from list out -f --report list", "the list of inputs"),
         ("matmul:left=m.npy in/a.png m.npy -f", "an output"),
-        ("matmul:left=m.npy in/a.png out.npy -f --report m.npy", "a matrix file"),
+        ("matmul:left=m.npy in/a.png out.npy -f --report m.npy", "a step's file"),
     ],
 )
 def test_side_files_replace_nothing_that_is_in_use(cuimg, tmp_path, words, role):
@@ -196,3 +192,108 @@ def test_a_write_that_fails_midway_leaves_nothing(cuimg, tmp_path):
     )
     assert line == "cuimg: out.ppm: cannot write: File too large"
     assert os.listdir(tmp_path) == ["in.ppm"]
+
+
+ACL, DEFAULT_ACL = "system.posix_acl_access", "system.posix_acl_default"
+NOBODY = 65534
+
+
+def acl(user, rights):
+    """Gives the owner everything, one user `rights`, and the group and others nothing."""
+    entries = [(1, 6, -1), (2, rights, user), (4, 0, -1), (16, rights, -1), (32, 0, -1)]
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+
+
+def set_attribute(path, name, value):
+    try:
+        os.setxattr(path, name, value)
+    except OSError as error:
+        if error.errno != errno.ENOTSUP:
+            raise
+        pytest.skip(f"the file system has no {name}")
+
+
+def attributes(path):
+    status = path.stat()
+    extended = {name: os.getxattr(path, name) for name in os.listxattr(path)}
+    return status.st_uid, status.st_gid, status.st_mode, extended
+
+
+@pytest.mark.parametrize("has_acl", [False, True])
+def test_a_replaced_file_keeps_its_attributes_and_gains_none(cuimg, tmp_path, has_acl):
+    make_tree(tmp_path, ["in.png", "d/out.png"])
+    out = tmp_path / "d" / "out.png"
+    set_attribute(out, "user.rating", b"5\0stars")
+    set_attribute(out, "user.empty", b"")
+    out.chmod(0o440)
+    if has_acl:
+        set_attribute(out, ACL, acl(1234, 6))
+    set_attribute(out.parent, DEFAULT_ACL, acl(4321, 6))
+    if os.geteuid() == 0:
+        os.chown(out, NOBODY, NOBODY)
+    before = attributes(out)
+    cuimg("gray", "in.png", "d/out.png", "-f")
+    assert is_gray_of(out, tmp_path / "in.png") and attributes(out) == before
+
+
+@pytest.mark.skipif(
+    os.geteuid() != 0 or not shutil.which("setpriv"), reason="needs root, to give a file away"
+)
+def test_a_file_whose_owner_cannot_be_kept_is_not_replaced(cuimg, tmp_path):
+    make_tree(tmp_path, ["in.png", "out.png"])
+    os.chown(tmp_path / "out.png", NOBODY, NOBODY)
+    before = snapshot(tmp_path)
+    words = ["setpriv", "--bounding-set=-chown", cuimg.path, "gray", "in.png", "out.png", "-f"]
+    result = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 3 and "its owner" in result.stderr
+    assert snapshot(tmp_path) == before
+
+
+def save_anew(path, contents):
+    path.with_name("saving").write_bytes(contents)
+    path.with_name("saving").rename(path)
+
+
+@pytest.mark.parametrize("source", ["in.png", "out.png"])
+@pytest.mark.parametrize(
+    ("at", "disk", "save"),
+    [
+        ("create:1", "local", rewrite_unseen),
+        ("write:1", "nfs", save_anew),
+        ("rename:1", "local", save_anew),
+        ("rename:1", "local", lambda path, contents: path.write_bytes(contents)),
+    ],
+)
+def test_a_file_that_changes_while_it_is_replaced_is_kept(cuimg, tmp_path, source, at, disk, save):
+    make_tree(tmp_path, ["in.png", "out.png"])
+    newer = (tmp_path / "out.png").read_bytes()[::-1]
+    with paused(cuimg, f"gray {source} out.png -f", at, disk=disk) as run:
+        await_tick(tmp_path)
+        save(tmp_path / "out.png", newer)
+    assert run.returncode == 3 and "was changed meanwhile" in run.errors
+    assert (tmp_path / "out.png").read_bytes() == newer
+    assert len(os.listdir(tmp_path)) == 2
+
+
+def test_a_batch_opens_no_pipe_or_device(cuimg, tmp_path):
+    make_tree(tmp_path / "in", ["a.png", "b.png"])
+    (tmp_path / "out").mkdir()
+    os.mkfifo(tmp_path / "out" / "a.png")
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "out" / "b.png").symlink_to("../pipe")
+    for words in ["gray in out", "gray in out --resume"]:
+        assert "out/a.png and 1 more" in refused(cuimg, words)
+    assert "out/b.png: the output is not a file" in cuimg.error("gray", "in", "out", "-f", status=3)
+    assert is_gray_of(tmp_path / "out" / "a.png", tmp_path / "in" / "a.png")
+
+
+def test_a_bucket_without_rename_is_written_but_not_in_place(cuimg, tmp_path):
+    make_tree(tmp_path / "in", ["a.png", "sub/b.png"])
+    bucket = interfering(disk="bucket")
+    for steps in ["copy", "gray"]:
+        cuimg(steps, "in", "bucket", "-f", env=bucket)
+        cuimg(steps, "in", "local", "-f")
+        assert snapshot(tmp_path / "bucket") == snapshot(tmp_path / "local")
+    before = snapshot(tmp_path)
+    line = cuimg.error("gray", "in/a.png", "in/a.png", "-f", status=3, env=bucket)
+    assert "cannot rename" in line and snapshot(tmp_path) == before

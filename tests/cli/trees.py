@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 
 import numpy as np
 from PIL import Image
@@ -22,13 +23,26 @@ def make_tree(root, names, size=(9, 7)):
         picture(root / name, seed, size)
 
 
-def snapshot(root):
-    """The bytes of every file below `root`, hidden ones too."""
-    return {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
+def is_record(path):
+    return path.name == RECORD or path.name.startswith(f"{RECORD}-log-")
+
+
+def snapshot(root, with_record=False):
+    """The bytes of every file below `root`, hidden ones too. No two runs' records are alike."""
+    files = (p for p in root.rglob("*") if p.is_file() and (with_record or not is_record(p)))
+    return {str(p.relative_to(root)): p.read_bytes() for p in files}
 
 
 def names_in(root):
-    return sorted(name for name in snapshot(root) if not name.endswith(RECORD))
+    return sorted(snapshot(root))
+
+
+def refused(cuimg, words):
+    """The message of a run that must stop before it changes anything."""
+    before = snapshot(cuimg.folder, with_record=True)
+    line = cuimg.error(*words.split(), status=2)
+    assert snapshot(cuimg.folder, with_record=True) == before
+    return line
 
 
 def is_gray_of(output, source):
@@ -44,10 +58,24 @@ def statuses(report):
     return result
 
 
-def age(path, seconds):
-    """Moves a file's time into the past."""
-    then = path.stat().st_mtime_ns - seconds * 10**9
-    os.utime(path, ns=(then, then))
+def set_date(path, seconds):
+    os.utime(path, (seconds, seconds))
+
+
+def await_tick(folder):
+    """Returns once the file system's clock has moved on from all that was done so far."""
+    with tempfile.TemporaryFile(dir=folder) as probe:
+        first = os.fstat(probe.fileno()).st_ctime_ns
+        while os.fstat(probe.fileno()).st_ctime_ns == first:
+            os.utime(probe.fileno())
+
+
+def rewrite_unseen(path, contents):
+    """Gives a file other bytes, but neither another inode nor another date."""
+    before = path.stat()
+    await_tick(path.parent)
+    path.write_bytes(contents)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def hash_path(path):

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sanitizer/lsan_interface.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -31,6 +32,10 @@ WRAP(ssize_t, read, (int descriptor, void *data, size_t size)) {
 
 WRAP(directory, opendir, (const char *path)) {
     return fails("read", EIO) ? NULL : __real_opendir(path);
+}
+
+WRAP(directory, fdopendir, (int descriptor)) {
+    return fails("read", EIO) ? NULL : __real_fdopendir(descriptor);
 }
 
 WRAP(entry, readdir, (directory listing)) {
@@ -67,6 +72,11 @@ WRAP(int, rename, (const char *from, const char *to)) {
     return fails("disk", ENOSPC) ? -1 : __real_rename(from, to);
 }
 
+WRAP(int, renameat2,
+     (int from_folder, const char *from, int to_folder, const char *to, int flags)) {
+    return fails("disk", ENOSPC) ? -1 : __real_renameat2(from_folder, from, to_folder, to, flags);
+}
+
 WRAP(int, linkat, (int from_folder, const char *from, int to_folder, const char *to, int flags)) {
     return fails("disk", ENOSPC) ? -1 : __real_linkat(from_folder, from, to_folder, to, flags);
 }
@@ -80,14 +90,11 @@ WRAP(int, pthread_create,
 
 /* On a slow CPU a few small files repay the GPU's start, so `auto` can be tested on those. */
 WRAP(int, clock_gettime, (clockid_t clock, struct timespec *time)) {
-    enum { SLOWDOWN = 1000, NANOSECONDS = 1000000000 };
-    const int result = __real_clock_gettime(clock, time);
-    if (clock != CLOCK_REALTIME && machine_is("slow-cpu")) {
-        const int64_t fraction = (int64_t)time->tv_nsec * SLOWDOWN;
-        *time = (struct timespec){time->tv_sec * SLOWDOWN + fraction / NANOSECONDS,
-                                  fraction % NANOSECONDS};
-    }
-    return result;
+    static atomic_long calls;
+    if (clock != CLOCK_PROCESS_CPUTIME_ID || !machine_is("slow-cpu"))
+        return __real_clock_gettime(clock, time);
+    *time = (struct timespec){.tv_sec = 1000 * ++calls};
+    return 0;
 }
 
 /* A quick exit must not escape the check for leaks. */

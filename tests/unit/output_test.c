@@ -104,9 +104,10 @@ static void drafts_that_were_not_abandoned_can_be_recognised(void **state) {
     assert_int_equal(entries_after_death(false), 2);
     DIR *directory = opendir(".");
     int recognised = 0;
-    uint64_t hash;
+    char start[PATH_MAX];
+    const size_t length = draft_path_start("result", start);
     for (const struct dirent *entry; directory && (entry = readdir(directory));)
-        recognised += is_draft_name(entry->d_name, &hash) && hash == hash_path("result");
+        recognised += is_draft_name(entry->d_name) && strncmp(entry->d_name, start, length) == 0;
     if (directory)
         closedir(directory);
     assert_int_equal(recognised, 2);

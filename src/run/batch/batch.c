@@ -3,8 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "run/batch/inspection.h"
 #include "run/batch/leftovers.h"
-#include "run/batch/survey.h"
+#include "run/record/files.h"
 
 static bool ends_with_slash(const char *path) {
     return *last_component(path) == '\0';
@@ -40,7 +41,7 @@ static bool check_directory_output(const struct batch_request *request, cuimg_er
                 output);
 }
 
-static bool needs_no_extension(const char *output) {
+static bool is_stream(const char *output) {
     struct stat status, standard;
     return is_standard_stream(output) ||
            (stat(output, &status) == 0 &&
@@ -49,8 +50,7 @@ static bool needs_no_extension(const char *output) {
 }
 
 static bool check_file_output(const struct batch_request *request, cuimg_error *error) {
-    return request->format || format_of_path(request->output) ||
-           needs_no_extension(request->output) ||
+    return request->format || format_of_path(request->output) || is_stream(request->output) ||
            fail_with_remedy(error, CUIMG_REMEDY_FORMAT, CUIMG_ERROR_USAGE,
                             "%.400s: the extension names no format that cuimg writes (%s); change "
                             "it, or end a directory's name with /",
@@ -60,7 +60,7 @@ static bool check_file_output(const struct batch_request *request, cuimg_error *
 static bool choose_destination(struct batch *batch, cuimg_error *error) {
     const struct batch_request *request = batch->request;
     const char *output = request->output;
-    if (!*output || strlen(output) >= PATH_MAX - sizeof "/" RECORD_NAME)
+    if (!*output || strlen(output) >= PATH_MAX - RECORD_PATH_BYTES)
         return fail(error, CUIMG_ERROR_USAGE, "OUTPUT is %s", *output ? "too long" : "empty");
     batch->to_directory = has_several_inputs(request) || ends_with_slash(output) ||
                           (!is_standard_stream(output) && is_directory(output));
@@ -68,10 +68,23 @@ static bool choose_destination(struct batch *batch, cuimg_error *error) {
                                : check_file_output(request, error);
 }
 
+/* A single file gets a record beside it only if it is to be resumed. */
+static bool open_record(struct batch *batch, cuimg_error *error) {
+    const struct batch_request *request = batch->request;
+    char parent[PATH_MAX];
+    parent_of(request->output, parent);
+    if (!batch->to_directory && (!request->resume || is_standard_stream(request->inputs[0]) ||
+                                 is_stream(request->output) || !is_directory(parent)))
+        return true;
+    batch->record = record_open(batch->to_directory ? request->output : parent, request->recipe,
+                                request->format, request->overwrite, error);
+    return batch->record;
+}
+
 bool batch_plan(struct batch *batch, const struct batch_request *request,
                 struct walk_watcher *watcher, struct pool *pool, cuimg_error *error) {
     *batch = (struct batch){.request = request};
-    if (!choose_destination(batch, error))
+    if (!choose_destination(batch, error) || !open_record(batch, error))
         return false;
     batch->listing = list_images_watched(
         request->inputs, request->input_count, request->input_count - request->listed_count,
@@ -79,16 +92,20 @@ bool batch_plan(struct batch *batch, const struct batch_request *request,
     if (!batch->listing)
         return false;
     batch->count = listing_count(batch->listing);
-    if (batch->to_directory && !record_look(&batch->record, request->output, request->recipe,
-                                            request->format, request->overwrite, error))
-        return false;
-    return survey_files(batch, pool, error);
+    return inspect_outputs(batch, pool, error);
+}
+
+void batch_end(struct batch *batch) {
+    record_close(batch->record);
+    batch->record = NULL;
 }
 
 void batch_free(struct batch *batch) {
     listing_free(batch->listing);
     free(batch->states);
-    record_free(&batch->record);
+    free(batch->stamps);
+    names_free(&batch->leftovers);
+    batch_end(batch);
 }
 
 static bool any_input_exists(const struct batch *batch) {
@@ -102,26 +119,29 @@ static bool any_input_exists(const struct batch *batch) {
 }
 
 bool batch_begin(struct batch *batch, cuimg_error *error) {
-    if (!batch->to_directory || !any_input_exists(batch))
+    if (!batch->record || !any_input_exists(batch))
         return true;
-    if (!create_directories(batch->request->output, error)) {
+    if (batch->to_directory && !create_directories(batch->request->output, error)) {
         error_prefix(error, "%s", batch->request->output);
         return false;
     }
-    if (!record_claim(&batch->record, batch->request->output, error))
+    if (batch->to_directory && !record_claim(batch->record, error))
         return false;
-    if (batch->outputs_may_exist && (batch->request->resume || batch->request->overwrite))
-        remove_leftovers(batch);
-    return record_write(&batch->record, batch->outputs_may_exist, error);
+    remove_leftovers(batch);
+    return record_begin(batch->record, error);
 }
 
 void batch_paths(const struct batch *batch, int64_t index, struct file_paths *paths) {
     const struct batch_request *request = batch->request;
     paths->relative = listing_path(batch->listing, index, paths->input);
+    paths->key = hash_path(paths->relative);
     char *end = stpcpy(paths->output, request->output);
-    if (!batch->to_directory)
+    if (!batch->to_directory) {
+        paths->name = last_component(paths->output);
         return;
-    end = stpcpy(stpcpy(end, ends_with_slash(request->output) ? "" : "/"), paths->relative);
+    }
+    paths->name = end = stpcpy(end, ends_with_slash(request->output) ? "" : "/");
+    end = stpcpy(end, paths->relative);
     if (!request->format)
         return;
     if (has_image_extension(paths->relative))

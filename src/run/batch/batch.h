@@ -2,8 +2,8 @@
  * file is a batch of one. */
 #pragma once
 
-#include "run/batch/record.h"
 #include "run/batch/shard.h"
+#include "run/record/record.h"
 #include "storage/walk.h"
 
 struct batch_request {
@@ -25,6 +25,7 @@ enum file_state {
     /* The rest are pending. */
     FILE_NEW,      /* nothing is at its output's path */
     FILE_OCCUPIED, /* something is, which it may replace or write to */
+    FILE_CUT_COPY, /* a part of the output is, which goes when the batch begins */
     FILE_IN_PLACE, /* it is its own output */
 };
 
@@ -33,25 +34,29 @@ struct batch {
     bool to_directory;
     struct listing *listing;
     int64_t count, pending;
-    uint8_t *states; /* an enum file_state for each file */
-    struct record record;
-    bool outputs_may_exist;
+    uint8_t *states;  /* an enum file_state for each file */
+    uint64_t *stamps; /* of what each may replace; NULL if OUTPUT was empty */
+    struct names leftovers;
+    struct record *record; /* NULL for a single file that is not resumed */
 };
 
 /* Writes nothing. A plan that would lose a file fails with CUIMG_ERROR_USAGE. The request must
  * outlive the batch, which is to be freed even after a failure. */
 bool batch_plan(struct batch *batch, const struct batch_request *request,
                 struct walk_watcher *watcher, struct pool *pool, cuimg_error *error);
+/* Puts the record in order, once no file is being worked on. Freeing the batch does so too. */
+void batch_end(struct batch *batch);
 void batch_free(struct batch *batch);
 
-/* Readies the output directory: creates and claims it, records the recipe, and clears up after a
- * killed run. */
+/* Readies the output directory: creates and claims it, and clears up after a killed run. */
 bool batch_begin(struct batch *batch, cuimg_error *error);
 
 struct file_paths {
     char input[PATH_MAX];
     char output[3 * PATH_MAX]; /* never cut short, so one that is too long fails when written */
     const char *relative;      /* the end of `input` */
+    const char *name;          /* the end of `output`, from the record's directory */
+    uint64_t key;              /* for the steps' random choices */
 };
 
 void batch_paths(const struct batch *batch, int64_t index, struct file_paths *paths);

@@ -6,52 +6,89 @@
 #include <unistd.h>
 
 #include "storage/draft.h"
-#include "storage/names.h"
 
-static void list_drafts(const char *path, struct names *drafts) {
-    DIR *directory = opendir(path);
+/* `prefix` is empty, or ends in a slash. */
+static bool list_drafts(struct names *drafts, const char *prefix, cuimg_error *error) {
+    DIR *directory = opendir(*prefix ? prefix : ".");
     if (!directory)
-        return;
-    uint64_t hash;
-    cuimg_error ignored;
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (is_draft_name(entry->d_name, &hash))
-            names_add(drafts, entry->d_name, &ignored);
+        return true;
+    bool ok = true;
+    char path[PATH_MAX];
+    for (const struct dirent *entry; ok && (entry = readdir(directory));)
+        if (is_draft_name(entry->d_name) &&
+            snprintf(path, sizeof path, "%s%s", prefix, entry->d_name) < PATH_MAX)
+            ok = names_add(drafts, path, error);
     closedir(directory);
+    return ok;
 }
 
-static void remove_drafts_of(const char *output, const char *directory,
-                             const struct names *drafts) {
-    for (int64_t i = 0; i < names_count(drafts); i++) {
-        uint64_t hash;
-        char path[PATH_MAX];
-        if (is_draft_name(name_at(drafts, i), &hash) && hash == hash_path(last_component(output)) &&
-            snprintf(path, sizeof path, "%s/%s", directory, name_at(drafts, i)) < PATH_MAX)
-            unlink(path);
-    }
-}
-
-void remove_leftovers(const struct batch *batch) {
-    char listed[PATH_MAX] = "", directory[PATH_MAX];
-    struct names drafts = {0};
+bool find_leftovers(struct batch *batch, cuimg_error *error) {
+    struct name_set listed = {0};
     struct file_paths paths;
-    for (int64_t i = 0; i < batch->count; i++) {
+    bool ok = true;
+    for (int64_t i = 0; ok && i < batch->count; i++) {
         if (batch->states[i] == FILE_OF_OTHER_SHARD)
             continue;
         batch_paths(batch, i, &paths);
-        parent_of(paths.output, directory);
-        if (strcmp(directory, listed) != 0) {
-            names_free(&drafts);
-            list_drafts(directory, &drafts);
-            stpcpy(listed, directory);
+        paths.output[last_component(paths.output) - paths.output] = '\0';
+        ok = name_set_has(&listed, paths.output) ||
+             (name_set_add(&listed, paths.output, error) &&
+              list_drafts(&batch->leftovers, paths.output, error));
+    }
+    name_set_free(&listed);
+    names_sort(&batch->leftovers);
+    return ok;
+}
+
+/* The indices of an output's drafts. */
+struct range {
+    int64_t first, end;
+};
+
+static struct range drafts_of(const struct names *drafts, const char *output) {
+    char start[PATH_MAX];
+    const size_t length = draft_path_start(output, start);
+    const int64_t first = names_find(drafts, start);
+    int64_t end = first;
+    while (end < names_count(drafts) && strncmp(name_at(drafts, end), start, length) == 0)
+        end++;
+    return (struct range){first, end};
+}
+
+static bool is_proper_start(const char *part_path, const char *whole_path) {
+    FILE *part = fopen(part_path, "re"), *whole = fopen(whole_path, "re");
+    bool is_start = false;
+    for (int byte; part && whole && (byte = getc_unlocked(whole)) != EOF;)
+        if (byte != getc_unlocked(part)) {
+            is_start = feof(part);
+            break;
         }
-        remove_drafts_of(paths.output, directory, &drafts);
+    if (part)
+        fclose(part);
+    if (whole)
+        fclose(whole);
+    return is_start;
+}
+
+bool is_cut_copy(const struct batch *batch, const char *output) {
+    const struct range drafts = drafts_of(&batch->leftovers, output);
+    for (int64_t i = drafts.first; i < drafts.end; i++)
+        if (is_proper_start(output, name_at(&batch->leftovers, i)))
+            return true;
+    return false;
+}
+
+void remove_leftovers(const struct batch *batch) {
+    struct file_paths paths;
+    for (int64_t i = 0; names_count(&batch->leftovers) > 0 && i < batch->count; i++) {
+        if (batch->states[i] == FILE_OF_OTHER_SHARD)
+            continue;
+        batch_paths(batch, i, &paths);
+        /* Without its draft, nothing would show any more what it is. */
+        if (batch->states[i] == FILE_CUT_COPY)
+            unlink(paths.output);
+        const struct range drafts = drafts_of(&batch->leftovers, paths.output);
+        for (int64_t at = drafts.first; at < drafts.end; at++)
+            unlink(name_at(&batch->leftovers, at));
     }
-    /* Any shard may be writing the record just now, unless there is only one. */
-    if (batch->request->shard.count == 1) {
-        names_free(&drafts);
-        list_drafts(batch->request->output, &drafts);
-        remove_drafts_of(RECORD_NAME, batch->request->output, &drafts);
-    }
-    names_free(&drafts);
 }

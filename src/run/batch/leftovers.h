@@ -1,7 +1,14 @@
-/* Clears up the hidden drafts that a killed run may have left beside its outputs. */
+/* The hidden drafts that a killed run may have left beside its outputs. */
 #pragma once
 
 #include "run/batch/batch.h"
+
+/* Lists the drafts in the directories of this shard's outputs, each directory once. */
+bool find_leftovers(struct batch *batch, cuimg_error *error);
+
+/* Whether an output is the start of one of its drafts, as a kill leaves it where the file system
+ * cannot rename. */
+bool is_cut_copy(const struct batch *batch, const char *output);
 
 /* Takes only the drafts of this shard's files, since other shards may be at work on theirs. One
  * that cannot be removed does no harm, so nothing here fails. */

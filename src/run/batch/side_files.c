@@ -16,27 +16,16 @@ static const char *file_argument(const struct chain *chain, int index) {
                : NULL;
 }
 
-struct timespec matrices_changed(const struct chain *chain) {
-    struct timespec latest = {0};
-    for (int i = 0; i < chain->count * MAX_PARAMS; i++) {
-        const char *path = file_argument(chain, i);
-        struct stat status;
-        if (path && stat(path, &status) == 0 && is_earlier(latest, status.st_mtim))
-            latest = status.st_mtim;
-    }
-    return latest;
-}
-
-enum { REPORT, RECORD, LIST, FIRST_MATRIX };
+enum { REPORT, RECORD, LIST, FIRST_OF_STEPS };
 
 static struct side_file side_file(const struct batch *batch, int index) {
     const struct batch_request *request = batch->request;
     struct side_file file = {.written = index < LIST};
-    if (index >= FIRST_MATRIX) {
-        file.path = file_argument(request->recipe->chain, index - FIRST_MATRIX);
-        file.role = "a matrix file";
+    if (index >= FIRST_OF_STEPS) {
+        file.path = file_argument(request->recipe->chain, index - FIRST_OF_STEPS);
+        file.role = "a step's file";
     } else if (index == RECORD) {
-        file.path = batch->to_directory ? batch->record.path : NULL;
+        file.path = batch->record ? batch->record->path : NULL;
         file.role = "the batch record";
     } else {
         file.path = index == REPORT ? request->report : request->list;
@@ -81,7 +70,7 @@ static bool check_against_images(const struct batch *batch, const struct identit
 
 bool check_side_files(const struct batch *batch, const struct identities *identities,
                       cuimg_error *error) {
-    const int count = FIRST_MATRIX + batch->request->recipe->chain->count * MAX_PARAMS;
+    const int count = FIRST_OF_STEPS + batch->request->recipe->chain->count * MAX_PARAMS;
     for (int i = 0; i < count; i++) {
         const struct side_file file = side_file(batch, i);
         if (!file.path)

@@ -10,6 +10,7 @@ struct batch_item {
     int64_t index;
     struct destination destination;
     struct output output;
+    struct record_note note;
     struct buffer piped; /* the input, if it is not a regular file */
     bool is_piped;
     char input[]; /* and after it the output's path */
@@ -32,6 +33,17 @@ static bool open_input(struct item *item, struct input *input, struct buffer *bu
     }
     *input = input_of_memory(buffer_bytes(&file->piped));
     return true;
+}
+
+static bool note_input(struct item *item, const struct input *input) {
+    struct batch_item *file = (struct batch_item *)item;
+    if (!file->output.witness)
+        return true;
+    struct span span;
+    span_begin(&span, file->output.timing, "record");
+    const bool ok = fingerprint_input(input, &file->note.entry.input, &item->job.error);
+    span_end(&span);
+    return ok;
 }
 
 static bool commit(struct item *item) {
@@ -58,15 +70,22 @@ static void end(struct item *item, cuimg_result *result) {
 }
 
 static const struct item_kind BATCH_ITEM = {
-    .open = open_input, .commit = commit, .discard = discard, .end = end};
+    .open = open_input, .job_opened = note_input, .commit = commit, .discard = discard, .end = end};
 
-static enum replacement replacement_of(const struct batch *batch, enum file_state state) {
-    const struct batch_request *request = batch->request;
-    if (state == FILE_IN_PLACE)
-        return REPLACE_INPUT;
-    const bool redone =
-        state == FILE_OCCUPIED && request->resume && batch->record.state != RECORD_ABSENT;
-    return request->overwrite || redone ? REPLACE_FILE : REPLACE_NOTHING;
+/* What may be replaced was settled by the plan, however long ago that is. */
+static void set_output(struct batch_item *file, const char *path, const char *name) {
+    const struct batch *batch = file->source->batch;
+    const enum file_state state = batch->states[file->index];
+    file->output = output_to(path, REPLACE_NOTHING, batch->request->recipe->timing);
+    file->output.in_tree = batch->to_directory;
+    file->output.seen_absent = state == FILE_NEW;
+    file->output.replacement = state == FILE_IN_PLACE ? REPLACE_INPUT : REPLACE_FILE;
+    file->output.replaces = batch->stamps ? batch->stamps[file->index] : NO_STAMP;
+    if (!batch->record)
+        return;
+    file->note =
+        record_note(batch->record, file->input, name, file->item.job.key, state == FILE_IN_PLACE);
+    file->output.witness = &file->note.witness;
 }
 
 static struct item *create_item(struct batch_source *source, int64_t index,
@@ -78,18 +97,15 @@ static struct item *create_item(struct batch_source *source, int64_t index,
         return NULL;
     char *output = stpcpy(file->input, paths->input) + 1;
     stpcpy(output, paths->output);
-    const enum file_state state = batch->states[index];
     file->source = source;
     file->index = index;
-    file->output = output_to(output, replacement_of(batch, state), batch->request->recipe->timing);
-    file->output.creates_parents = batch->to_directory;
-    file->output.seen_absent = state == FILE_NEW;
+    file->item.job.key = paths->key;
+    set_output(file, output, output + (paths->name - paths->output));
     file->destination.sink = &file->output.sink;
     file->destination.format =
         batch->request->format ? batch->request->format : format_of_path(output);
     file->item.kind = &BATCH_ITEM;
     file->item.job.destination = &file->destination;
-    file->item.job.key = hash_path(paths->relative);
     return &file->item;
 }
 

@@ -1,0 +1,78 @@
+#include "run/record/verdict.h"
+
+#include "run/record/dated.h"
+
+bool prepare_verdicts(struct record *record, cuimg_error *error) {
+    if (!table_index_contents(&record->table, error))
+        return false;
+    record->copies = allocate_zeroed(record->table.changed_count, sizeof *record->copies, error);
+    return record->copies;
+}
+
+static const struct entry *next_entry(const struct record *record, const char *name,
+                                      const struct entry *previous) {
+    do
+        previous = table_next(&record->table, name, previous);
+    while (previous && *previous->part);
+    return previous;
+}
+
+static bool read_output(const struct sighting *file, struct entry *entry) {
+    struct stat status;
+    cuimg_error ignored;
+    if (!fingerprint_file(file->output, &entry->output, &status, &ignored))
+        return false;
+    entry->size = (uint64_t)status.st_size;
+    return true;
+}
+
+static bool recognise_input(const struct record *record, const struct sighting *file,
+                            struct fingerprint *input) {
+    if (file->input_stamp == NO_STAMP)
+        return false;
+    for (const struct entry *entry = NULL; (entry = next_entry(record, file->name, entry));)
+        if (entry->input.stamp == file->input_stamp) {
+            *input = entry->input;
+            return true;
+        }
+    struct stat status;
+    cuimg_error ignored;
+    return fingerprint_file(file->input, input, &status, &ignored);
+}
+
+static enum verdict judge_by_date(struct record *record, const struct sighting *file) {
+    struct entry kept = {.kind = ENTRY_KEPT, .recipe = record->recipe.digest};
+    if (dated_claim(&record->table, &record->recipe, file->input, file->output) != DATED_UP_TO_DATE)
+        return VERDICT_FOREIGN;
+    if (recognise_input(record, file, &kept.input) && read_output(file, &kept))
+        record_learn(record, file->input, file->name, kept);
+    return VERDICT_UP_TO_DATE;
+}
+
+enum verdict judge_output(struct record *record, const struct sighting *file) {
+    if (!next_entry(record, file->name, NULL))
+        return judge_by_date(record, file);
+    struct fingerprint input, output;
+    if (!table_recognise(&record->table, file->name, file->output, file->output_stamp, &output))
+        return VERDICT_FOREIGN;
+    const bool has_input = recognise_input(record, file, &input);
+    enum verdict verdict = VERDICT_FOREIGN;
+    for (const struct entry *entry = NULL; (entry = next_entry(record, file->name, entry));) {
+        if (entry->output.digest != output.digest || entry->kind == ENTRY_RELEASED)
+            continue;
+        const bool same_picture = has_input && entry->input.digest == input.digest;
+        if (same_picture && entry->recipe == recipe_for_key(&record->recipe, file->key)) {
+            struct entry restamped = *entry;
+            restamped.input = input;
+            restamped.output = output;
+            record_learn(record, file->input, file->name, restamped);
+            return VERDICT_UP_TO_DATE;
+        }
+        /* A link leads out of the tree, to a file that someone has put there to keep. */
+        if (entry->kind == ENTRY_MADE && !file->is_link &&
+            (same_picture ||
+             is_same_origin(entry->origin, origin_of(&record->origins, file->input))))
+            verdict = VERDICT_TO_MAKE;
+    }
+    return verdict;
+}

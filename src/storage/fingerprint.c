@@ -1,0 +1,99 @@
+#include "storage/fingerprint.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <isa-l/crc64.h>
+#include <string.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { PIECE_BYTES = 64 << 10, NANOSECONDS = 1000000000 };
+
+uint64_t digest_bytes(uint64_t digest, const void *data, size_t size) {
+    return crc64_ecma_refl(digest, data, size);
+}
+
+uint64_t digest_text(uint64_t digest, const char *text) {
+    return digest_bytes(digest, text, strlen(text) + 1);
+}
+
+/* The device is left out, since its number differs between the machines that mount it. */
+uint64_t stamp_of(const struct stat *status) {
+    const int64_t fields[] = {(int64_t)status->st_ino, status->st_size,
+                              status->st_mtim.tv_sec,  status->st_mtim.tv_nsec,
+                              status->st_ctim.tv_sec,  status->st_ctim.tv_nsec};
+    return digest_bytes(0, fields, sizeof fields) | 1;
+}
+
+int64_t nanoseconds_of(struct timespec time) {
+    if (time.tv_sec >= INT64_MAX / NANOSECONDS || time.tv_sec <= INT64_MIN / NANOSECONDS)
+        return time.tv_sec > 0 ? INT64_MAX : INT64_MIN;
+    return time.tv_sec * NANOSECONDS + time.tv_nsec;
+}
+
+bool has_settled(struct timespec changed) {
+    /* The kernel's clock ticks at least every 10 ms, and so does exFAT's. Round times suggest a
+     * file system that counts in seconds, or like FAT in pairs of them. */
+    const double tick = changed.tv_nsec == 0 ? 2.02 : 0.02;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return difftime(now.tv_sec, changed.tv_sec) +
+               (double)(now.tv_nsec - changed.tv_nsec) / NANOSECONDS >
+           tick;
+}
+
+static uint64_t settled_stamp(const struct stat *status) {
+    return S_ISREG(status->st_mode) && has_settled(status->st_ctim) ? stamp_of(status) : NO_STAMP;
+}
+
+bool fingerprint_input(const struct input *input, struct fingerprint *fingerprint,
+                       cuimg_error *error) {
+    fingerprint->stamp = settled_stamp(&input->status);
+    fingerprint->digest = digest_bytes(0, input->loaded.data, input->loaded.size);
+    uint8_t piece[PIECE_BYTES];
+    for (uint64_t at = input->loaded.size; at < input->size; at += sizeof piece) {
+        const size_t size = input->size - at < sizeof piece ? input->size - at : sizeof piece;
+        if (!input_read_at(input, at, piece, size, error))
+            return false;
+        fingerprint->digest = digest_bytes(fingerprint->digest, piece, size);
+    }
+    return true;
+}
+
+static bool fingerprint_open_file(int descriptor, struct fingerprint *fingerprint,
+                                  struct stat *status, cuimg_error *error) {
+    if (fstat(descriptor, status) != 0)
+        return fail_errno(error, "cannot read");
+    if (!S_ISREG(status->st_mode))
+        return fail(error, CUIMG_ERROR_IO, "cannot read: not a regular file");
+    *fingerprint = (struct fingerprint){.stamp = settled_stamp(status)};
+    uint8_t piece[PIECE_BYTES];
+    for (ssize_t count; (count = read(descriptor, piece, sizeof piece)) != 0;) {
+        if (count > 0)
+            fingerprint->digest = digest_bytes(fingerprint->digest, piece, (size_t)count);
+        else if (errno != EINTR)
+            return fail_errno(error, "cannot read");
+    }
+    return true;
+}
+
+bool fingerprint_file(const char *path, struct fingerprint *fingerprint, struct stat *status,
+                      cuimg_error *error) {
+    const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_errno(error, "cannot open");
+    const bool ok = fingerprint_open_file(descriptor, fingerprint, status, error);
+    close(descriptor);
+    return ok;
+}
+
+uint64_t unique_number(void) {
+    struct {
+        uint64_t random, process;
+        struct timespec now; /* for a sandbox that has no random numbers to give */
+    } seed = {.process = (uint64_t)getpid()};
+    if (getrandom(&seed.random, sizeof seed.random, GRND_NONBLOCK) < 0)
+        clock_gettime(CLOCK_REALTIME, &seed.now);
+    return digest_bytes(0, &seed, sizeof seed);
+}

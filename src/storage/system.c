@@ -1,0 +1,52 @@
+#include "storage/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+const char *descriptor_path(int descriptor, char path[DESCRIPTOR_PATH_BYTES]) {
+    snprintf(path, DESCRIPTOR_PATH_BYTES, DESCRIPTORS "/%u", (unsigned)descriptor);
+    return path;
+}
+
+bool write_fully(int descriptor, struct bytes bytes) {
+    while (bytes.size > 0) {
+        const ssize_t count = write(descriptor, bytes.data, bytes.size);
+        if (count >= 0)
+            bytes = (struct bytes){bytes.data + count, bytes.size - (size_t)count};
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool copy_rest(int from, int to) {
+    uint8_t piece[64 << 10];
+    for (ssize_t count; (count = read(from, piece, sizeof piece)) != 0;)
+        if (count > 0 ? !write_fully(to, (struct bytes){piece, (size_t)count}) : errno != EINTR)
+            return false;
+    return true;
+}
+
+bool lacks_rename(void) {
+    return errno == ENOSYS || errno == EOPNOTSUPP;
+}
+
+bool rename_without_replacing(const char *from, const char *to) {
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return true;
+    if (errno != EINVAL && !lacks_rename())
+        return false;
+    /* NFS takes no flags, but has links. */
+    if (link(from, to) == 0) {
+        unlink(from);
+        return true;
+    }
+    /* A mounted bucket has neither, which leaves looking first. */
+    if (errno == EEXIST || faccessat(AT_FDCWD, to, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
+        errno = EEXIST;
+        return false;
+    }
+    return rename(from, to) == 0;
+}

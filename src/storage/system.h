@@ -1,0 +1,22 @@
+/* File operations that take more than one system call, or a different one on each file system.
+ * They fail as system calls do, with errno. */
+#pragma once
+
+#include "core/memory.h"
+
+#define DESCRIPTORS "/proc/self/fd"
+enum { DESCRIPTOR_PATH_BYTES = sizeof DESCRIPTORS "/4294967295" };
+
+/* Returns `path`, which leads to the open file wherever DESCRIPTORS exists. */
+const char *descriptor_path(int descriptor, char path[DESCRIPTOR_PATH_BYTES]);
+
+bool write_fully(int descriptor, struct bytes bytes);
+
+/* Writes the rest of the file `from` to `to`. */
+bool copy_rest(int from, int to);
+
+/* Fails with EEXIST if `to` is taken. */
+bool rename_without_replacing(const char *from, const char *to);
+
+/* Whether errno says that the file system has no rename(), as some mounted buckets have not. */
+bool lacks_rename(void);

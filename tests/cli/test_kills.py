@@ -1,0 +1,85 @@
+"""Runs that are cut short at each call that changes the disk, or overtaken there by another."""
+
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+from interference import DISKS, interfering, paused
+from trees import RECORD, make_tree, snapshot, statuses
+
+NAMES = ["a.ppm", "sub/b.ppm"]
+
+
+def all_skipped(cuimg, *words):
+    return set(statuses(cuimg(*words, "--resume", "--json").stdout).values()) == {"skipped"}
+
+
+@pytest.mark.parametrize(
+    ("target", "disk"), [*(("out", disk) for disk in DISKS), ("in", "local"), ("in", "nfs")]
+)
+def test_the_same_command_finishes_after_a_kill_at_any_call(cuimg, tmp_path, target, disk):
+    make_tree(tmp_path / "start" / "in", NAMES)
+    cuimg("invert", "start/in", "unbroken")
+    cuimg("flip=h", "start/in/a.ppm", "start/out/")
+    work = tmp_path / "work"
+    words = ["invert", "work/in", f"work/{target}", "--resume", "--threads", "1"]
+    words += ["--overwrite"] * (target == "in")
+    for turn in itertools.count(1):
+        shutil.rmtree(work, ignore_errors=True)
+        shutil.copytree(tmp_path / "start", work)
+        first = cuimg(*words, status=None, env=interfering(f"change:{turn}", disk=disk))
+        cuimg(*words, env=interfering(disk=disk))
+        assert snapshot(work / target) == snapshot(tmp_path / "unbroken"), turn
+        if first.returncode != -signal.SIGKILL:
+            break
+        if disk != "bucket":
+            assert [name for name in os.listdir(work / target) if name[0] == "."] == [RECORD], turn
+    assert first.returncode == 0 and turn > 3 * len(NAMES)
+
+
+@pytest.mark.parametrize("host", ["one", "two"])
+def test_a_run_that_is_overtaken_while_it_merges_loses_no_entry(cuimg, tmp_path, host):
+    make_tree(tmp_path / "in", ["a.ppm", "b.ppm", "c.ppm"])
+    for at in ["name:2", "rename:1", "create:3", "write:4", "remove:2", "remove:3", "name:3"]:
+        shutil.rmtree(tmp_path / "out", ignore_errors=True)
+        cuimg("invert", "in/a.ppm", "out/")
+        with paused(cuimg, "invert in/b.ppm out", at, disk="nfs", host="one") as slow:
+            words = ["invert", "in", "out", "--resume", "--json"]
+            report = statuses(cuimg(*words, env=interfering(disk="nfs", host=host)).stdout)
+            assert report == {"in/a.ppm": "skipped", "in/b.ppm": "skipped", "in/c.ppm": "ok"}
+        assert slow.returncode == 0
+        assert all_skipped(cuimg, "invert", "in", "out"), at
+
+
+def test_the_log_of_a_run_at_work_is_left_to_it(cuimg, tmp_path):
+    make_tree(tmp_path, ["in/a.ppm", "in/b.ppm", "x.ppm", "y.ppm"])
+    cuimg("invert", "x.ppm", "out/")
+    with paused(cuimg, "invert in out", "create:3"):
+        cuimg("invert", "x.ppm", "y.ppm", "out", "-f")
+    assert all_skipped(cuimg, "invert", "in", "x.ppm", "y.ppm", "out")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_that_can_be_caught_leaves_no_draft(cuimg, tmp_path, number):
+    make_tree(tmp_path / "in", NAMES)
+    cuimg(
+        *["invert", "in", "out", "--threads", "1"],
+        status=-number,
+        env=interfering("write:4", number, disk="nfs"),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    assert list(snapshot(tmp_path / "out")) == ["a.ppm"]
+
+
+def test_a_signal_ends_a_run_that_waits_for_input(cuimg, tmp_path):
+    os.mkfifo(tmp_path / "slow.png")
+    with (
+        subprocess.Popen([cuimg.path, "gray", "slow.png", "out.png"], cwd=tmp_path) as process,
+        open(tmp_path / "slow.png", "wb"),
+    ):
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
+    assert os.listdir(tmp_path) == ["slow.png"]
