@@ -150,8 +150,60 @@ def flatten(image: Image.Image, _: Any) -> Image.Image:
     return paper
 
 
-def cases(width: int, height: int, folder: Path) -> list[Case]:
+def warp(steps: str, matrix: Pixels, flags: int = cv2.INTER_LINEAR) -> Case:
+    routine = cv2.warpAffine if len(matrix) == 2 else cv2.warpPerspective
+    return Case(steps, "OpenCV", lambda x, out: routine(x, matrix, x.shape[1::-1], out, flags))
+
+
+def morphology(name: str, side: int) -> Case:
+    operation, square = getattr(cv2, f"MORPH_{name.upper()}"), np.ones((side, side), np.uint8)
+    return Case(
+        f"{name}={side}", "OpenCV", lambda x, out: cv2.morphologyEx(x, operation, square, out)
+    )
+
+
+def canvas_cases(width: int, height: int, folder: Path) -> list[Case]:
+    def rotate(degrees: float, name: str, flags: int) -> Case:
+        matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), -degrees, 1)
+        return warp(f"rotate={degrees}:filter={name}", np.asarray(matrix), flags)
+
+    def pad(x: Pixels, out: Any) -> Any:
+        return cv2.copyMakeBorder(x, 35, 35, 35, 35, cv2.BORDER_CONSTANT, out)
+
+    leaning = np.array(
+        [[1.05, 0.1, -0.03 * width], [0.02, 1.2, -0.02 * height], [0, 0.15 / height, 1]]
+    )
+    np.save(folder / "leaning.npy", leaning)
+    return [
+        Case(f"pad={width + 70}x{height + 70}", "OpenCV", pad),
+        rotate(1.5, "bilinear", cv2.INTER_LINEAR),
+        rotate(30, "bilinear", cv2.INTER_LINEAR),
+        rotate(30, "nearest", cv2.INTER_NEAREST),
+        rotate(30, "bicubic", cv2.INTER_CUBIC),
+        warp(f"warp={folder / 'leaning.npy'}", leaning),
+    ]
+
+
+def tone_cases(pixels: Pixels, folder: Path) -> list[Case]:
+    white = white_of(pixels)
+    frame = np.ascontiguousarray(pixels[::-1]) | 1
+    np.save(folder / "frame.npy", frame)
+    mean, path = float(frame.mean()), folder / "frame.npy"
+    curve = (white * np.linspace(0, 1, white + 1) ** (1 / 2.2)).astype(pixels.dtype)
+    equaliser = cv2.createCLAHE(2, (8, 8))
+    runs: dict[str, Callable[[Any, Any], Any]] = {
+        "levels=10..200": lambda x, out: cv2.addWeighted(x, white / 190, x, 0, -white / 19, out),
+        f"levels=0..{white}:gamma=2.2": lambda x, out: cv2.LUT(x, curve, out),
+        f"subtract={path}": lambda x, out: cv2.subtract(x, frame, out),
+        f"divide={path}": lambda x, out: cv2.divide(x, frame, out, mean),
+    }
+    clahe = Case("clahe", "OpenCV", equaliser.apply, GRAY)
+    return [clahe, *(Case(steps, "OpenCV", run) for steps, run in runs.items())]
+
+
+def cases(pixels: Pixels, folder: Path) -> list[Case]:
     """Kernel files are named from samples/. `folder` takes the matrices that are made here."""
+    height, width = pixels.shape[:2]
     rings = np.pad(np.pad([[3]], 1, constant_values=2), 1, constant_values=1)
     to_gray = {3: cv2.COLOR_RGB2GRAY, 4: cv2.COLOR_RGBA2GRAY}
 
@@ -180,6 +232,10 @@ def cases(width: int, height: int, folder: Path) -> list[Case]:
         median(3, ALL),
         median(5, ALL),
         median(7, ("gray8",)),
+        *(morphology("erode", side) for side in (3, 5, 15, 101, 1001)),
+        morphology("close", 3),
+        *canvas_cases(width, height, folder),
+        *tone_cases(pixels, folder),
         opencv("normalize", lambda x, out: cv2.normalize(x, out, 0, white_of(x), cv2.NORM_MINMAX)),
         opencv("threshold=100", lambda x, out: cv2.threshold(x, 100, 255, 0, out)[1], GRAY),
         opencv(

@@ -54,7 +54,7 @@ def compare_all(library: Library, folder: Path, options: argparse.Namespace) -> 
         width, height = map(int, size.split("x"))
         print(f"{title:34}{'threads':>8}{'Mpx/s':>10}{'peer':>10}{'Mpx/s':>10}{'ratio':>10}")
         pixels = picture(layout, width, height)
-        for case in cases(width, height, folder):
+        for case in cases(pixels, folder):
             if layout in case.layouts and case.steps.startswith(tuple(options.steps) or ""):
                 yield compare(library, case, pixels, options)
 

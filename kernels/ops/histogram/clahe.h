@@ -42,7 +42,7 @@ SHARED_FN uint32_t nearest_count(float value) {
 }
 
 SHARED_FN uint32_t most_in_a_bin(double limit, uint32_t pixels, uint32_t bins) {
-    return limit > 0 ? (uint32_t)fmin(fmax(limit * pixels / bins, 1), pixels) : pixels;
+    return limit > 0 ? (uint32_t)fmin(fmax(limit * pixels / bins, 1.0), (double)pixels) : pixels;
 }
 
 /* What was clipped goes back: as much to every bin, and the rest to bins at equal steps. */

@@ -1,12 +1,14 @@
 /* kernel_bench [WxH] [STEPS...]: times the given chains, or else every step and every chain that
- * has a peer. A size replaces the usual ones. `matmul` by itself multiplies by a square matrix. Run
- * it from samples/, where the steps' examples find their matrices. */
+ * has a peer. A size replaces the usual ones. `matmul`, `pad`, `warp`, `subtract` and `divide` by
+ * themselves get a value that suits the size. Run it from samples/, where the steps' examples find
+ * their matrices. */
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "core/memory.h"
+#include "cuimg.h"
 #include "ops/product/dense.h"
 #include "steps/step.h"
 #include "tools/bench/checked.h"
@@ -40,6 +42,9 @@ static const char *const MORE_CHAINS[] = {"resize=27.5%:filter=bicubic",
                                           "dct=8",
                                           "crop=16000x16000+3+3",
                                           "resize=8x8",
+                                          "erode=101",
+                                          "erode=1001",
+                                          "clahe",
                                           "dct",
                                           "threshold=otsu",
                                           "threshold=sauvola",
@@ -79,39 +84,82 @@ static bool is_among(const char *steps, const char *const *list, size_t count) {
     return false;
 }
 
-static void report_matmul(const struct scene *scene) {
-    const cuimg_shape shape = {scene->width, scene->width, 1, CUIMG_F32, 0};
-    float *values = allocate((size_t)(shape.width * shape.height), sizeof *values, &error);
-    check(values);
-    for (int64_t i = 0; i < shape.width * shape.height; i++)
-        values[i] = (float)(drand48() - 0.5);
+/* Returns the descriptor of a .npy file in memory. */
+static int keep_array(cuimg_shape shape, void *samples) {
     void *file;
     size_t size;
-    check(cuimg_save_memory(NULL, &(cuimg_image){.shape = shape, .pixels = values},
+    check(cuimg_save_memory(NULL, &(cuimg_image){.shape = shape, .pixels = samples},
                             &(cuimg_save_options){.format = "npy"}, &file, &size, &error));
-    const int descriptor = memfd_create("matrix", 0);
-    require(write(descriptor, file, size) == (ssize_t)size, "cannot keep the matrix");
-    char steps[64];
-    snprintf(steps, sizeof steps, "matmul:right=/proc/self/fd/%d", descriptor);
-    for (size_t i = 0; i < COUNT_OF(LAYOUTS); i++)
-        report(steps, "matmul", scene, &LAYOUTS[i]);
-    close(descriptor);
+    const int descriptor = memfd_create("array", 0);
+    require(write(descriptor, file, size) == (ssize_t)size, "cannot keep the array");
     free(file);
-    free(values);
+    return descriptor;
+}
+
+static int keep_noise(int64_t width, int64_t height, const struct named_layout *layout) {
+    static const cuimg_sample types[] = {CUIMG_U8, CUIMG_U16, CUIMG_F32};
+    const int64_t size = width * height * layout->channels * sample_bytes(layout->type);
+    uint32_t *words = allocate((size_t)ceil_div(size, sizeof *words), sizeof *words, &error);
+    check(words);
+    fill_with_noise(words, ceil_div(size, sizeof *words), layout->type == SAMPLE_F32, UINT32_MAX);
+    const int descriptor =
+        keep_array((cuimg_shape){width, height, layout->channels, types[layout->type], 0}, words);
+    free(words);
+    return descriptor;
+}
+
+static void report_file(const char *name, const char *key, int descriptor,
+                        const struct scene *scene, const struct named_layout *layout) {
+    char steps[64];
+    snprintf(steps, sizeof steps, "%s%s=/proc/self/fd/%d", name, key, descriptor);
+    report(steps, name, scene, layout);
+    close(descriptor);
+}
+
+/* False unless the name is that of a step whose value has to suit the scene. */
+static bool report_fitted(const char *name, const struct scene *asked,
+                          const struct named_layout *layout) {
+    const struct scene *scene = asked ? asked : &QUARTER;
+    const double width = (double)scene->width, height = (double)scene->height;
+    if (strcmp(name, "matmul") == 0) {
+        scene = asked ? asked : &DENSE;
+        const struct named_layout floats = {.channels = 1, .type = SAMPLE_F32};
+        if (scene->width <= MAX_DENSE_SIDE)
+            report_file(name, ":right", keep_noise(scene->width, scene->width, &floats), scene,
+                        layout);
+    } else if (strcmp(name, "subtract") == 0 || strcmp(name, "divide") == 0) {
+        report_file(name, "", keep_noise(scene->width, scene->height, layout), scene, layout);
+    } else if (strcmp(name, "warp") == 0) {
+        float leaning[] = {1.05F,
+                           0.1F,
+                           (float)(-0.03 * width),
+                           0.02F,
+                           1.2F,
+                           (float)(-0.02 * height),
+                           0,
+                           (float)(0.15 / height),
+                           1};
+        report_file(name, "", keep_array((cuimg_shape){3, 3, 1, CUIMG_F32, 0}, leaning), scene,
+                    layout);
+    } else if (strcmp(name, "pad") == 0) {
+        char steps[64];
+        snprintf(steps, sizeof steps, "pad=%.0fx%.0f", width + 70, height + 70);
+        report(steps, name, scene, layout);
+    } else {
+        return false;
+    }
+    return true;
 }
 
 static void report_chain(const char *steps) {
     const struct scene *asked = asked_scene.name ? &asked_scene : NULL;
-    if (strcmp(steps, "matmul") == 0) {
-        if (asked_scene.width <= MAX_DENSE_SIDE)
-            report_matmul(asked ? asked : &DENSE);
-        return;
-    }
     const bool whole = strcmp(steps, "dct") == 0 || strcmp(steps, "idct") == 0;
     const bool main_job = !asked && is_among(steps, MAIN_JOBS, COUNT_OF(MAIN_JOBS));
     for (const struct named_layout *layout = LAYOUTS; layout < LAYOUTS + COUNT_OF(LAYOUTS);
          layout++) {
         if (layout->channels == 1 && strncmp(steps, "gray,", strlen("gray,")) == 0)
+            continue;
+        if (report_fitted(steps, asked, layout))
             continue;
         const struct scene *scene = asked ? asked : whole ? &DENSE : &LARGE;
         if (!report(steps, steps, scene, layout) && scene == &LARGE)

@@ -4,7 +4,10 @@
 #include <cuda_runtime_api.h>
 #include <npp.h>
 
+#include "kernels/ops/geometry/pad.h"
+#include "kernels/ops/geometry/warp.h"
 #include "kernels/ops/neighbour/smooth.h"
+#include "kernels/ops/point/calibrate.h"
 #include "tools/bench/checked.h"
 
 enum { MAX_TAPS = 15, SMOOTH_DIVISOR = 35 };
@@ -13,6 +16,7 @@ static NppStreamContext npp;
 static cublasHandle_t cublas;
 static Npp32s *smooth_integers;
 static Npp32f *fractions;
+static uint8_t *ones; /* a mask, or a table for every 16-bit sample */
 
 static void *upload(const void *data, size_t size) {
     void *copy;
@@ -47,6 +51,9 @@ void peers_start(void *stream) {
     for (int i = 0; i < MAX_TAPS * MAX_TAPS; i++)
         floats[i] = (Npp32f)integers[i % (SMOOTH_SIDE * SMOOTH_SIDE)] / SMOOTH_DIVISOR;
     fractions = upload(floats, sizeof floats);
+    const size_t table_size = sizeof(uint16_t) << 16;
+    check_cuda(cudaMalloc((void **)&ones, table_size));
+    check_cuda(cudaMemset(ones, 1, table_size));
 }
 
 /* NPP refuses some shapes. */
@@ -77,6 +84,9 @@ static bool is(const struct peer_call *call, int channels, enum sample_type type
 #define FOR_INTEGERS(routine, ...)                                                                 \
     (is(call, 1, SAMPLE_U16) ? done(routine##_16u_C1R_Ctx(__VA_ARGS__, npp))                       \
                              : FOR_8_BITS(routine, __VA_ARGS__))
+#define FOR_ALL(routine, ...)                                                                      \
+    (is(call, 1, SAMPLE_F32) ? done(routine##_32f_C1R_Ctx(__VA_ARGS__, npp))                       \
+                             : FOR_INTEGERS(routine, __VA_ARGS__))
 
 static const NppiPoint ORIGIN = {0, 0};
 
@@ -107,8 +117,9 @@ static bool after_gray(const struct peer_call *call, int taps,
                        bool (*filter)(const struct peer_call *, int)) {
     struct view between = call->out;
     between.data = call->scratch + MAX_TAPS * between.pitch;
-    const struct peer_call first = {call->in, between, call->layout, NULL};
-    const struct peer_call second = {between, call->out, make_layout(1, SAMPLE_U8), NULL};
+    const struct peer_call first = {.in = call->in, .out = between, .layout = call->layout};
+    const struct peer_call second = {
+        .in = between, .out = call->out, .layout = make_layout(1, SAMPLE_U8)};
     return is(call, 3, SAMPLE_U8) && gray(&first, 0) && filter(&second, taps);
 }
 
@@ -200,6 +211,82 @@ static bool compare(const struct peer_call *call, int taps) {
                                         size_of(call->in), NPP_CMP_GREATER, npp));
 }
 
+static bool pad(const struct peer_call *call, int taps) {
+    const struct pad_origin *origin = call->op->tables;
+    const Npp8u black[MAX_CHANNELS] = {0};
+#define PAD(layout, fill)                                                                          \
+    done(nppiCopyConstBorder_##layout##R_Ctx(PIXELS(call->in), size_of(call->in),                  \
+                                             PIXELS(call->out), size_of(call->out),                \
+                                             (int)origin->y, (int)origin->x, fill, npp))
+    return is(call, 1, SAMPLE_U8)    ? PAD(8u_C1, 0)
+           : is(call, 3, SAMPLE_U8)  ? PAD(8u_C3, black)
+           : is(call, 4, SAMPLE_U8)  ? PAD(8u_C4, black)
+           : is(call, 1, SAMPLE_U16) ? PAD(16u_C1, 0)
+                                     : PAD(32f_C1, 0);
+}
+
+/* NPP's warps leave the corners unwritten. */
+#define WARP(routine)                                                                              \
+    FOR_ALL(routine, (void *)call->in.data, size_of(call->in), (int)call->in.pitch,                \
+            all_of(call->in), PIXELS(call->out), all_of(call->out),                                \
+            ((const struct homography *)call->op->tables)->m, interpolation)
+
+static bool affine(const struct peer_call *call, int interpolation) {
+    return WARP(nppiWarpAffineBack);
+}
+
+static bool perspective(const struct peer_call *call, int interpolation) {
+    return WARP(nppiWarpPerspectiveBack);
+}
+
+static bool erode_3x3(const struct peer_call *call, int taps) {
+    return FOR_ALL(nppiErode3x3, PIXELS(call->in), PIXELS(call->out), size_of(call->out));
+}
+
+static bool bordered_erode_3x3(const struct peer_call *call, int taps) {
+    return FOR_ALL(nppiErode3x3Border, BORDERED(call->in), PIXELS(call->out), size_of(call->out),
+                   NPP_BORDER_REPLICATE);
+}
+
+static bool erode(const struct peer_call *call, int taps) {
+    return FOR_ALL(nppiErode, PIXELS(call->in), PIXELS(call->out), size_of(call->out), ones,
+                   SQUARE(taps));
+}
+
+static bool minimum(const struct peer_call *call, int taps) {
+    return FOR_ALL(nppiFilterMin, PIXELS(call->in), PIXELS(call->out), size_of(call->out),
+                   SQUARE(taps));
+}
+
+static NppiSize in_samples(const struct peer_call *call) {
+    return (NppiSize){(int)call->in.width * call->layout.channels, (int)call->in.height};
+}
+
+static bool look_up(const struct peer_call *call, int taps) {
+    if (call->layout.type == SAMPLE_U8)
+        return done(nppiLUTPalette_8u_C1R_Ctx(PIXELS(call->in), PIXELS(call->out), in_samples(call),
+                                              ones, 8, npp));
+    return call->layout.type == SAMPLE_U16 &&
+           done(nppiLUTPalette_16u_C1R_Ctx(PIXELS(call->in), PIXELS(call->out), in_samples(call),
+                                           (Npp16u *)ones, 16, npp));
+}
+
+#define FRAME_AND_PIXELS                                                                           \
+    call->tables, (int)frame_pitch(call->in.width, call->layout.channels, call->layout.type),      \
+        PIXELS(call->in), PIXELS(call->out), in_samples(call)
+#define WITH_FRAME(routine)                                                                        \
+    done(call->layout.type == SAMPLE_U8    ? routine##_8u_C1RSfs_Ctx(FRAME_AND_PIXELS, 0, npp)     \
+         : call->layout.type == SAMPLE_U16 ? routine##_16u_C1RSfs_Ctx(FRAME_AND_PIXELS, 0, npp)    \
+                                           : routine##_32f_C1R_Ctx(FRAME_AND_PIXELS, npp))
+
+static bool subtract(const struct peer_call *call, int taps) {
+    return WITH_FRAME(nppiSub);
+}
+
+static bool divide(const struct peer_call *call, int taps) {
+    return WITH_FRAME(nppiDiv);
+}
+
 /* A square image times itself stands for an image times a matrix. */
 static bool sgemm(const struct peer_call *call, int taps) {
     const int n = (int)call->in.width, stride = (int)(call->in.pitch / (int64_t)sizeof(float));
@@ -240,6 +327,23 @@ const struct peer peers[] = {
     {"rotate=90", "Transpose", transpose, 0},
     {"depth=16", "Scale", widen, 0},
     {"threshold=127", "CompareC", compare, 0},
+    {"pad", "CopyConstBorder", pad, 0},
+    {"rotate=1.5", "WarpAffine", affine, NPPI_INTER_LINEAR},
+    {"rotate=30", "WarpAffine", affine, NPPI_INTER_LINEAR},
+    {"rotate=30:filter=nearest", "WarpAffine", affine, NPPI_INTER_NN},
+    {"rotate=30:filter=bicubic", "WarpAffine", affine, NPPI_INTER_CUBIC},
+    {"warp", "WarpPerspective", perspective, NPPI_INTER_LINEAR},
+    {"erode=3", "Erode3x3", erode_3x3, 0},
+    {"erode=3", "Erode3x3Border", bordered_erode_3x3, 0},
+    {"erode=3", "FilterMin", minimum, 3},
+    {"erode=5", "Erode", erode, 5},
+    {"erode=5", "FilterMin", minimum, 5},
+    {"erode=7", "FilterMin", minimum, 7},
+    {"erode=15", "FilterMin", minimum, 15},
+    {"levels=10..200", "LUTPalette", look_up, 0},
+    {"levels=10..200:gamma=2.2", "LUTPalette", look_up, 0},
+    {"subtract", "Sub", subtract, 0},
+    {"divide", "Div", divide, 0},
     {"matmul", "SGEMM", sgemm, 0},
     {0},
 };

@@ -7,7 +7,9 @@
 struct peer_call {
     struct view in, out;
     struct layout layout;
-    uint8_t *scratch; /* as large as the largest input */
+    uint8_t *scratch;    /* as large as the largest input */
+    const struct op *op; /* the first of ours, on the host */
+    const void *tables;  /* its tables on the device */
 };
 
 struct peer {

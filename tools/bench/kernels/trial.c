@@ -29,15 +29,16 @@ static cudaEvent_t started, stopped;
 static uint8_t *host_input, *host_result, *host_reference;
 static uint8_t *device_input, *device_outputs[2];
 
-/* Floats lie between 0.5 and 2. */
-static void fill(void *as_floats, int64_t index, int slot) {
-    uint32_t *words = (uint32_t *)(host_input + index * FILL_BYTES);
-    uint64_t state = (uint64_t)index;
-    for (size_t i = 0; i < FILL_BYTES / sizeof *words; i++) {
-        state = state * 6364136223846793005U + 1442695040888963407U;
-        words[i] =
-            *(bool *)as_floats ? 0x3f000000U | (uint32_t)(state >> 40) : (uint32_t)(state >> 32);
+void fill_with_noise(uint32_t *words, int64_t count, bool as_floats, uint64_t seed) {
+    for (int64_t i = 0; i < count; i++) {
+        seed = seed * 6364136223846793005U + 1442695040888963407U;
+        words[i] = as_floats ? 0x3f000000U | (uint32_t)(seed >> 40) : (uint32_t)(seed >> 32);
     }
+}
+
+static void fill(void *as_floats, int64_t index, int slot) {
+    fill_with_noise((uint32_t *)(host_input + index * FILL_BYTES), FILL_BYTES / sizeof(uint32_t),
+                    *(bool *)as_floats, (uint64_t)index);
 }
 
 static void prepare_input(bool floats) {
@@ -124,15 +125,19 @@ static void run_kernels(const void *context) {
     for (int i = 0; i < run->gpu.count; i++) {
         const struct task *tasks = run->tasks + (ptrdiff_t)i * images;
         const struct task *device_tasks = run->device_tasks + (ptrdiff_t)i * images;
-        check(queue_survey(&queue, &run->gpu.ops[i], tasks, device_tasks, images, &error) &&
-              queue_op(&queue, &run->gpu.ops[i], tasks, device_tasks, images, &error));
+        for (int image = 0; run->gpu.ops[i].state_size && image < images; image++)
+            check_cuda(cudaMemsetAsync(tasks[image].state, 0, run->gpu.ops[i].state_size, queue.stream));
+        check(queue_op(&queue, &run->gpu.ops[i], tasks, device_tasks, images, true, &error));
     }
 }
 
 static bool call_peer(const struct run *run, int image) {
     const struct peer_call call = {image_in(device_input, run->gpu.in, image),
                                    image_in(device_outputs[0], run->gpu.out, image),
-                                   run->gpu.in.layout, device_outputs[1]};
+                                   run->gpu.in.layout,
+                                   device_outputs[1],
+                                   run->gpu.ops,
+                                   run->tasks->tables};
     return run->peer->run(&call, run->peer->taps);
 }
 
@@ -191,13 +196,15 @@ static void check_result(struct run *run) {
     require(!atomic_load(&run->differs), "the GPU's result differs from the CPU's");
 }
 
-/* A crop reads only what it keeps, and a gather only the rows that it picks from. */
+/* A crop reads only what it keeps, and a gather only the rows that it picks from. Borrowed tables
+ * are a second input. */
 static int64_t bytes_moved(const struct plan *plan) {
     const int64_t out = row_bytes(plan->out) * plan->out.height;
     const bool crops = plan->count == 1 && strcmp(plan->ops[0].step, "crop") == 0;
     const bool gathers = plan->count == 1 && strcmp(plan->ops[0].kind->name, "gather") == 0;
     const int64_t rows = gathers ? min64(plan->in.height, plan->out.height) : plan->in.height;
-    return out + (crops ? out : row_bytes(plan->in) * rows);
+    const int64_t second = plan->ops[0].borrows_tables ? (int64_t)plan->ops[0].tables_size : 0;
+    return out + second + (crops ? out : row_bytes(plan->in) * rows);
 }
 
 static void measure(struct run *run, struct figures *figures) {

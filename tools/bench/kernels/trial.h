@@ -20,6 +20,9 @@ struct figures {
     double peer_seconds;
 };
 
+/* Floats lie between 0.5 and 2. */
+void fill_with_noise(uint32_t *words, int64_t count, bool as_floats, uint64_t seed);
+
 /* Returns the bytes a second, read and written, of a copy within the device. */
 double trials_start(void);
 
