@@ -30,29 +30,20 @@ struct Tile {
     alignas(PIECE_BYTES) uint8_t result[SIDE][pitch_for(SIDE * P::BYTES)];
 };
 
-struct Box {
-    int left, top, right, bottom; // the last two lie just outside
-};
+using Box = box;
 
 // Around the taps of an area of the output. False where the horizon crosses it.
 template <int Taps>
 DEVICE_FN bool find_box(const homography &map, const Box &area, Box &box) {
-    const double x = lane_index() & 1 ? area.right - 1 : area.left;
-    const double y = lane_index() & 2 ? area.bottom - 1 : area.top;
-    const position corner = map_position(&map, is_affine(&map), x, y);
-    const int column = taps_at(within_reach(corner.x), Taps).first;
-    const int row = taps_at(within_reach(corner.y), Taps).first;
-    box = {column, row, column, row};
+    bool in_front;
+    box = corner_box(&map, area, lane_index() % 4, Taps, &in_front);
 #pragma unroll
-    for (int lane = 0; lane < 4; lane++) {
-        const int other_column = warp_read(column, lane), other_row = warp_read(row, lane);
-        box = {min(box.left, other_column), min(box.top, other_row), max(box.right, other_column),
-               max(box.bottom, other_row)};
+    for (int bit = 1; bit < 4; bit *= 2) {
+        const auto other = [&](int side) { return warp_read(side, lane_index() ^ bit); };
+        box = spanning(box, {other(box.left), other(box.top), other(box.right), other(box.bottom)});
     }
-    // With a pixel to spare for rounding.
-    box = {box.left - 1, box.top - 1, box.right + Taps + 1, box.bottom + Taps + 1};
-    const double w = homogeneous(&map, 2, x, y);
-    return warp_ballot(w > 0) == ALL_LANES || warp_ballot(w < 0) == ALL_LANES;
+    const unsigned corners = warp_ballot(in_front);
+    return corners == 0 || corners == ALL_LANES;
 }
 
 template <typename P>
@@ -87,7 +78,7 @@ template <typename P, int Taps, typename Tap>
 DEVICE_FN void make_pixel(typename P::Sample *to, taps x, taps y, float white, Tap tap) {
     using Sample = typename P::Sample;
     constexpr int LAST = P::CHANNELS - 1;
-    float alpha = 0;
+    float per_alpha = 0;
 #pragma unroll
     for (int c = LAST; c >= 0; c--) {
         if constexpr (Taps == WARP_NEAREST) {
@@ -103,11 +94,11 @@ DEVICE_FN void make_pixel(typename P::Sample *to, taps x, taps y, float white, T
             }
             float value = interpolate(values, Taps, x.fraction, y.fraction);
             if (weighted)
-                value = without_alpha(value, alpha);
-            else
-                alpha = value;
-            to[c] = std::is_integral_v<Sample> ? Sample(round_to_sample(value, white))
-                                               : Sample(value);
+                value *= per_alpha;
+            else if (P::HAS_ALPHA)
+                per_alpha = reciprocal_of_alpha(value);
+            to[c] =
+                std::is_integral_v<Sample> ? Sample(round_to_sample(value, white)) : Sample(value);
         }
     }
 }
@@ -120,7 +111,8 @@ DEVICE_FN void make_from_box(typename P::Sample *to, position from, const Box &b
     const uint8_t *corner = block_shared<T>().box + (y.first - box.top) * T::BOX_PITCH +
                             (x.first - box.left) * P::BYTES + skew;
     make_pixel<P, Taps>(to, x, y, white, [&](int row, int column, int c) {
-        const auto *line = reinterpret_cast<const typename P::Sample *>(corner + row * T::BOX_PITCH);
+        const auto *line =
+            reinterpret_cast<const typename P::Sample *>(corner + row * T::BOX_PITCH);
         return line[column * P::CHANNELS + c];
     });
 }

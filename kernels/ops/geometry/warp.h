@@ -2,6 +2,8 @@
  * which 16-bit samples need to stay within 1, and everything after that in float32. */
 #pragma once
 
+#include <float.h>
+
 #include "kernels/common/launch.h"
 #include "kernels/common/rounding.h"
 #include "kernels/ops/geometry/surround.h"
@@ -74,6 +76,32 @@ SHARED_FN struct taps taps_at(double coordinate, int count) {
     return taps;
 }
 
+/* Right and bottom lie just outside. */
+struct box {
+    int32_t left, top, right, bottom;
+};
+
+/* The taps of one corner, 0 to 3, of an area of the output, with a pixel to spare for rounding.
+ * Unless the horizon crosses the area, the corners' boxes span the taps of all of it. */
+SHARED_FN struct box corner_box(const struct homography *map, struct box area, int corner,
+                                int count, bool *in_front) {
+    const double x = corner & 1 ? area.right - 1 : area.left;
+    const double y = corner & 2 ? area.bottom - 1 : area.top;
+    const struct position from = map_position(map, is_affine(map), x, y);
+    const int32_t left = taps_at(within_reach(from.x), count).first;
+    const int32_t top = taps_at(within_reach(from.y), count).first;
+    const struct box box = {left - 1, top - 1, left + count + 1, top + count + 1};
+    *in_front = homogeneous(map, 2, x, y) > 0;
+    return box;
+}
+
+SHARED_FN struct box spanning(struct box a, struct box b) {
+    const struct box both = {a.left < b.left ? a.left : b.left, a.top < b.top ? a.top : b.top,
+                             a.right > b.right ? a.right : b.right,
+                             a.bottom > b.bottom ? a.bottom : b.bottom};
+    return both;
+}
+
 /* Whether none of `count` taps from `first` on lies on a side of n pixels. Where there is a fill,
  * such a pixel is exactly that. */
 SHARED_FN bool taps_miss(int32_t first, int count, int32_t n) {
@@ -106,6 +134,7 @@ SHARED_FN float interpolate(const float *values, int count, float fraction_x, fl
     return interpolate_line(rows, count, fraction_y);
 }
 
-SHARED_FN float without_alpha(float weighted, float alpha) {
-    return alpha > 0 ? weighted / alpha : 0;
+/* Takes the weighting out of the colours again. Where nothing shows, they become 0. */
+SHARED_FN float reciprocal_of_alpha(float alpha) {
+    return alpha >= FLT_MIN ? 1 / alpha : 0;
 }

@@ -2,27 +2,32 @@
  * 32-bit words, from which shifts take the samples, so the same loops serve every layout. */
 #include "core/pixel_size.h"
 #include "core/vectorise.h"
+#include "kernels/common/samples.h"
 #include "ops/geometry/canvas.h"
 
 enum {
-    RUN = 64,
+    RUN = 128,
     /* A band is made in tiles this tall, whose taps stay in the cache at any angle. */
     TILE_ROWS = 64,
     WORD = sizeof(uint32_t),
     WORD_BITS = 8 * WORD,
+    MAX_OFFSET = 1 << 30,
 };
 
-enum place { INSIDE = 1, ON_EDGE = 2, IN_FILL = 4 };
+/* Where a pixel's taps are: all in the window, all in the fill, or anywhere else. */
+enum place { IN_WINDOW = 1, IN_FILL = 2, ELSEWHERE = 4 };
 
 typedef uint32_t words[RUN];
 
 struct run {
-    int64_t offset[RUN]; /* of the first tap in the input's view, for a pixel that is INSIDE */
-    int32_t left[RUN], top[RUN], place[RUN];
-    float fraction_x[RUN], fraction_y[RUN];
-    float value[RUN], alpha[RUN];
+    uint32_t offset[RUN]; /* of the first tap in the window, or 0 */
+    int32_t left[RUN], top[RUN];
+    uint8_t place[RUN];
+    float fraction_x[RUN], fraction_y[RUN], alpha[RUN];
     words taps[MAX_WARP_TAPS][MAX_WARP_TAPS * MAX_CHANNELS]; /* the bytes of each row of taps */
     words result[MAX_CHANNELS];
+    double columns[RUN];
+    uint64_t pairs[MAX_WARP_TAPS][RUN];
 };
 
 struct warp {
@@ -31,86 +36,180 @@ struct warp {
     struct layout layout;
     struct view in;
     int row_words; /* that hold a row of taps */
+    /* The window: the first taps from which whole words can be read, at 32-bit offsets. */
+    int32_t first_row, rows, columns;
+    bool near, inside; /* whether all of the tile's taps are within reach, and in the window */
 };
 
-/* Returns the places that occur. */
-SPECIALISED int locate(bool affine, const struct warp *warp, struct run *restrict run, int32_t x,
-                       int32_t y) {
-    const struct view in = warp->in;
+/* False where the horizon crosses the area. */
+static bool find_box(const struct homography *map, struct box area, int count, struct box *box) {
+    bool first_in_front, in_front, one_side = true;
+    *box = corner_box(map, area, 0, count, &first_in_front);
+    for (int corner = 1; corner < 4; corner++) {
+        *box = spanning(*box, corner_box(map, area, corner, count, &in_front));
+        one_side &= in_front == first_in_front;
+    }
+    return one_side;
+}
+
+SPECIALISED bool is_in_window(const struct warp *warp, int32_t left, int32_t top) {
+    return ((uint32_t)left < (uint32_t)warp->columns) &
+           ((uint32_t)top - (uint32_t)warp->first_row < (uint32_t)warp->rows);
+}
+
+static void begin_tile(struct warp *warp, struct run *run, struct box tile) {
+    const struct view *in = &warp->in;
     const int count = (int)warp->params.filter, size = pixel_bytes(warp->layout);
-    const int32_t first_row = (int32_t)in.rows.first, last_row = (int32_t)in.rows.end - count;
-    const int32_t last_column = (int32_t)(in.width - ceil_div((int64_t)warp->row_words * WORD, size));
-    const int32_t missing = warp->params.around.border == BORDER_SKIP ? IN_FILL : ON_EDGE;
-    int places = 0;
+    struct box box;
+    const bool bounded = find_box(&warp->map, tile, count, &box);
+    const int64_t reach = MAX_OFFSET / in->pitch,
+                  read = ceil_div((int64_t)warp->row_words * WORD, size);
+    const int64_t first = clamp64(box.top, in->rows.first, in->rows.end - 1);
+    warp->first_row = (int32_t)first;
+    warp->rows = (int32_t)clamp64(in->rows.end - count + 1 - first, 0, reach + 1);
+    warp->columns = (int32_t)clamp64(in->width + 1 - read, 0, MAX_OFFSET / size);
+    warp->near = bounded && min64(box.left, box.top) > -MAX_WARP_SIDE &&
+                 max64(box.right, box.bottom) < MAX_WARP_SIDE;
+    warp->inside = bounded && is_in_window(warp, box.left, box.top) &&
+                   is_in_window(warp, box.right - count, box.bottom - count);
+    for (int i = 0; i < RUN; i++)
+        run->columns[i] = (double)min64(tile.left + i, tile.right - 1);
+}
+
+SPECIALISED void locate(bool affine, bool near, bool inside, const struct warp *restrict warp,
+                        struct run *restrict run, double y) {
+    const int count = (int)warp->params.filter;
+    const uint32_t size = (uint32_t)pixel_bytes(warp->layout), pitch = (uint32_t)warp->in.pitch;
     for (int i = 0; i < RUN; i++) {
-        const struct position from = map_position(&warp->map, affine, x + i, y);
-        const struct taps across = taps_at(within_reach(from.x), count);
-        const struct taps down = taps_at(within_reach(from.y), count);
-        const bool inside = (across.first >= 0) & (across.first <= last_column) &
-                            (down.first >= first_row) & (down.first <= last_row);
-        const bool misses = (int)taps_miss(across.first, count, (int32_t)in.width) |
-                            (int)taps_miss(down.first, count, (int32_t)in.height);
-        const int32_t outside = misses ? missing : ON_EDGE;
-        places |= run->place[i] = inside ? INSIDE : outside;
-        run->offset[i] = (uint32_t)(inside ? down.first - first_row : 0) * in.pitch +
-                         (int64_t)(uint32_t)(inside ? across.first : 0) * (uint32_t)size;
-        run->left[i] = across.first;
-        run->top[i] = down.first;
+        const struct position from = map_position(&warp->map, affine, run->columns[i], y);
+        const struct taps across = taps_at(near ? from.x : within_reach(from.x), count);
+        const struct taps down = taps_at(near ? from.y : within_reach(from.y), count);
+        run->offset[i] = ((uint32_t)down.first - (uint32_t)warp->first_row) * pitch +
+                         (uint32_t)across.first * size;
         run->fraction_x[i] = across.fraction;
         run->fraction_y[i] = down.fraction;
+        if (!inside) {
+            run->left[i] = across.first;
+            run->top[i] = down.first;
+        }
+    }
+}
+
+/* Returns the places that occur. */
+SPECIALISED int classify(const struct warp *restrict warp, struct run *restrict run) {
+    const int count = (int)warp->params.filter;
+    const int32_t width = (int32_t)warp->in.width, height = (int32_t)warp->in.height;
+    const int32_t beyond = warp->params.around.border == BORDER_SKIP ? IN_FILL : ELSEWHERE;
+    uint8_t places = 0;
+    for (int i = 0; i < RUN; i++) {
+        const int32_t across = taps_miss(run->left[i], count, width) ? beyond : ELSEWHERE;
+        const int32_t outside = taps_miss(run->top[i], count, height) ? beyond : across;
+        const int32_t inside = -(int32_t)is_in_window(warp, run->left[i], run->top[i]);
+        run->offset[i] &= (uint32_t)inside;
+        run->place[i] = (uint8_t)((inside & IN_WINDOW) | (~inside & outside));
+        places |= run->place[i];
     }
     return places;
 }
 
-VECTORISED_FMA static int locate_run(const struct warp *warp, struct run *run, int32_t x, int32_t y) {
-    return is_affine(&warp->map) ? locate(true, warp, run, x, y) : locate(false, warp, run, x, y);
+VECTORISED_FMA static int locate_run(const struct warp *restrict warp, struct run *restrict run,
+                                     double y) {
+    const bool affine = is_affine(&warp->map);
+    if (warp->inside) {
+        affine ? locate(true, true, true, warp, run, y) : locate(false, true, true, warp, run, y);
+        return IN_WINDOW;
+    }
+    if (!warp->near)
+        locate(false, false, false, warp, run, y);
+    else
+        affine ? locate(true, true, false, warp, run, y) : locate(false, true, false, warp, run, y);
+    return classify(warp, run);
 }
 
-/* A pixel that is not INSIDE reads the top left corner, which is safe if any pixel is. */
-static void gather_inside(const struct warp *warp, struct run *restrict run) {
-    const int64_t pitch = warp->in.pitch;
-    const int count = (int)warp->params.filter, together = count == 1 ? 1 : 2;
-    for (int row = 0; row < count; row += together) {
-        for (int word = 0; word < warp->row_words; word++) {
-            const uint8_t *from = warp->in.data + row * pitch + (ptrdiff_t)word * WORD;
-            const uint8_t *below = from + (together - 1) * pitch;
+/* Copies `size` bytes from each of some rows to arrays that lie `stride` bytes apart. */
+SPECIALISED void gather_rows(int rows, size_t size, void *restrict to, size_t stride,
+                             const uint8_t *from, int64_t pitch, const uint32_t *offsets) {
 #pragma GCC unroll 8
+    for (size_t i = 0; i < RUN; i++) {
+        const uint8_t *first = from + offsets[i];
+        UNROLLED
+        for (int row = 0; row < rows; row++)
+            memcpy((uint8_t *)to + (size_t)row * stride + i * size, first + row * pitch, size);
+    }
+}
+
+/* The stores take the time, so two words go in one where they can. */
+SPECIALISED void gather_words(int rows, const struct warp *warp, struct run *restrict run) {
+    const uint8_t *from = view_row(&warp->in, warp->first_row);
+    int word = 0;
+    for (; word + 1 < warp->row_words; word += 2, from += sizeof(uint64_t)) {
+        gather_rows(rows, sizeof(uint64_t), run->pairs, sizeof *run->pairs, from, warp->in.pitch,
+                    run->offset);
+        for (int row = 0; row < rows; row++) {
             for (int i = 0; i < RUN; i++) {
-                const int64_t offset = run->offset[i];
-                memcpy(&run->taps[row][word][i], from + offset, WORD);
-                memcpy(&run->taps[row + 1][word][i], below + offset, WORD);
+                run->taps[row][word][i] = (uint32_t)run->pairs[row][i];
+                run->taps[row][word + 1][i] = (uint32_t)(run->pairs[row][i] >> WORD_BITS);
             }
         }
     }
+    if (word < warp->row_words)
+        gather_rows(rows, WORD, run->taps[0][word], sizeof *run->taps, from, warp->in.pitch,
+                    run->offset);
 }
 
-SPECIALISED void gather_on_edge(int size, const struct warp *warp, struct run *run, int i) {
+/* A pixel outside the window reads its corner, which is safe if any pixel is inside. */
+VECTORISED static void gather_from_window(const struct warp *warp, struct run *run) {
+    if (warp->params.filter == WARP_NEAREST)
+        gather_words(WARP_NEAREST, warp, run);
+    else if (warp->params.filter == WARP_BILINEAR)
+        gather_words(WARP_BILINEAR, warp, run);
+    else
+        gather_words(WARP_BICUBIC, warp, run);
+}
+
+SPECIALISED void gather_from_anywhere(int size, const struct warp *warp, struct run *run, int i) {
     const struct surround *around = &warp->params.around;
     const int count = (int)warp->params.filter;
+    uint32_t lines[MAX_WARP_TAPS][MAX_WARP_TAPS * MAX_CHANNELS];
+    int64_t columns[MAX_WARP_TAPS];
+    for (int column = 0; column < count; column++)
+        columns[column] = surround_index(run->left[i] + column, warp->in.width, around->border);
     for (int row = 0; row < count; row++) {
         const int64_t y = surround_index(run->top[i] + row, warp->in.height, around->border);
-        uint32_t line[MAX_WARP_TAPS * MAX_CHANNELS] = {0};
+        lines[row][warp->row_words - 1] = 0;
         for (int column = 0; column < count; column++) {
-            const int64_t x = surround_index(run->left[i] + column, warp->in.width, around->border);
-            memcpy((uint8_t *)line + (ptrdiff_t)column * size,
+            const int64_t x = columns[column];
+            memcpy((uint8_t *)lines[row] + (ptrdiff_t)column * size,
                    x < 0 || y < 0 ? (const void *)around->fill : view_row(&warp->in, y) + x * size,
                    (size_t)size);
         }
-        for (int word = 0; word < warp->row_words; word++)
-            run->taps[row][word][i] = line[word];
     }
+    for (int word = 0; word < warp->row_words; word++)
+        for (int row = 0; row < count; row++)
+            run->taps[row][word][i] = lines[row][word];
+}
+
+static void gather_the_rest(const struct warp *warp, struct run *run, int count) {
+    const uint8_t *place = run->place, *end = place + count;
+    for (; (place = memchr(place, ELSEWHERE, (size_t)(end - place))); place++)
+        WITH_PIXEL_SIZE(pixel_bytes(warp->layout), gather_from_anywhere, warp, run,
+                        (int)(place - run->place))
 }
 
 SPECIALISED float tap_value(bool floats, const struct run *run, struct layout layout, int tap_row,
                             int sample, int i) {
-    const int bit = sample * 8 * sample_bytes(layout.type);
+    const unsigned bit = (unsigned)(sample * 8 * sample_bytes(layout.type));
     const uint32_t word = run->taps[tap_row][bit / WORD_BITS][i];
-    return floats ? float_of_bits(word)
-                  : (float)(int32_t)(word >> bit % WORD_BITS & full_white(layout.type));
+    if (floats)
+        return float_of_bits(word);
+    const uint32_t mask = (1U << 8 * sample_bytes(layout.type)) - 1;
+    return (float)(int32_t)(word >> bit % WORD_BITS & mask);
 }
 
+/* The channels come from the last to the first, and so fill each word from its top down. */
 SPECIALISED void interpolate_run(int count, bool floats, bool weighted, struct run *restrict run,
                                  struct layout layout, int channel) {
+    const int bits = 8 * sample_bytes(layout.type), word = channel * bits / WORD_BITS;
     for (int i = 0; i < RUN; i++) {
         float values[MAX_WARP_TAPS * MAX_WARP_TAPS];
         UNROLLED
@@ -120,115 +219,117 @@ SPECIALISED void interpolate_run(int count, bool floats, bool weighted, struct r
             if (weighted)
                 values[tap] *= tap_value(floats, run, layout, row, pixel + layout.channels - 1, i);
         }
-        const float value = interpolate(values, count, run->fraction_x[i], run->fraction_y[i]);
-        run->value[i] = weighted ? without_alpha(value, run->alpha[i]) : value;
+        float value = interpolate(values, count, run->fraction_x[i], run->fraction_y[i]);
+        if (weighted)
+            value *= run->alpha[i];
+        else
+            run->alpha[i] = value;
+        run->result[word][i] =
+            floats ? bits_of_float(value)
+                   : run->result[word][i] << bits | round_to_sample(value, (float)layout.white);
     }
 }
 
-SPECIALISED void interpolate_channel(int count, struct run *run, struct layout layout, int channel) {
-    const bool weighted = has_alpha(layout.channels) && channel < layout.channels - 1;
-    if (layout.type == SAMPLE_F32)
-        weighted ? interpolate_run(count, true, true, run, layout, channel)
-                 : interpolate_run(count, true, false, run, layout, channel);
-    else
-        weighted ? interpolate_run(count, false, true, run, layout, channel)
-                 : interpolate_run(count, false, false, run, layout, channel);
+SPECIALISED void interpolate_channels(int count, bool floats, struct run *run,
+                                      struct layout layout) {
+    int channel = layout.channels - 1;
+    do
+        interpolate_run(count, floats, false, run, layout, channel);
+    while (--channel >= 0 && !has_alpha(layout.channels));
+    for (int i = 0; channel >= 0 && i < RUN; i++)
+        run->alpha[i] = reciprocal_of_alpha(run->alpha[i]);
+    for (; channel >= 0; channel--)
+        interpolate_run(count, floats, true, run, layout, channel);
 }
 
-/* Alpha goes first, and so the channels fill each word from its top down. */
 VECTORISED_FMA static void interpolate_pixels(const struct warp *warp, struct run *restrict run) {
     const struct layout layout = warp->layout;
-    const int bits = 8 * sample_bytes(layout.type);
-    for (int channel = layout.channels - 1; channel >= 0; channel--) {
-        if (warp->params.filter == WARP_BILINEAR)
-            interpolate_channel(WARP_BILINEAR, run, layout, channel);
-        else
-            interpolate_channel(WARP_BICUBIC, run, layout, channel);
-        if (has_alpha(layout.channels) && channel == layout.channels - 1)
-            memcpy(run->alpha, run->value, sizeof run->alpha);
-        uint32_t *result = run->result[channel * bits / WORD_BITS];
-        if (layout.type == SAMPLE_F32)
-            memcpy(result, run->value, sizeof run->value);
-        else
-            for (int i = 0; i < RUN; i++)
-                result[i] = result[i] << bits | round_to_sample(run->value[i], (float)layout.white);
-    }
+    const bool floats = layout.type == SAMPLE_F32;
+    if (warp->params.filter == WARP_BILINEAR)
+        floats ? interpolate_channels(WARP_BILINEAR, true, run, layout)
+               : interpolate_channels(WARP_BILINEAR, false, run, layout);
+    else
+        floats ? interpolate_channels(WARP_BICUBIC, true, run, layout)
+               : interpolate_channels(WARP_BICUBIC, false, run, layout);
 }
 
-SPECIALISED void store_pixels(int size, uint8_t *restrict to, words *restrict from, int count) {
-    for (int i = 0; i < count; i++) {
-        uint8_t *pixel = to + (ptrdiff_t)i * size;
-        if (size == 1)
-            *pixel = (uint8_t)from[0][i];
-        else if (size == 2)
-            memcpy(pixel, &(uint16_t){(uint16_t)from[0][i]}, 2);
-        else
-            for (int at = 0; at < size; at += WORD)
-                memcpy(pixel + at, &from[at / WORD][i], (size_t)min64(size - at, WORD));
+/* Where a pixel is not whole words, the next one overwrites what was too much. */
+SPECIALISED void store_pixels(int size, uint8_t *restrict to, words *restrict from, int64_t count) {
+    const int64_t whole = size > 2 && size % WORD ? count - 1 : count;
+    for (int64_t i = 0; i < whole; i++) {
+        if (size <= 2)
+            store_sample(to, i, size == 1 ? SAMPLE_U8 : SAMPLE_U16, from[0][i]);
+        for (int at = 0; size > 2 && at < size; at += WORD)
+            memcpy(to + i * size + at, &from[at / WORD][i], WORD);
     }
+    for (int at = 0; whole < count && at < size; at += WORD)
+        memcpy(to + whole * size + at, &from[at / WORD][whole], (size_t)min64(size - at, WORD));
 }
 
-VECTORISED static void store_run(int size, uint8_t *to, words *from, int count) {
+/* `place` is NULL where no pixel is IN_FILL. */
+VECTORISED static void store_run(const struct warp *warp, uint8_t *to, words *restrict from,
+                                 const uint8_t *restrict place, int count) {
+    const int size = pixel_bytes(warp->layout);
+    for (int word = 0; place && word * WORD < size; word++) {
+        const uint32_t fill = warp->params.around.fill[word];
+        for (int i = 0; i < RUN; i++)
+            from[word][i] ^= (from[word][i] ^ fill) & -(uint32_t)(place[i] == IN_FILL);
+    }
     WITH_PIXEL_SIZE(size, store_pixels, to, from, count)
 }
 
-static void make_run(const struct warp *warp, struct run *run, const struct view *out, int64_t x,
-                     int64_t y) {
-    const int size = pixel_bytes(warp->layout), count = (int)min64(RUN, out->width - x);
-    uint8_t *to = view_row(out, y) + x * size;
-    const int places = locate_run(warp, run, (int32_t)x, (int32_t)y);
+static void make_run(const struct warp *warp, struct run *run, uint8_t *to, int count, int64_t y) {
+    const int places = locate_run(warp, run, (double)y);
     if (places == IN_FILL) {
-        write_fill(to, (int64_t)count * size, &warp->params.around);
+        write_fill(to, (int64_t)count * pixel_bytes(warp->layout), &warp->params.around);
         return;
     }
-    if (places & INSIDE)
-        gather_inside(warp, run);
-    for (int i = 0; places & ON_EDGE && i < count; i++)
-        if (run->place[i] == ON_EDGE)
-            WITH_PIXEL_SIZE(size, gather_on_edge, warp, run, i)
+    if (places & IN_WINDOW)
+        gather_from_window(warp, run);
+    if (places & ELSEWHERE)
+        gather_the_rest(warp, run, count);
     const bool nearest = warp->params.filter == WARP_NEAREST;
     if (!nearest)
         interpolate_pixels(warp, run);
-    words *result = nearest ? run->taps[0] : run->result;
-    for (int word = 0; places & IN_FILL && word * WORD < size; word++)
-        for (int i = 0; i < RUN; i++)
-            result[word][i] =
-                run->place[i] == IN_FILL ? warp->params.around.fill[word] : result[word][i];
-    store_run(size, to, result, count);
+    store_run(warp, to, nearest ? run->taps[0] : run->result, places & IN_FILL ? run->place : NULL,
+              count);
 }
 
 static void warp_band(const struct op *op, const struct task *task, void *scratch) {
     const struct warp_params *params = op->params;
-    const struct layout layout = op->in.layout;
-    const struct warp warp = {*(const struct homography *)op->tables, *params, layout, task->in,
-                              (int)ceil_div((int64_t)params->filter * pixel_bytes(layout), WORD)};
+    const int size = pixel_bytes(op->in.layout);
+    struct warp warp = {.map = *(const struct homography *)op->tables,
+                        .params = *params,
+                        .layout = op->in.layout,
+                        .in = task->in,
+                        .row_words = (int)ceil_div((int64_t)params->filter * size, WORD)};
     struct run *run = memset(scratch, 0, sizeof *run);
     const struct view *out = &task->out;
-    for (int64_t top = out->rows.first; top < out->rows.end; top += TILE_ROWS)
-        for (int64_t x = 0; x < out->width; x += RUN)
-            for (int64_t y = top; y < min64(top + TILE_ROWS, out->rows.end); y++)
-                make_run(&warp, run, out, x, y);
+    for (int64_t top = out->rows.first; top < out->rows.end; top += TILE_ROWS) {
+        for (int64_t x = 0; x < out->width; x += RUN) {
+            const struct box tile = {(int32_t)x, (int32_t)top, (int32_t)min64(x + RUN, out->width),
+                                     (int32_t)min64(top + TILE_ROWS, out->rows.end)};
+            begin_tile(&warp, run, tile);
+            for (int64_t y = top; y < tile.bottom; y++)
+                make_run(&warp, run, view_row(out, y) + x * size, tile.right - tile.left, y);
+        }
+    }
 }
 
-/* The rows that the taps of some output rows lie in, inside the picture or not. A row to spare at
- * each end allows for rounding. */
+/* The rows that the taps of some output rows lie in, inside the picture or not. */
 static struct row_range tap_rows(const struct op *op, struct row_range out) {
-    const struct homography *map = op->tables;
-    const int count = (int)((const struct warp_params *)op->params)->filter;
-    struct row_range rows = {INT64_MAX, INT64_MIN};
-    for (int corner = 0; corner < 4; corner++) {
-        const int64_t x = corner & 1 ? op->out.width - 1 : 0;
-        const int64_t y = corner & 2 ? out.end - 1 : out.first;
-        const struct position from = map_position(map, is_affine(map), (double)x, (double)y);
-        const int64_t first = taps_at(within_reach(from.y), count).first;
-        rows = make_rows(min64(rows.first, first - 1), max64(rows.end, first + count + 1));
-    }
-    return rows;
+    const struct box area = {0, (int32_t)out.first, (int32_t)op->out.width, (int32_t)out.end};
+    struct box box;
+    find_box(op->tables, area, (int)((const struct warp_params *)op->params)->filter, &box);
+    return make_rows(box.top, box.bottom);
 }
 
 static struct row_range warped_rows(const struct op *op, struct row_range out) {
-    return rows_standing_in(tap_rows(op, out), tap_rows(op, make_rows(0, op->out.height)),
-                            op->in.height, ((const struct warp_params *)op->params)->around.border);
+    const enum border border = ((const struct warp_params *)op->params)->around.border;
+    const struct row_range wanted = tap_rows(op, out);
+    const struct row_range all =
+        border == BORDER_MIRROR ? tap_rows(op, make_rows(0, op->out.height)) : wanted;
+    return rows_standing_in(wanted, all, op->in.height, border);
 }
 
 static double warp_cost(const struct op *op) {
@@ -237,7 +338,10 @@ static double warp_cost(const struct op *op) {
 }
 
 #define WARP_OP(rows)                                                                              \
-    { .name = "warp", .input_rows = (rows), .cpu = warp_band, .gpu = ON_GPU(launch_warp), .cost = warp_cost }
+    {                                                                                              \
+        .name = "warp", .input_rows = (rows), .cpu = warp_band, .gpu = ON_GPU(launch_warp),        \
+        .cost = warp_cost                                                                          \
+    }
 
 static const struct op_kind banded_warp_op = WARP_OP(warped_rows);
 static const struct op_kind whole_warp_op = WARP_OP(all_input_rows);

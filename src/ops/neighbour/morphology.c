@@ -11,9 +11,12 @@ enum { PIECE_BYTES = 12 << 10, MAX_PIXEL_BYTES = MAX_CHANNELS * sizeof(float) };
 
 typedef int32_t __attribute__((may_alias)) float_bits;
 
+/* Up to this many rows or columns are compared directly. */
+enum { FEW = 7 };
+
 /* All that the passes do with samples, for one type and one extreme. Sizes are in bytes. */
 struct picker {
-    void (*of_four)(void *to, const uint8_t *const from[4], int64_t size);
+    void (*among)(void *to, const uint8_t *const *from, int count, int64_t size); /* 3, 5 or 7 */
     /* Takes `next` into `running`, and then `running` into `to`. */
     void (*advance)(void *to, void *running, const void *next, int64_t size);
 };
@@ -23,13 +26,24 @@ struct picker {
     SPECIALISED Sample name##_of(Sample a, Sample b) {                                             \
         return a beats b ? a : b;                                                                  \
     }                                                                                              \
-    VECTORISED static void name##_of_four(void *restrict to, const uint8_t *const from[4],         \
-                                          int64_t size) {                                          \
-        const Sample *a = (const Sample *)from[0], *b = (const Sample *)from[1],                   \
-                     *c = (const Sample *)from[2], *d = (const Sample *)from[3];                   \
-        for (size_t i = 0; i < (size_t)size / sizeof *a; i++)                                      \
-            ((Sample *)to)[i] = order(name##_of(name##_of(order(a[i]), order(b[i])),               \
-                                                name##_of(order(c[i]), order(d[i]))));             \
+    SPECIALISED void name##_loop(int count, void *restrict to,                                     \
+                                 const uint8_t *const *restrict from, int64_t size) {              \
+        for (size_t i = 0; i < (size_t)size / sizeof(Sample); i++) {                               \
+            Sample best = order(((const Sample *)from[0])[i]);                                     \
+            UNROLLED                                                                               \
+            for (int n = 1; n < count; n++)                                                        \
+                best = name##_of(best, order(((const Sample *)from[n])[i]));                       \
+            ((Sample *)to)[i] = order(best);                                                       \
+        }                                                                                          \
+    }                                                                                              \
+    VECTORISED static void name##_among(void *restrict to, const uint8_t *const *from, int count,  \
+                                        int64_t size) {                                            \
+        const uint8_t *own[FEW];                                                                   \
+        for (int n = 0; n < FEW; n++)                                                              \
+            own[n] = from[n < count ? n : 0];                                                      \
+        count == 3   ? name##_loop(3, to, own, size)                                               \
+        : count == 5 ? name##_loop(5, to, own, size)                                               \
+                     : name##_loop(FEW, to, own, size);                                            \
     }                                                                                              \
     VECTORISED static void name##_advance(void *restrict to, void *restrict running,               \
                                           const void *restrict next, int64_t size) {               \
@@ -40,7 +54,7 @@ struct picker {
             ((Sample *)to)[i] = order(name##_of(order(((Sample *)to)[i]), so_far));                \
         }                                                                                          \
     }                                                                                              \
-    static const struct picker name = {name##_of_four, name##_advance};
+    static const struct picker name = {name##_among, name##_advance};
 
 DEFINE_PICKER(least_8, uint8_t, SAME, <)
 DEFINE_PICKER(greatest_8, uint8_t, SAME, >)
@@ -76,7 +90,7 @@ static void slide_down(const struct op *op, const struct view *in, const struct 
         picker->advance(view_row(out, last), running, view_row(in, y), size);
     for (int64_t y = last - 1; y >= first; y--) {
         const uint8_t *top = row_near(in, y - radius), *rest = view_row(out, y + 1);
-        picker->of_four(view_row(out, y), (const uint8_t *[]){top, top, rest, rest}, size);
+        picker->among(view_row(out, y), (const uint8_t *[]){top, rest, rest}, 3, size);
     }
     for (int64_t y = first + 1; y <= last; y++)
         picker->advance(view_row(out, y), running, row_near(in, y + radius), size);
@@ -85,12 +99,7 @@ static void slide_down(const struct op *op, const struct view *in, const struct 
 static void down_band(const struct op *op, const struct task *task, void *scratch) {
     const int64_t size = task->out.width * pixel_bytes(op->in.layout), side = 2 * op->radius + 1;
     const struct row_range rows = task->out.rows;
-    for (int64_t y = rows.first; side == 3 && y < rows.end; y++) {
-        const uint8_t *own = view_row(&task->in, y);
-        const uint8_t *from[] = {row_near(&task->in, y - 1), own, own, row_near(&task->in, y + 1)};
-        picker_of(op)->of_four(view_row(&task->out, y), from, size);
-    }
-    for (int64_t y = rows.first; side > 3 && y < rows.end; y += side) {
+    for (int64_t y = rows.first; y < rows.end; y += side) {
         struct view in = task->in;
         struct view out = view_band(&task->out, make_rows(y, min64(y + side, rows.end)));
         for (int64_t done = 0; done < size; done += PIECE_BYTES) {
@@ -101,7 +110,7 @@ static void down_band(const struct op *op, const struct task *task, void *scratc
     }
 }
 
-/* Fills `size` bytes with copies of a pixel. */
+/* Fills `size` bytes with copies of a pixel that lies outside them. */
 static void repeat_pixel(uint8_t *to, int64_t size, const uint8_t *pixel, int64_t pixel_size) {
     memcpy(to, pixel, (size_t)min64(pixel_size, size));
     for (int64_t done = pixel_size; done < size; done *= 2)
@@ -110,21 +119,35 @@ static void repeat_pixel(uint8_t *to, int64_t size, const uint8_t *pixel, int64_
 
 enum { LINE_BYTES = PIECE_BYTES + (MAX_MORPHOLOGY_SIDE + 3) * MAX_PIXEL_BYTES };
 
-/* Along a row the running extremes would not vectorise. Each turn instead makes the windows up to
- * four times as long, so the longest takes five turns within the cache. */
-static void widen_windows(const struct op *op, uint8_t *to, const uint8_t *from, int64_t size,
+/* Along a row the running extremes would not vectorise. Each turn instead makes the windows several
+ * times as long, so that the longest takes five turns, all within the cache. */
+static void widen_windows(const struct op *op, uint8_t *to, int64_t size,
                           uint8_t (*lines)[LINE_BYTES]) {
     const int64_t pixel = pixel_bytes(op->in.layout);
     const int64_t side = ((const struct morphology_params *)op->params)->side;
-    for (int64_t span = 1, turn = 0; span < side; span *= 4, turn++) {
-        const int64_t next = min64(4 * span, side);
-        const uint8_t *parts[4];
-        for (int i = 0; i < 4; i++)
-            parts[i] = from + min64(i * span, next - span) * pixel;
-        uint8_t *line = next == side ? to : lines[turn % 2];
-        picker_of(op)->of_four(line, parts, size + (side - next) * pixel);
-        from = line;
+    for (int64_t span = 1, turn = 0; span < side; turn++) {
+        const int count = side > FEW * span ? 5 : (int)ceil_div(side, span) | 1;
+        const int64_t next = min64(count * span, side);
+        const uint8_t *parts[FEW];
+        for (int i = 0; i < count; i++)
+            parts[i] = lines[turn % 2] + min64(i * span, next - span) * pixel;
+        picker_of(op)->among(next == side ? to : lines[1 - turn % 2], parts, count,
+                             size + (side - next) * pixel);
+        span = next;
     }
+}
+
+/* Some bytes of row y, or of the extremes of the few rows around it. */
+static void load_line(const struct op *op, uint8_t *to, const struct view *in, int64_t y,
+                      int64_t first, int64_t size) {
+    const int count = 2 * (int)op->radius + 1;
+    const uint8_t *rows[FEW] = {0};
+    for (int i = 0; i < count; i++)
+        rows[i] = row_near(in, y - op->radius + i) + first;
+    if (count == 1)
+        memcpy(to, view_row(in, y) + first, (size_t)size);
+    else
+        picker_of(op)->among(to, rows, count, size);
 }
 
 static void across_band(const struct op *op, const struct task *task, void *scratch) {
@@ -132,16 +155,16 @@ static void across_band(const struct op *op, const struct task *task, void *scra
     const int64_t pixel = pixel_bytes(op->in.layout), length = row_bytes(op->in);
     const int64_t margin = ((const struct morphology_params *)op->params)->side / 2 * pixel;
     for (int64_t y = task->out.rows.first; y < task->out.rows.end; y++) {
-        const uint8_t *row = view_row(&task->in, y);
         for (int64_t done = 0; done < length; done += PIECE_BYTES) {
             const int64_t size = min64(PIECE_BYTES, length - done);
             const int64_t before = max64(margin - done, 0);
             const int64_t after = max64(done + size + margin - length, 0);
             const int64_t inside = size + 2 * margin - before - after;
-            repeat_pixel(lines[1], before, row, pixel);
-            memcpy(lines[1] + before, row + done - margin + before, (size_t)inside);
-            repeat_pixel(lines[1] + before + inside, after, row + length - pixel, pixel);
-            widen_windows(op, view_row(&task->out, y) + done, lines[1], size, lines);
+            uint8_t *start = lines[0] + before, *end = start + inside;
+            load_line(op, start, &task->in, y, done - margin + before, inside);
+            repeat_pixel(lines[0], before, start, pixel);
+            repeat_pixel(end, after, end - pixel, pixel);
+            widen_windows(op, view_row(&task->out, y) + done, size, lines);
         }
     }
 }
@@ -150,14 +173,16 @@ static const struct op_kind down_op = {.name = "morphology down",
                                        .input_rows = rows_within_radius,
                                        .cpu = down_band,
                                        .gpu = ON_GPU(launch_morphology_down)};
-static const struct op_kind across_op = {
-    .name = "morphology across", .cpu = across_band, .gpu = ON_GPU(launch_morphology_across)};
+static const struct op_kind across_op = {.name = "morphology across",
+                                         .input_rows = rows_within_radius,
+                                         .cpu = across_band,
+                                         .gpu = ON_GPU(launch_morphology_across)};
 static const struct op_kind square_op = {.name = "morphology 3x3",
                                          .input_rows = rows_within_radius,
                                          .gpu = ON_GPU(launch_morphology_3x3)};
 
 static bool plan_pass(struct plan *plan, const struct op_kind *kind, enum extreme extreme, int side,
-                      cuimg_error *error) {
+                      int height, cuimg_error *error) {
     if (side == 1)
         return true;
     const struct morphology_params params = {side, extreme == GREATEST};
@@ -165,9 +190,9 @@ static bool plan_pass(struct plan *plan, const struct op_kind *kind, enum extrem
     if (!op)
         return false;
     op->scratch_size = (size_t)2 * LINE_BYTES;
-    if (kind->input_rows) {
-        op->radius = side / 2;
-        op->efficient_rows = side;
+    op->radius = height / 2;
+    if (kind == &down_op) {
+        op->efficient_rows = height;
         op->columns_together = CACHE_LINE;
     }
     return true;
@@ -176,7 +201,9 @@ static bool plan_pass(struct plan *plan, const struct op_kind *kind, enum extrem
 bool plan_morphology(struct plan *plan, enum extreme extreme, int width, int height,
                      cuimg_error *error) {
     if (plan->backend == BACKEND_GPU && width == 3 && height == 3)
-        return plan_pass(plan, &square_op, extreme, width, error);
-    return plan_pass(plan, &down_op, extreme, height, error) &&
-           plan_pass(plan, &across_op, extreme, width, error);
+        return plan_pass(plan, &square_op, extreme, width, height, error);
+    if (plan->backend == BACKEND_CPU && width > 1 && height <= FEW)
+        return plan_pass(plan, &across_op, extreme, width, height, error);
+    return plan_pass(plan, &down_op, extreme, height, height, error) &&
+           plan_pass(plan, &across_op, extreme, width, 1, error);
 }
