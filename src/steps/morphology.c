@@ -91,7 +91,7 @@ const struct step_kind open_step = {
     .definition = "erode, and then dilate: whatever is bright and cannot hold the rectangle goes, "
                   "and the rest keeps its size. For dark specks on white paper, use close.",
     WITH_A_WINDOW,
-    .examples = {"open=3"},
+    .examples = {"open=5"},
     .plan = plan_open,
 };
 

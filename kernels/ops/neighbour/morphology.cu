@@ -1,73 +1,8 @@
-// Samples are compared a word at a time, as keys of which the least always wins.
-#include "kernels/ops/neighbour/morphology.h"
-
-#include "kernels/common/layouts.cuh"
-#include "kernels/common/runs.cuh"
+#include "kernels/ops/neighbour/morphology_keys.cuh"
 
 namespace {
 
 constexpr int MAX_THREADS = 512;
-constexpr uint32_t NO_KEYS = UINT32_MAX; // stands beyond the edge, and wins against nothing
-
-template <typename Sample>
-struct Keys {
-    static constexpr bool FLOATS = std::is_same_v<Sample, float>;
-    static constexpr int PER_WORD = sizeof(uint32_t) / sizeof(Sample);
-
-    uint32_t flip;
-
-    explicit Keys(const morphology_params &params)
-        : flip((params.greatest ? UINT32_MAX : 0) ^ (FLOATS ? 1U << 31 : 0)) {
-    }
-    DEVICE_FN uint32_t of(uint32_t samples) const {
-        return (FLOATS ? float_order(static_cast<int32_t>(samples)) : samples) ^ flip;
-    }
-    DEVICE_FN uint32_t samples(uint32_t keys) const {
-        return FLOATS ? float_order(static_cast<int32_t>(keys ^ flip)) : keys ^ flip;
-    }
-
-    // Hopper compares halves in one instruction, but not bytes. A half's upper byte decides.
-    static DEVICE_FN uint32_t least(uint32_t a, uint32_t b, uint32_t c) {
-        if constexpr (PER_WORD == 4)
-            return __byte_perm(Keys<uint16_t>::least(a << 8, b << 8, c << 8),
-                               Keys<uint16_t>::least(a, b, c), 0x7351);
-        else
-            return least(least(a, b), c);
-    }
-    static DEVICE_FN uint32_t least(uint32_t a, uint32_t b) {
-        if constexpr (PER_WORD == 4)
-            return __byte_perm(__vminu2(a << 8, b << 8), __vminu2(a, b), 0x7351);
-        else
-            return FLOATS ? min(a, b) : __vminu2(a, b);
-    }
-
-    // The keys of samples from `first` on, which may lie anywhere in or around a row.
-    template <int Count>
-    DEVICE_FN void load(Packet<Sample, Count> &keys, const uint8_t *row, int64_t first,
-                        int64_t length) const {
-        const Sample *from = reinterpret_cast<const Sample *>(row) + first;
-        if (first >= 0 && first + Count <= length && keys.is_aligned(from)) {
-            keys.load_aligned(from);
-        } else {
-            const Packet<Sample, PER_WORD> beyond = {{samples(NO_KEYS)}};
-#pragma unroll
-            for (int i = 0; i < Count; i++)
-                keys.set(i, first + i >= 0 && first + i < length ? from[i] : beyond.get(0));
-        }
-#pragma unroll
-        for (uint32_t &word : keys.words)
-            word = of(word);
-    }
-
-    template <int Count>
-    DEVICE_FN void store(Packet<Sample, Count> keys, uint8_t *row, int64_t first,
-                         int64_t length) const {
-#pragma unroll
-        for (uint32_t &word : keys.words)
-            word = samples(word);
-        keys.store(row, first, length);
-    }
-};
 
 // A segment is as many results as the window is long. Its threads each make a chunk of them.
 struct Chunk {
@@ -89,7 +24,8 @@ DEVICE_FN uint32_t least_of_others(uint32_t after, uint32_t before, const Chunk 
         block_barrier();
         after = own_after, before = own_before;
         if (chunk.index + distance < chunk.count)
-            after = Keys<Sample>::least(after, totals.after[chunk.thread + distance * chunk.stride]);
+            after =
+                Keys<Sample>::least(after, totals.after[chunk.thread + distance * chunk.stride]);
         if (chunk.index >= distance)
             before =
                 Keys<Sample>::least(before, totals.before[chunk.thread - distance * chunk.stride]);
@@ -153,9 +89,8 @@ __global__ void __launch_bounds__(MAX_THREADS)
     const auto row = [&](int i) { return from + max(min(i, lowest) - highest, 0) * task.in.pitch; };
     Windows<Sample, Length> windows;
     if (first + Word::PER_WORD <= length && Word::is_aligned(from) && task.in.pitch % 4 == 0)
-        windows.load(chunk, side, [&](int i) {
-            return keys.of(*reinterpret_cast<const uint32_t *>(row(i)));
-        });
+        windows.load(chunk, side,
+                     [&](int i) { return keys.of(*reinterpret_cast<const uint32_t *>(row(i))); });
     else
         windows.load(chunk, side, [&](int i) {
             Word word = {};
@@ -254,62 +189,6 @@ __global__ void __launch_bounds__(MAX_THREADS)
                 length);
 }
 
-constexpr int SQUARE_BYTES = 16, SQUARE_ROWS = 8;
-
-// The word that starts at some byte of an array of words.
-template <int Count>
-DEVICE_FN uint32_t word_at(const uint32_t (&words)[Count], int byte) {
-    return byte % 4 ? __funnelshift_r(words[byte / 4], words[byte / 4 + 1], byte % 4 * 8)
-                    : words[byte / 4];
-}
-
-// A thread walks down a piece of a row, with the words that hold a pixel on either side of it.
-template <typename P>
-__global__ void __launch_bounds__(RUN_THREADS)
-    square_kernel(Batch batch, Keys<typename P::Sample> keys) {
-    using Sample = typename P::Sample;
-    using K = Keys<Sample>;
-    constexpr int OWN = SQUARE_BYTES / 4, SIDE = (P::BYTES + 3) / 4, WORDS = OWN + 2 * SIDE;
-    const task task = batch.my_task();
-    const auto [first, top] = thread_place(batch, task.out, {OWN * K::PER_WORD, SQUARE_ROWS});
-    const int64_t length = task.out.width * P::CHANNELS;
-    if (first >= length || top >= task.out.rows.end)
-        return;
-    const auto load = [&, x = first](uint32_t(&words)[WORDS], int64_t y) {
-        const uint8_t *row = view_row(&task.in, clamp64(y, 0, task.in.height - 1));
-        Packet<Sample, OWN * K::PER_WORD> own;
-        Packet<Sample, SIDE * K::PER_WORD> left, right;
-        keys.load(own, row, x, length);
-        keys.load(left, row, x - SIDE * K::PER_WORD, length);
-        keys.load(right, row, x + OWN * K::PER_WORD, length);
-#pragma unroll
-        for (int i = 0; i < OWN; i++)
-            words[SIDE + i] = own.words[i];
-#pragma unroll
-        for (int i = 0; i < SIDE; i++)
-            words[i] = left.words[i], words[SIDE + OWN + i] = right.words[i];
-    };
-    uint32_t above[WORDS] = {}, middle[WORDS] = {}, below[WORDS];
-    const int rows = static_cast<int>(min64(SQUARE_ROWS, task.out.rows.end - top));
-#pragma unroll 1
-    for (int y = -2; y < rows; y++) {
-        load(below, top + y + 1);
-        uint32_t columns[WORDS];
-#pragma unroll
-        for (int i = 0; i < WORDS; i++) {
-            columns[i] = K::least(above[i], middle[i], below[i]);
-            above[i] = middle[i], middle[i] = below[i];
-        }
-        Packet<Sample, OWN * K::PER_WORD> result;
-#pragma unroll
-        for (int i = SIDE; i < SIDE + OWN; i++)
-            result.words[i - SIDE] = K::least(word_at(columns, 4 * i - P::BYTES), columns[i],
-                                              word_at(columns, 4 * i + P::BYTES));
-        if (y >= 0)
-            keys.store(result, view_row(&task.out, top + y), first, length);
-    }
-}
-
 // Calls `use` with the keys, and the length of a chunk, which is odd to spread over the banks.
 template <typename Use>
 launch_status with_chunks(const launch &launch, Use use) {
@@ -335,8 +214,8 @@ launch_status launch_down(const launch &launch, Keys<Sample> keys,
     unsigned columns = block_for_width(words, RUN_THREADS / 2).x;
     while (columns * chunks > MAX_THREADS)
         columns /= 2;
-    const Tiling tiling = {tiles_over({words, area.y}, {columns, side}), {columns, chunks},
-                           sizeof(Totals)};
+    const Tiling tiling = {
+        tiles_over({words, area.y}, {columns, side}), {columns, chunks}, sizeof(Totals)};
     return launch_tiles("morphology_down", down_kernel<Sample, Length>, launch, tiling, keys, side,
                         launch.in.channels);
 }
@@ -352,7 +231,8 @@ launch_status launch_across(const launch &launch, Keys<Sample> keys,
     const auto segments = static_cast<int>(ceil_div(ceil_div(area.x, blocks) + GROUP, side));
     const int made = segments * side * channels;
     const auto margin = static_cast<int>(round_up(side / 2 * channels, GROUP));
-    const Across cut = {side,   channels, chunks, made / GROUP * GROUP,
+    const Across cut = {side,   channels,
+                        chunks, made / GROUP * GROUP,
                         margin, static_cast<int>(round_up(made + 2 * margin, GROUP))};
     const Tiling tiling = {tiles_over({area.x * channels, area.y}, {cut.results, keys.PER_WORD}),
                            static_cast<unsigned>(segments * chunks * channels),
@@ -364,21 +244,11 @@ launch_status launch_across(const launch &launch, Keys<Sample> keys,
 } // namespace
 
 launch_status launch_morphology_down(const launch *launch) {
-    return with_chunks(*launch, [&](auto... chunking) { return launch_down(*launch, chunking...); });
+    return with_chunks(*launch,
+                       [&](auto... chunking) { return launch_down(*launch, chunking...); });
 }
 
 launch_status launch_morphology_across(const launch *launch) {
     return with_chunks(*launch,
                        [&](auto... chunking) { return launch_across(*launch, chunking...); });
-}
-
-launch_status launch_morphology_3x3(const launch *launch) {
-    const Extent area = batch_extent(*launch);
-    return with_any_layout(launch->in, [&](auto pixel) {
-        using P = decltype(pixel);
-        const Keys<typename P::Sample> keys(*static_cast<const morphology_params *>(launch->params));
-        return launch_tiles("morphology_3x3", square_kernel<P>, *launch,
-                            run_tiling({area.x * P::BYTES, area.y}, {SQUARE_BYTES, SQUARE_ROWS}),
-                            keys);
-    });
 }

@@ -20,7 +20,7 @@ SHARED_FN int32_t float_order(int32_t bits) {
     return bits ^ (bits >> 31 & INT32_MAX);
 }
 
-/* Their params are a struct morphology_params. The last makes both passes at once. */
+/* Their params are a struct morphology_params. The last makes both passes, for sides of 3 and 5. */
 C_LINKAGE launcher launch_morphology_down;
 C_LINKAGE launcher launch_morphology_across;
-C_LINKAGE launcher launch_morphology_3x3;
+C_LINKAGE launcher launch_morphology_square;

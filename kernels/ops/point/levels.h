@@ -12,7 +12,8 @@ struct levels {
     float per_range, exponent, white;
 };
 
-/* Its params are a struct levels. It keeps alpha. */
+/* Its params are a struct levels. For 8 bits, its tables are each result as a uint16_t. It keeps
+ * alpha. */
 C_LINKAGE launcher launch_levels;
 
 enum { MANTISSA_BITS = FLT_MANT_DIG - 1 };
@@ -20,7 +21,8 @@ enum { MANTISSA_BITS = FLT_MANT_DIG - 1 };
 /* Of a positive normal number, to about 1e-7. */
 SHARED_FN float binary_logarithm(float x) {
     const float two_over_ln_2 = 2.88539008F, root_of_half = 0.70710678F;
-    const int32_t whole = (int32_t)(bits_of_float(x) - bits_of_float(root_of_half)) >> MANTISSA_BITS;
+    const int32_t whole =
+        (int32_t)(bits_of_float(x) - bits_of_float(root_of_half)) >> MANTISSA_BITS;
     const float near_1 = float_of_bits(bits_of_float(x) - ((uint32_t)whole << MANTISSA_BITS));
     /* Its logarithm is 2 atanh(s), with s under 0.18. */
     const float s = (near_1 - 1) / (near_1 + 1), s2 = s * s;

@@ -177,9 +177,9 @@ static const struct op_kind across_op = {.name = "morphology across",
                                          .input_rows = rows_within_radius,
                                          .cpu = across_band,
                                          .gpu = ON_GPU(launch_morphology_across)};
-static const struct op_kind square_op = {.name = "morphology 3x3",
+static const struct op_kind square_op = {.name = "morphology square",
                                          .input_rows = rows_within_radius,
-                                         .gpu = ON_GPU(launch_morphology_3x3)};
+                                         .gpu = ON_GPU(launch_morphology_square)};
 
 static bool plan_pass(struct plan *plan, const struct op_kind *kind, enum extreme extreme, int side,
                       int height, cuimg_error *error) {
@@ -200,7 +200,7 @@ static bool plan_pass(struct plan *plan, const struct op_kind *kind, enum extrem
 
 bool plan_morphology(struct plan *plan, enum extreme extreme, int width, int height,
                      cuimg_error *error) {
-    if (plan->backend == BACKEND_GPU && width == 3 && height == 3)
+    if (plan->backend == BACKEND_GPU && width == height && width <= 5)
         return plan_pass(plan, &square_op, extreme, width, height, error);
     if (plan->backend == BACKEND_CPU && width > 1 && height <= FEW)
         return plan_pass(plan, &across_op, extreme, width, height, error);

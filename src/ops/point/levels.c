@@ -6,45 +6,60 @@
 #include "ops/point/pointwise.h"
 #include "ops/point/ramp.h"
 
-SPECIALISED void level_samples(enum sample_type type, bool curved, struct levels levels,
-                               uint8_t *restrict to, const uint8_t *restrict from, int64_t count) {
-    for (int64_t i = 0; i < count; i++) {
-        if (type == SAMPLE_F32) {
-            ((float *)to)[i] = apply_levels(((const float *)from)[i], curved, levels);
-        } else {
-            const float x = (float)(int32_t)load_sample(from, i, type);
-            store_sample(to, i, type, round_to_sample(apply_levels(x, curved, levels), levels.white));
-        }
-    }
-}
-
-SPECIALISED void level_type(enum sample_type type, const struct op *op, uint8_t *restrict to,
-                            const uint8_t *restrict from, int64_t count) {
+VECTORISED_FMA static void level_floats(const struct op *op, const void *context,
+                                        uint8_t *restrict to, const uint8_t *restrict from,
+                                        int64_t count) {
     const struct levels levels = *(const struct levels *)op->params;
     if (levels.exponent == 1)
-        level_samples(type, false, levels, to, from, count);
+        for (int64_t i = 0; i < count; i++)
+            ((float *)to)[i] = apply_levels(((const float *)from)[i], false, levels);
     else
-        level_samples(type, true, levels, to, from, count);
+        for (int64_t i = 0; i < count; i++)
+            ((float *)to)[i] = apply_levels(((const float *)from)[i], true, levels);
+    restore_alpha(op->in.layout, to, from, count);
 }
 
-VECTORISED_FMA static void levels_run(const struct op *op, const void *context,
-                                      uint8_t *restrict to, const uint8_t *restrict from,
-                                      int64_t count) {
+VECTORISED_FMA static void tabulate_levels(uint16_t *restrict table, int32_t count,
+                                           struct levels levels) {
+    for (int32_t x = 0; x < count; x++)
+        table[x] = (uint16_t)round_to_sample(apply_levels((float)x, levels.exponent != 1, levels),
+                                             levels.white);
+}
+
+/* A word of samples at a time, since the loads and stores are what takes the time. */
+SPECIALISED void look_up(enum sample_type type, const uint16_t *table, uint8_t *restrict to,
+                         const uint8_t *restrict from, int64_t count) {
+    const int size = sample_bytes(type), together = (int)sizeof(uint32_t) / size;
+    int64_t i = 0;
+#pragma GCC unroll 2
+    for (; i + together <= count; i += together) {
+        uint32_t in, out = 0;
+        memcpy(&in, from + i * size, sizeof in);
+        UNROLLED
+        for (int n = 0; n < together; n++)
+            out |= (uint32_t)table[in >> 8 * size * n & full_white(type)] << 8 * size * n;
+        memcpy(to + i * size, &out, sizeof out);
+    }
+    for (; i < count; i++)
+        store_sample(to, i, type, table[load_sample(from, i, type)]);
+}
+
+VECTORISED static void level_counts(const struct op *op, const void *table, uint8_t *restrict to,
+                                    const uint8_t *restrict from, int64_t count) {
     if (op->in.layout.type == SAMPLE_U8)
-        level_type(SAMPLE_U8, op, to, from, count);
-    else if (op->in.layout.type == SAMPLE_U16)
-        level_type(SAMPLE_U16, op, to, from, count);
+        look_up(SAMPLE_U8, table, to, from, count);
     else
-        level_type(SAMPLE_F32, op, to, from, count);
+        look_up(SAMPLE_U16, table, to, from, count);
     restore_alpha(op->in.layout, to, from, count);
 }
 
 static void levels_band(const struct op *op, const struct task *task, void *scratch) {
-    map_band(levels_run, op, task, NULL);
+    map_band(op->in.layout.type == SAMPLE_F32 ? level_floats : level_counts, op, task,
+             task->tables);
 }
 
 static double levels_cost(const struct op *op) {
-    return ((const struct levels *)op->params)->exponent == 1 ? 0.1 : 0.6;
+    return 0.4;
 }
 
 static const struct op_kind levels_op = {
@@ -57,5 +72,14 @@ bool plan_levels(struct plan *plan, double low, double high, double gamma, cuimg
         return plan_stretching_ramp(plan, (uint32_t)low, (uint32_t)high, error);
     const struct levels levels = {(float)low, (float)(low - (float)low), (float)(1 / (high - low)),
                                   (float)(1 / gamma), (float)layout.white};
-    return plan_pointwise(plan, &levels_op, layout, &levels, sizeof levels, error);
+    struct op *op = plan_pointwise(plan, &levels_op, layout, &levels, sizeof levels, error);
+    /* A GPU works out a 16-bit sample sooner than it finds it in a table. */
+    if (!op || layout.type == SAMPLE_F32 ||
+        (layout.type == SAMPLE_U16 && plan->backend == BACKEND_GPU))
+        return op != NULL;
+    const uint32_t count = full_white(layout.type) + 1;
+    uint16_t *table = op_add_tables(op, count * sizeof *table, error);
+    if (table)
+        tabulate_levels(table, (int32_t)count, levels);
+    return table != NULL;
 }
