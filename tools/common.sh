@@ -5,7 +5,7 @@ root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 venv=$root/build/venv
 # shellcheck disable=SC2034 # for the scripts that read this one
 build_packages=(g++ cmake ninja-build pkg-config libpng-dev libjpeg-dev libisal-dev libstb-dev
-    liblcms2-dev libexpat1-dev)
+    liblcms2-dev libexpat1-dev libtiff-dev libwebp-dev libgif-dev libarchive-dev)
 PATH=$PATH:/usr/local/cuda/bin
 
 say() {

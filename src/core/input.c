@@ -65,7 +65,8 @@ static bool load_head(struct input *input, cuimg_error *error) {
 bool input_open(struct input *input, const char *path, struct buffer *buffer, cuimg_error *error) {
     *input = (struct input){.descriptor = path ? open(path, O_RDONLY | O_CLOEXEC)
                                                : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0),
-                            .buffer = buffer};
+                            .buffer = buffer,
+                            .name = path};
     buffer->size = 0;
     if (input->descriptor < 0)
         return fail_errno(error, "cannot open");

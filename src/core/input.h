@@ -12,13 +12,15 @@ struct input {
     int descriptor;        /* while some is not loaded; else -1 */
     struct buffer *buffer; /* the caller's, which holds what is loaded of a file */
     struct stat status;    /* of a file, from before it was read */
+    const char *name;      /* or NULL; its extension tells a format that has no signature */
 };
 
 /* Needs no closing. */
 struct input input_of_memory(struct bytes bytes);
 
-/* Loads at least the head. A NULL path is standard input. What `buffer` held is replaced, and its
- * memory used again. After a failure there is nothing to close. */
+/* Loads at least the head. A NULL path is standard input; any other becomes the name, and must last
+ * until a decoder is open. What `buffer` held is replaced, and its memory used again. After a
+ * failure there is nothing to close. */
 bool input_open(struct input *input, const char *path, struct buffer *buffer, cuimg_error *error);
 void input_close(struct input *input);
 

@@ -26,11 +26,16 @@ static bool is_named(const struct format *format, const char *name) {
     return strcasecmp(name, format->name) == 0;
 }
 
-const struct format *format_named(const char *name) {
+static const struct format *find_format(const char *name) {
     for (size_t i = 0; FORMATS[i]; i++)
         if (is_named(FORMATS[i], name))
             return FORMATS[i];
     return NULL;
+}
+
+const struct format *format_named(const char *name) {
+    const struct format *format = find_format(name);
+    return format && format->write ? format : NULL;
 }
 
 static const char *extension_of(const char *path) {
@@ -43,7 +48,7 @@ const struct format *format_of_path(const char *path) {
 }
 
 bool has_image_extension(const char *path) {
-    return format_of_path(path) || is_foreign_extension(extension_of(path));
+    return find_format(extension_of(path)) || is_foreign_extension(extension_of(path));
 }
 
 static const struct format *format_of_content(struct bytes file) {
@@ -69,9 +74,17 @@ static bool refuse_content(struct bytes file, cuimg_error *error) {
     return fail(error, CUIMG_ERROR_CORRUPT, "not an image; cuimg reads %s", readable);
 }
 
+static const struct format *format_of_input(const struct input *input) {
+    const struct format *format = format_of_content(input->loaded);
+    if (format || !input->name || input->size == 0)
+        return format;
+    format = find_format(extension_of(input->name));
+    return format && format->open && !format->recognises ? format : NULL;
+}
+
 bool decoder_open(struct decoder *decoder, struct input *input, const struct read_options *options,
                   struct pool *pool, cuimg_error *error) {
-    const struct format *format = format_of_content(input->loaded);
+    const struct format *format = format_of_input(input);
     if (!format)
         return refuse_content(input->loaded, error);
     do {

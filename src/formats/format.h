@@ -30,6 +30,13 @@ struct read_options {
 
 enum { FAST_COMPRESSION = -1, MAX_ZLIB_LEVEL = 9, DEFAULT_QUALITY = 92, MAX_QUALITY = 100 };
 
+/* What a writer keeps from one page of a file to the next. It starts as zeros, and whoever made it
+ * frees the buffer after the last page or a failure. */
+struct written_pages {
+    uint64_t size; /* of the file so far */
+    struct buffer directories;
+};
+
 struct write_options {
     int quality;     /* JPEG */
     int compression; /* a zlib level for PNG, or FAST_COMPRESSION */
@@ -37,7 +44,12 @@ struct write_options {
     int subsampling; /* this and the rest as in cuimg_save_options */
     bool progressive, keep_quality;
     bool strip, strip_colour, strip_gps;
-    bool labels; /* the samples are class numbers, which must stay exact */
+    bool labels;   /* the samples are class numbers, which must stay exact */
+    bool lossless; /* WebP */
+    /* For a format that holds_pages, whose write() is then called once a page with the same sink.
+     * NULL for a file of one page. */
+    struct written_pages *pages;
+    bool more_pages; /* follow this one */
 };
 
 /* A file whose header has been read and checked. Nothing is decoded, and no memory is taken for
@@ -65,9 +77,11 @@ struct format {
     const char *aliases[3]; /* other extensions; NULL where there are fewer */
     bool keeps_white;       /* holds samples whose white is below the full range */
     bool keeps_palette;
+    bool holds_pages;
     bool writes_whole; /* so holds all of the result, at up to MAX_CHANNELS bytes a pixel */
     const struct metadata_room *room; /* NULL where it has no place for metadata */
-    /* By a file's first SIGNATURE_BYTES. NULL, like open, for a format that is only written. */
+    /* By a file's first SIGNATURE_BYTES. NULL for a format without a signature, which is known by
+     * the extension of input->name if it has an open(). */
     bool (*recognises)(struct bytes start);
     /* Sets all but decoder->format and ->file. Judges the header by what is loaded, and only then
      * calls load_rest(). After a failure too, the caller closes the decoder. */
@@ -75,7 +89,7 @@ struct format {
                  struct pool *pool, cuimg_error *error);
     /* Refuses a result that the format cannot hold, naming the step that would fix it. */
     bool (*check)(struct shape shape, const struct write_options *options, cuimg_error *error);
-    /* Drains `rows`, whose shape has passed check(). */
+    /* Drains `rows`, whose shape has passed check(). Both are NULL if the format is only read. */
     bool (*write)(struct row_source *rows, const struct metadata *metadata,
                   const struct write_options *options, struct sink *sink, struct pool *pool,
                   cuimg_error *error);
@@ -87,7 +101,7 @@ struct format {
 /* By name or extension, without the dot, in any letter case; NULL if cuimg writes no such format.
  */
 const struct format *format_named(const char *name);
-/* By the extension of a path. */
+/* Likewise, by the extension of a path. */
 const struct format *format_of_path(const char *path);
 /* The names that format_named() takes, for messages. */
 const char *format_names(void);
@@ -99,8 +113,8 @@ enum { SIGNATURE_BYTES = 32 };
 /* Whether a file's first SIGNATURE_BYTES are an image's, be it in a format that cuimg lacks. */
 bool has_image_signature(struct bytes start);
 
-/* Recognises the file by its content, and loads it if its header passes. What is loaded must
- * outlive decoder->rows. After a failure there is nothing to close. */
+/* Recognises the file by its content, or else by its name, and loads it if its header passes. What
+ * is loaded must outlive decoder->rows. After a failure there is nothing to close. */
 bool decoder_open(struct decoder *decoder, struct input *input, const struct read_options *options,
                   struct pool *pool, cuimg_error *error);
 void decoder_close(struct decoder *decoder);
