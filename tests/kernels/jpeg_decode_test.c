@@ -59,7 +59,7 @@ static int conclude(void) {
     return accepted;
 }
 
-/* A sanitizer on the GPU is slowest over many small allocations. */
+/* Less can be afforded under a sanitizer on the GPU than on the emulator. */
 static int test_count(int emulated, int sanitized, int full) {
     return !device_is_slow() ? full : getenv("CUIMG_TEST_SANITIZED") ? sanitized : emulated;
 }
@@ -179,7 +179,7 @@ static void odd_markers(void **state) {
     build(quantiser, blocks, (const int[]){__VA_ARGS__}, sizeof((const int[]){__VA_ARGS__}))
 
 static struct buffer build(int quantiser, int blocks, const int *pairs, size_t size) {
-    struct built_jpeg jpeg = {.blocks = blocks, .quantiser = quantiser, .code_bits = 8};
+    struct built_jpeg jpeg = {blocks, 1, .quantiser = quantiser, .code_bits = 8};
     start_built_jpeg(&jpeg);
     for (size_t i = 0; i < size / sizeof *pairs; i += 2)
         put_symbol(&jpeg, pairs[i], pairs[i + 1]);
@@ -215,15 +215,26 @@ static void built_streams(void **state) {
 static void every_length_of_code(void **state) {
     uint64_t seed = 2;
     for (int code_bits = 8; code_bits <= 16; code_bits++) {
-        struct built_jpeg jpeg = {.blocks = 12, .quantiser = 0, .code_bits = code_bits};
-        jpeg.quantiser = code_bits % 2;
+        struct built_jpeg jpeg = {12, 1, .quantiser = code_bits % 2, .code_bits = code_bits};
         start_built_jpeg(&jpeg);
-        for (int i = 0; i < jpeg.blocks * 64; i++) {
+        for (int i = 0; i < jpeg.blocks_across * 64; i++) {
             const int bits = jpeg.quantiser ? 1 + pick(&seed, 6) : 10;
             const int value = (1 << (bits - 1)) + pick(&seed, 1 << (bits - 1));
             put_symbol(&jpeg, bits, pick(&seed, 2) ? value : -value);
         }
         expect(SAME, end_built_jpeg(&jpeg));
+    }
+    conclude();
+}
+
+/* Zeros make the same symbols from any bit on, so each round settles one more span. */
+static void rounds_are_limited(void **state) {
+    for (int too_long = 0; too_long < test_count(2, 1, 2); too_long++) {
+        struct built_jpeg jpeg = {300, too_long ? 330 : 30, .quantiser = 1, .code_bits = 15};
+        start_built_jpeg(&jpeg);
+        for (int i = 0; i < 2 * jpeg.blocks_across * jpeg.blocks_down; i++)
+            put_symbol(&jpeg, 0, 0);
+        expect(too_long ? DECLINED : SAME, end_built_jpeg(&jpeg));
     }
     conclude();
 }
@@ -290,6 +301,7 @@ int main(void) {
         cmocka_unit_test(odd_markers),
         cmocka_unit_test(built_streams),
         cmocka_unit_test(every_length_of_code),
+        cmocka_unit_test(rounds_are_limited),
         cmocka_unit_test(damaged_files_fail_alone),
         cmocka_unit_test(real_files),
     };
