@@ -34,8 +34,13 @@ void plan_free(struct plan *plan) {
 
 struct op *plan_add(struct plan *plan, const struct op_kind *kind, struct shape out,
                     cuimg_error *error) {
-    if (!check_dimensions(out.width, out.height, plan->max_pixels, error))
-        return NULL;
+    return check_dimensions(out.width, out.height, plan->max_pixels, error)
+               ? plan_add_inner(plan, kind, out, error)
+               : NULL;
+}
+
+struct op *plan_add_inner(struct plan *plan, const struct op_kind *kind, struct shape out,
+                          cuimg_error *error) {
     struct op *ops = reallocarray(plan->ops, (size_t)plan->count + 1, sizeof *ops);
     if (!ops) {
         error_from_errno(error, "cannot plan the steps");

@@ -55,6 +55,10 @@ void plan_free(struct plan *plan);
 struct op *plan_add(struct plan *plan, const struct op_kind *kind, struct shape out,
                     cuimg_error *error);
 
+/* The same for a working image, which may have more pixels than a picture may. */
+struct op *plan_add_inner(struct plan *plan, const struct op_kind *kind, struct shape out,
+                          cuimg_error *error);
+
 /* Records in plan->transform where a step takes each point of plan->out. */
 void plan_move(struct plan *plan, struct transform transform);
 void plan_shift(struct plan *plan, double x, double y);

@@ -21,6 +21,6 @@ const struct step_kind blur_step = {
                 .required = true,
                 .help = "the standard deviation, in pixels"}},
     .takes_float = true,
-    .examples = {"blur=1.7", "blur=0.4", "blur=5.2", "blur=17"},
+    .examples = {"blur=1.7", "blur=0.4", "blur=5.2", "blur=17", "blur=60"},
     .plan = plan_blur,
 };

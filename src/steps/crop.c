@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/memory.h"
+#include "ops/geometry/canvas.h"
 #include "ops/product/resize.h"
 #include "steps/step.h"
 #include "steps/syntax.h"
@@ -102,22 +103,25 @@ static struct rectangle random_rectangle(const struct crop *crop, struct plan *p
                              clamp64(llrint(width / crop->aspect.low), 1, in.height));
 }
 
-/* Half of the room, rounded to even. */
-static int64_t square_offset(int64_t side, int64_t kept) {
-    return llrint((double)max64(side - kept, 0) / 2);
+/* torchvision's CenterCrop. */
+static bool plan_square(struct plan *plan, int64_t side, cuimg_error *error) {
+    const int64_t width = min64(side, plan->out.width), height = min64(side, plan->out.height);
+    const struct rectangle area = {llrint((double)(plan->out.width - width) / 2),
+                                   llrint((double)(plan->out.height - height) / 2), width, height};
+    const struct rectangle canvas = {(side - width) / 2, (side - height) / 2, side, side};
+    return plan_crop_of_resize(plan, area, error) &&
+           (min64(width, height) == side || plan_pad(plan, canvas, &(struct surround){0}, error));
 }
 
 static bool plan_step(const struct step *step, struct plan *plan, cuimg_error *error) {
     const struct crop *crop = step->prepared;
     struct rectangle area = crop->area;
-    if (crop->placing == CENTRED) {
+    if (crop->placing == CENTRED_SQUARE)
+        return plan_square(plan, area.width, error);
+    if (crop->placing == CENTRED)
         area = centred_rectangle(plan->out, area.width, area.height);
-    } else if (crop->placing == CENTRED_SQUARE) {
-        area.x = square_offset(plan->out.width, area.width);
-        area.y = square_offset(plan->out.height, area.height);
-    } else if (crop->placing == AT_RANDOM) {
+    else if (crop->placing == AT_RANDOM)
         area = random_rectangle(crop, plan);
-    }
     return plan_crop_of_resize(plan, area, error);
 }
 
@@ -128,12 +132,13 @@ static bool is_placed_at_random(const struct step *step) {
 const struct step_kind crop_step = {
     .name = "crop",
     .summary = "cut out a rectangle",
-    .definition = "Keeps W by H pixels, from column X and row Y on, counted from 0 at the top "
-                  "left. Without an offset the rectangle is centred: X is (width - W) / 2 and Y is "
-                  "(height - H) / 2, both rounded down. An image that does not hold the whole "
-                  "rectangle is an error. N is torchvision's CenterCrop(N): a square whose offsets "
-                  "round half to even. random draws the rectangle from the seed, distributed as in "
-                  "torchvision's RandomResizedCrop; put resize after it.",
+    .definition =
+        "Keeps W by H pixels, from column X and row Y on, counted from 0 at the top left. Without "
+        "an offset the rectangle is centred: X is (width - W) / 2 and Y is (height - H) / 2, both "
+        "rounded down. An image that does not hold the whole rectangle is an error. N is "
+        "torchvision's CenterCrop(N): a square whose offsets round half to even, filled out with "
+        "zeros where the image is smaller. random draws the rectangle from the seed, distributed "
+        "as in torchvision's RandomResizedCrop; put resize after it.",
     .params = {[VALUE] = {.placeholder = "WxH[+X+Y]|N|random",
                           .type = PARAM_TEXT,
                           .required = true,

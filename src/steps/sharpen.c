@@ -31,6 +31,6 @@ const struct step_kind sharpen_step = {
                           .preset = "1",
                           .help = "the size of that detail, in pixels"}},
     .takes_float = true,
-    .examples = {"sharpen", "sharpen=40:sigma=2.5", "sharpen=0.5:sigma=17"},
+    .examples = {"sharpen", "sharpen=40:sigma=2.5", "sharpen=0.5:sigma=17", "sharpen=9:sigma=45"},
     .plan = plan_sharpen,
 };

@@ -63,6 +63,22 @@ def test_blur(cuimg, rng, sigma, dtype, channels):
         assert_within_one(cuimg.apply(f"blur={sigma}", pixels), blurred(pixels, sigma), pixels)
 
 
+@pytest.mark.parametrize(("amount", "sigma"), [(0, 17), (0, 60), (2, 60), (100, 60)])
+def test_specks_reach_as_far_as_the_radius_and_no_further(cuimg, rng, amount, sigma):
+    """Their colour comes from the far tails, in both directions at once."""
+    pixels = noise(rng, 12 * sigma, 10 * sigma, 2)
+    pixels[..., 1] *= rng.random(pixels.shape[:2]) < 0.1 / sigma**2
+    steps = f"sharpen={amount}:sigma={sigma}" if amount else f"blur={sigma}"
+    exact = sharpened(pixels, amount, sigma) if amount else blurred(pixels, sigma)
+    assert_within_one(cuimg.apply(steps, pixels), exact, pixels)
+
+
+@pytest.mark.parametrize("size", [(4500, 5), (5, 4500)])
+def test_a_wide_filter_leaves_no_seam_in_a_long_image(cuimg, rng, size):
+    pixels = noise(rng, *size, 4)
+    assert_within_one(cuimg.apply("sharpen:sigma=30", pixels), sharpened(pixels, 1, 30), pixels)
+
+
 @pytest.mark.parametrize("sigma", [1, 20])
 @pytest.mark.parametrize("channels", [1, 4])
 def test_blur_keeps_floats_unclamped(cuimg, rng, sigma, channels):
@@ -79,7 +95,9 @@ def test_flat_stays_flat(cuimg, steps, dtype, channels):
         assert (cuimg.apply(steps, pixels) == level).all()
 
 
-@pytest.mark.parametrize(("amount", "sigma"), [(1, 1), (0, 1), (0.4, 17), (100, 2)])
+@pytest.mark.parametrize(
+    ("amount", "sigma"), [(1, 1), (0, 1), (0.4, 17), (100, 2), (100, 20), (3, 90)]
+)
 @pytest.mark.parametrize(("dtype", "channels"), LAYOUTS)
 def test_sharpen(cuimg, rng, amount, sigma, dtype, channels):
     # Faint detail, or a large amount would only clamp.

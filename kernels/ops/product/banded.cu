@@ -20,7 +20,7 @@ struct alignas(16) Chunk {
 
 // Takes the chunk's place once that is used up.
 struct Results {
-    float rows[ROWS][SLOTS * THREADS];
+    double rows[ROWS][SLOTS * THREADS];
 };
 static_assert(sizeof(Results) <= sizeof(Chunk));
 
@@ -95,8 +95,13 @@ DEVICE_FN void store_results(const Results &results, const task &task, const Til
                 form.sharpening == 0
                     ? 0
                     : sample_as_float(view_row(&task.in, tile.y + row) + offset, i, form.out.type);
-            store_sum(&form, out, i, is_alpha, results.rows[row][i],
-                      results.rows[row][Px::HAS_ALPHA ? i | (CHANNELS - 1) : i], own);
+            double sum = results.rows[row][i],
+                   last = results.rows[row][Px::HAS_ALPHA ? i | (CHANNELS - 1) : i];
+            if (Px::HAS_ALPHA && divides_early(&form)) {
+                sum = divided_by_alpha(sum, last);
+                last = divided_by_alpha(last, last);
+            }
+            store_sum(&form, out, i, is_alpha, float(sum), float(last), own);
         }
     }
 }

@@ -44,8 +44,18 @@ SHARED_FN double band_scale(struct band_side side, int64_t output) {
     return side.is_scaled ? side.scales[output] : 1;
 }
 
-SHARED_FN float scaled_sum(double sum, double row_scale, double column_scale) {
-    return (float)(sum * row_scale * column_scale);
+SHARED_FN double scaled_sum(double sum, double row_scale, double column_scale) {
+    return sum * row_scale * column_scale;
+}
+
+/* Sharpening would amplify the rounding of a division by alpha in float. So it divides early, which
+ * leaves the sum of alpha at 1, or 0. */
+SHARED_FN bool divides_early(const struct product_form *form) {
+    return form->sharpening != 0 && (form->alpha & ALPHA_DIVIDES);
+}
+
+SHARED_FN double divided_by_alpha(double sum, double alpha_sum) {
+    return alpha_sum >= FLT_MIN ? sum / alpha_sum : 0;
 }
 
 /* The params are a struct product_form, and the tables start with a struct banded_tables. */

@@ -45,3 +45,14 @@ C_LINKAGE launcher launch_tensor_passes;
 /* Its blocks walk through all the input rows of their tiles. Past this shrink too few blocks would
  * share the horizontal pass, so that is to get a launch of its own. */
 enum { MAX_FUSED_SHRINK = 32 };
+
+/* The same for two channels or more, with the weighting by alpha. The params are an int that no
+ * band is longer than. */
+enum { MOST_SHORT_TAPS = 6 };
+C_LINKAGE launcher launch_resample_short_bands;
+
+/* Its tables are the offset of the horizontal pass's, the vertical pass's, and then those. */
+SHARED_FN struct band *short_bands(const void *tables, bool vertical) {
+    return (struct band *)((uint8_t *)tables +
+                           (vertical ? sizeof(size_t) : *(const size_t *)tables));
+}

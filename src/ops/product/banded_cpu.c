@@ -154,10 +154,18 @@ VECTORISED static void store_columns(const struct tile *tile, int x, int pixels,
         row_scales[lane] = band_scale(tile->left, tile->y + lane);
     for (int pixel = 0; pixel < pixels; pixel++) {
         const double scale = band_scale(tile->right, tile->x + x + pixel);
-        for (int i = pixel * channels; i < (pixel + 1) * channels; i++)
-            for (int lane = 0; lane < LANES; lane++)
-                results[i][lane] =
-                    scaled_sum(scratch->sums[x * channels + i][lane], row_scales[lane], scale);
+        const double *alpha = scratch->sums[(x + pixel + 1) * channels - 1];
+        for (int i = pixel * channels; i < (pixel + 1) * channels; i++) {
+            const double *sums = scratch->sums[x * channels + i];
+            if (divides_early(tile->form))
+                for (int lane = 0; lane < LANES; lane++)
+                    results[i][lane] =
+                        (float)divided_by_alpha(scaled_sum(sums[lane], row_scales[lane], scale),
+                                                scaled_sum(alpha[lane], row_scales[lane], scale));
+            else
+                for (int lane = 0; lane < LANES; lane++)
+                    results[i][lane] = (float)scaled_sum(sums[lane], row_scales[lane], scale);
+        }
     }
     for (int lane = 0; lane < tile->height; lane++) {
         for (int i = 0; i < pixels * channels; i++)

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "ops/product/banded.h"
 #include "ops/product/separable.h"
+#include "ops/product/wide_gaussian.h"
 
 enum {
     RADIUS_SIGMAS = 4,
@@ -17,14 +18,14 @@ static const double NODE_SPACING = 0.7;
  * square of a weight must not vanish in a float. */
 static const double LEAST_WEIGHT = 1e-15;
 
-static double gaussian(int64_t distance, double sigma) {
-    const double z = (double)distance / sigma;
+static double gaussian(double distance, double sigma) {
+    const double z = distance / sigma;
     return fmax(exp(-z * z / 2), LEAST_WEIGHT);
 }
 
 static void fill_gaussian(double *weights, int64_t radius, double sigma) {
     for (int64_t d = 0; d <= radius; d++)
-        weights[radius - d] = weights[radius + d] = gaussian(d, sigma);
+        weights[radius - d] = weights[radius + d] = gaussian((double)d, sigma);
 }
 
 static int64_t radius_of(double sigma) {
@@ -133,9 +134,80 @@ static bool plan_exact(struct plan *plan, double sigma, struct product_form form
     return ok;
 }
 
-/* Each tap of either pass can add half a unit in the last place, which sharpening amplifies. */
+/* In a cell of sigma / 4, interpolation errs by at most 4e-4 of a weight, and 1e-5 of all of them
+ * together. That falls with the fourth power of the size. Of the sizes that are accurate enough,
+ * this takes the one with the fewest taps. */
+static struct wide_gaussian choose_cells(double sigma, struct product_form form) {
+    const double amplified = form.alpha == ALPHA_UNWEIGHTED ? 1 : fmax(form.sharpening / 2, 1);
+    const int radius = (int)radius_of(sigma), largest = (int)(sigma / 4 / sqrt(sqrt(amplified)));
+    struct wide_gaussian best = {form, radius, 1, radius};
+    int fewest = INT32_MAX;
+    for (int cell = 1; cell <= largest; cell++) {
+        const int reach = (radius + 1) / cell - 1, cells = 2 * reach + 1;
+        const int taps = cells * NODES * NODES / cell + 2 * radius + 1 - cells * cell;
+        if (taps < fewest) {
+            fewest = taps;
+            best = (struct wide_gaussian){form, radius, cell, reach};
+        }
+    }
+    return best;
+}
+
+static void fill_cell_tables(const struct wide_gaussian *filter, struct wide_tables tables,
+                             double sigma) {
+    /* Chebyshev's, from 0 to 1. */
+    static const double shares[NODES] = {0.0380602337, 0.3086582838, 0.6913417162, 0.9619397663};
+    double nodes[NODES];
+    for (int p = 0; p < NODES; p++)
+        nodes[p] = shares[p] * filter->cell - 0.5;
+    for (int i = 0; i < filter->cell; i++) {
+        for (int p = 0; p < NODES; p++) {
+            double lagrange = 1;
+            for (int other = 0; other < NODES; other++)
+                lagrange *= other == p ? 1 : (i - nodes[other]) / (nodes[p] - nodes[other]);
+            *tables.basis++ = (float)lagrange;
+        }
+    }
+    for (int cell = -filter->reach; cell <= filter->reach; cell++)
+        for (int k = 0; k < NODES * NODES; k++)
+            *tables.couplings++ =
+                (float)gaussian(cell * filter->cell + nodes[k / NODES] - nodes[k % NODES], sigma);
+}
+
+static bool plan_wide_side(struct plan *plan, const struct wide_gaussian *filter, bool vertical,
+                           double sigma, cuimg_error *error) {
+    struct band_matrix exact = {0};
+    const int64_t length = vertical ? plan->out.height : plan->out.width;
+    const struct op *op = exact_matrix(&exact, length, sigma, error)
+                              ? plan_wide_pass(plan, filter, vertical, error)
+                              : NULL;
+    if (op) {
+        const struct wide_tables tables = find_wide_tables(filter, op->tables);
+        fill_cell_tables(filter, tables, sigma);
+        /* Those that no two pixels are far enough apart for stay zero. */
+        for (int64_t i = 0; i < exact.weight_count; i++)
+            tables.weights[filter->radius - exact.weight_count / 2 + i] = (float)exact.weights[i];
+        for (int64_t i = 0; i < length; i++)
+            tables.scales[i] = (float)exact.scales[i];
+    }
+    band_matrix_free(&exact);
+    return op != NULL;
+}
+
+static bool plan_wide(struct plan *plan, double sigma, struct product_form form,
+                      cuimg_error *error) {
+    const uint32_t counts_white = plan->counts_white;
+    const struct wide_gaussian filter = choose_cells(sigma, form);
+    const bool ok = plan_wide_side(plan, &filter, true, sigma, error) &&
+                    plan_wide_side(plan, &filter, false, sigma, error);
+    plan->counts_white = counts_white;
+    return ok;
+}
+
+/* Each tap of either pass can add half a unit in the last place, to colour and to alpha, which
+ * sharpening amplifies. */
 static bool float_keeps_sharpening_exact(int64_t radius, struct product_form form) {
-    const double taps = 2 * (2 * (double)radius + 1);
+    const double taps = (form.alpha == ALPHA_UNWEIGHTED ? 2 : 4) * (2 * (double)radius + 1);
     return form.sharpening * taps * form.out.white * FLT_EPSILON / 2 <= 1;
 }
 
@@ -145,6 +217,8 @@ bool plan_gaussian(struct plan *plan, double sigma, struct product_form form, cu
     if (radius > COARSE_RADIUS && form.out.type == SAMPLE_U8 && form.alpha == ALPHA_UNWEIGHTED &&
         form.sharpening == 0)
         return plan_coarse(plan, sigma, form, error);
+    if (radius > MAX_SEPARABLE_RADIUS && form.out.type == SAMPLE_U8)
+        return plan_wide(plan, sigma, form, error);
     if (radius > MAX_SEPARABLE_RADIUS || !float_keeps_sharpening_exact(radius, form))
         return plan_exact(plan, sigma, form, error);
     double weights[2 * MAX_SEPARABLE_RADIUS + 1];

@@ -78,15 +78,16 @@ SPECIALISED void narrow(void *restrict out, const float *restrict sums, int coun
 }
 
 VECTORISED_FMA static void finish_sums(const struct product_form *form, uint8_t *out,
-                                       const uint8_t *own, float *sums, int pixels) {
+                                       const uint8_t *own, enum sample_type own_type, float *sums,
+                                       int pixels) {
     const int channels = form->out.channels, count = pixels * channels;
     if ((form->alpha & ALPHA_DIVIDES) && channels == 2)
         divide_by_alpha(sums, pixels, 2);
     else if (form->alpha & ALPHA_DIVIDES)
         divide_by_alpha(sums, pixels, 4);
-    if (form->sharpening != 0 && form->out.type == SAMPLE_U8)
+    if (form->sharpening != 0 && own_type == SAMPLE_U8)
         sharpen_sums(form, own, sums, count, SAMPLE_U8);
-    else if (form->sharpening != 0 && form->out.type == SAMPLE_U16)
+    else if (form->sharpening != 0 && own_type == SAMPLE_U16)
         sharpen_sums(form, own, sums, count, SAMPLE_U16);
     else if (form->sharpening != 0)
         sharpen_sums(form, own, sums, count, SAMPLE_F32);
@@ -106,5 +107,11 @@ void store_sums(const struct product_form *form, const struct task *task, int64_
                 float *sums, int pixels) {
     const int64_t offset = x * pixel_bytes(form->out);
     finish_sums(form, view_row(&task->out, y) + offset,
-                form->sharpening != 0 ? view_row(&task->in, y) + offset : NULL, sums, pixels);
+                form->sharpening != 0 ? view_row(&task->in, y) + offset : NULL, form->out.type,
+                sums, pixels);
+}
+
+void store_sums_over(const struct product_form *form, uint8_t *out, const uint8_t *own,
+                     enum sample_type own_type, float *sums, int pixels) {
+    finish_sums(form, out, own, own_type, sums, pixels);
 }

@@ -31,3 +31,7 @@ void sum_taps(float *restrict sums, const float *const *taps, const float *weigh
  */
 void store_sums(const struct product_form *form, const struct task *task, int64_t x, int64_t y,
                 float *sums, int pixels);
+
+/* The same, where the samples to be sharpened are not the task's input. */
+void store_sums_over(const struct product_form *form, uint8_t *out, const uint8_t *own,
+                     enum sample_type own_type, float *sums, int pixels);

@@ -12,10 +12,10 @@ enum {
     LEAST_FIRST_SHRINK = 8,
     /* Tables of up to this size are made however thin the image is. */
     AFFORDABLE_TABLE_BYTES = 32 << 20,
-    /* The tensor cores' tables are several times larger, and so take longer to make and to upload
-     * than they save on a smaller image. Their size is about this for each sample along a side. */
-    LEAST_TENSOR_PIXELS = 1 << 20,
-    TENSOR_TABLE_BYTES = 128,
+    /* Smaller images come in many sizes, and gain more from sharing the launches of the plain
+     * passes, with their small tables, than from a faster kernel. */
+    LARGE_PIXELS = 1 << 20,
+    TENSOR_TABLE_BYTES = 128, /* roughly, for each sample along a side */
 };
 
 struct resizing {
@@ -77,14 +77,25 @@ static bool is_thin(const struct resizing *resizing, struct layout layout, size_
     return tables > fmax(AFFORDABLE_TABLE_BYTES, 2 * image_bytes(resizing, layout));
 }
 
+static bool is_large_on_gpu(const struct plan *plan, const struct resizing *resizing) {
+    const struct layout layout = plan->out.layout;
+    return plan->backend == BACKEND_GPU && !is_thin(resizing, layout, sizeof(int32_t)) &&
+           image_bytes(resizing, layout) >= (double)LARGE_PIXELS * layout.channels;
+}
+
 static bool suits_tensor_cores(const struct plan *plan, const struct resizing *resizing) {
     const struct sampling *across = &resizing->across, *down = &resizing->down;
-    const struct layout layout = plan->out.layout;
-    const int64_t sides = max64(across->inputs, across->outputs) * layout.channels +
+    const int64_t sides = max64(across->inputs, across->outputs) * plan->out.layout.channels +
                           max64(down->inputs, down->outputs);
-    const double bytes = image_bytes(resizing, layout);
-    return plan->backend == BACKEND_GPU && bytes >= (double)LEAST_TENSOR_PIXELS * layout.channels &&
-           (double)sides * TENSOR_TABLE_BYTES <= fmax(AFFORDABLE_TABLE_BYTES, 4 * bytes);
+    return is_large_on_gpu(plan, resizing) && fmax(across->step, down->step) > 1 &&
+           (double)sides * TENSOR_TABLE_BYTES <=
+               fmax(AFFORDABLE_TABLE_BYTES, 4 * image_bytes(resizing, plan->out.layout));
+}
+
+static bool suits_short_bands(const struct plan *plan, const struct resizing *resizing) {
+    return is_large_on_gpu(plan, resizing) && plan->out.layout.channels > 1 &&
+           !resizing->vertical_first && has_short_bands(&resizing->across) &&
+           has_short_bands(&resizing->down);
 }
 
 static bool plan_on_tensor_cores(struct plan *plan, const struct resizing *resizing,
@@ -104,8 +115,6 @@ static bool plan_fixed_passes(struct plan *plan, const struct resizing *resizing
                               cuimg_error *error) {
     const struct product_form form = {.out = plan->out.layout};
     const bool thin = is_thin(resizing, form.out, sizeof(int32_t));
-    if (!thin && suits_tensor_cores(plan, resizing))
-        return plan_on_tensor_cores(plan, resizing, error);
     bool ok = true;
     for (int pass = 0; ok && pass < 2; pass++) {
         const bool vertical = resizing->vertical_first == (pass == 0);
@@ -119,7 +128,11 @@ static bool plan_fixed_passes(struct plan *plan, const struct resizing *resizing
 
 static bool plan_fixed_point(struct plan *plan, const struct resizing *resizing,
                              cuimg_error *error) {
-    return plan_premultiply(plan, error) && plan_fixed_passes(plan, resizing, error) &&
+    if (suits_short_bands(plan, resizing))
+        return plan_short_bands(plan, &resizing->across, &resizing->down, error);
+    return plan_premultiply(plan, error) &&
+           (suits_tensor_cores(plan, resizing) ? plan_on_tensor_cores
+                                               : plan_fixed_passes)(plan, resizing, error) &&
            plan_unpremultiply(plan, error);
 }
 

@@ -87,19 +87,26 @@ static void multiply_columns(const struct op *op, const struct task *task, void 
     }
 }
 
-static const struct op_kind columns_op = {
-    .name = "sparse product", .input_rows = all_input_rows, .cpu = multiply_columns};
-static const struct op_kind factor_op = {.name = "sparse factor",
-                                         .gpu = ON_GPU(launch_sparse_factor)};
+static double side_cost(const struct op *op) {
+    return 2;
+}
+
+static double factor_cost(const struct op *op) {
+    return TAP_NS / 2 * ((const struct factor_shape *)op->params)->side;
+}
+
+static const struct op_kind columns_op = {.name = "sparse product",
+                                          .input_rows = all_input_rows,
+                                          .cpu = multiply_columns,
+                                          .cost = side_cost};
+static const struct op_kind factor_op = {
+    .name = "sparse factor", .gpu = ON_GPU(launch_sparse_factor), .cost = factor_cost};
 
 static bool add_op(struct plan *plan, const struct op_kind *kind, struct shape out,
                    struct bytes params, struct bytes tables, cuimg_error *error) {
-    struct op *op = plan_add(plan, kind, out, error);
-    if (!op || !op_add_params(op, params.size, error) || !op_add_tables(op, tables.size, error))
-        return false;
-    memcpy(op->params, params.data, params.size);
-    memcpy(op->tables, tables.data, tables.size);
-    return true;
+    struct op *op = plan_add_inner(plan, kind, out, error);
+    return op && op_copy_params(op, params.data, params.size, error) &&
+           op_copy_tables(op, tables.data, tables.size, error);
 }
 
 static bool plan_side_on_cpu(struct plan *plan, const struct sparse_matrix *matrix,
@@ -139,10 +146,5 @@ bool plan_sparse_product(struct plan *plan, const struct sparse_matrix *left,
                          const struct sparse_matrix *right, cuimg_error *error) {
     if (plan->backend == BACKEND_CPU)
         return plan_side_on_cpu(plan, left, error) && plan_side_on_cpu(plan, right, error);
-    /* The limit is on pictures, and the lines between factors can be longer than theirs. */
-    const uint64_t max_pixels = plan->max_pixels;
-    plan->max_pixels = UINT64_MAX;
-    const bool ok = plan_side_on_gpu(plan, left, error) && plan_side_on_gpu(plan, right, error);
-    plan->max_pixels = max_pixels;
-    return ok;
+    return plan_side_on_gpu(plan, left, error) && plan_side_on_gpu(plan, right, error);
 }
