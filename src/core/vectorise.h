@@ -7,7 +7,7 @@
  * program. Sanitizers are not yet running when the loader picks. */
 #define CLONES(...) __attribute__((target_clones(__VA_ARGS__, "default")))
 #ifdef __clang__
-#define NO_CLONES (1 || __has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#define NO_CLONES (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
 #elif defined(__SANITIZE_THREAD__)
 #define NO_CLONES 1
 #else

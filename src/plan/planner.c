@@ -26,13 +26,7 @@ static bool admit(struct plan *plan, const struct step *step, cuimg_error *error
     if (plan->labels && !step->kind->takes_labels && !only_moves_pixels(step))
         return fail(error, CUIMG_ERROR_USAGE,
                     "would mix or change the samples, which are class labels");
-    if (plan->out.layout.type != SAMPLE_F32 || step->kind->takes_float)
-        return true;
-    if (plan->stretched)
-        return plan_depth(plan, SAMPLE_U16, error);
-    return fail(error, CUIMG_ERROR_UNSUPPORTED,
-                "is defined on counts, and float samples have no fixed range; put normalize or "
-                "levels=LOW..HIGH just before it");
+    return step->kind->takes_float || plan_counts(plan, error);
 }
 
 static bool plan_step(struct plan *plan, const struct step *step, cuimg_error *error) {

@@ -26,6 +26,7 @@ const struct step_kind flatten_step = {
                 .type = PARAM_TEXT,
                 .preset = "ffffff",
                 .help = "the background's colour, in hexadecimal"}},
+    .takes_float = true,
     .examples = {"flatten", "flatten=1080f0"},
     .prepare = prepare_flatten,
     .plan = plan_step,

@@ -1,25 +1,8 @@
-#include "ops/neighbour/median.h"
-
-#include "kernels/ops/neighbour/median.h"
-#include "ops/neighbour/neighbourhood.h"
+#include "ops/neighbour/filters.h"
 #include "steps/step.h"
 
-static void median_cpu(const struct op *op, const struct task *task, void *scratch) {
-    (op->in.layout.type == SAMPLE_U8 ? median_8_bit : median_16_bit)(op, task, scratch);
-}
-
-static const struct op_kind median_op = {.name = "median",
-                                         .input_rows = rows_within_radius,
-                                         .cpu = median_cpu,
-                                         .gpu = ON_GPU(launch_median)};
-
-static bool plan_median(const struct step *step, struct plan *plan, cuimg_error *error) {
-    const int radius = step->args[0].choice + 1;
-    struct op *op = plan_neighbourhood(plan, &median_op, radius, error);
-    struct median_params *params = op ? op_add_params(op, sizeof *params, error) : NULL;
-    if (params)
-        params->radius = radius;
-    return params != NULL;
+static bool plan_step(const struct step *step, struct plan *plan, cuimg_error *error) {
+    return plan_median(plan, step->args[0].choice + 1, error);
 }
 
 static const char *const sides[] = {"3", "5", "7", NULL};
@@ -40,6 +23,7 @@ const struct step_kind median_step = {
                 .choices = only_border,
                 .preset = "replicate",
                 .help = "beyond the edge: repeat it"}},
+    .takes_float = true,
     .examples = {"median=3", "median=5", "median=7"},
-    .plan = plan_median,
+    .plan = plan_step,
 };

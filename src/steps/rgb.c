@@ -11,6 +11,7 @@ const struct step_kind rgb_step = {
     .definition =
         "Gray is repeated as red, green and blue, and an image with alpha is put on white, "
         "as flatten does. The depth is kept, and RGB stays as it is.",
+    .takes_float = true,
     .examples = {"rgb"},
     .plan = plan_rgb,
 };

@@ -7,8 +7,10 @@
 #include "core/number.h"
 #include "kernels/ops/histogram/histogram.h"
 #include "ops/neighbour/sauvola.h"
+#include "ops/point/depth.h"
 #include "ops/point/flatten.h"
 #include "ops/point/gray.h"
+#include "ops/point/pixel_map.h"
 #include "ops/point/ramp.h"
 #include "steps/step.h"
 #include "steps/syntax.h"
@@ -81,14 +83,25 @@ static bool plan_fixed_level(const struct threshold *threshold, struct plan *pla
     return plan_fixed_threshold(plan, level, error);
 }
 
+static bool plan_float_level(const struct threshold *threshold, struct plan *plan,
+                             cuimg_error *error) {
+    const float level[MAP_VALUES] = {
+        (float)(threshold->number / (threshold->method == BY_PERCENT ? 100 : 1))};
+    return plan_pixel_map(plan, MAP_threshold, 1, level, error) &&
+           plan_depth(plan, SAMPLE_U8, error);
+}
+
 static bool plan_split(const struct step *step, struct plan *plan, cuimg_error *error) {
     const struct threshold *threshold = step->prepared;
     const bool fixed = threshold->method == BY_COUNT || threshold->method == BY_PERCENT;
-    const bool fused = fixed && plan->backend == BACKEND_GPU;
+    if (!fixed && !plan_counts(plan, error))
+        return false;
+    const bool floats = plan->out.layout.type == SAMPLE_F32;
+    const bool fused = fixed && !floats && plan->backend == BACKEND_GPU;
     if (!fused && !(plan_flatten_on_white(plan, false, error) && plan_gray(plan, error)))
         return false;
     if (fixed)
-        return plan_fixed_level(threshold, plan, error);
+        return (floats ? plan_float_level : plan_fixed_level)(threshold, plan, error);
     if (threshold->method == BY_OTSU)
         return plan_otsu_threshold(plan, error);
     return plan_sauvola(plan, (int)step->args[ARG_WINDOW].number, step->args[ARG_K].number, error);
@@ -111,7 +124,8 @@ const struct step_kind threshold_step = {
         "and N% is a share of white. otsu takes the level with the most variance between the two "
         "classes, the lowest where several tie, and so 0 for a flat image. sauvola gives each "
         "pixel its own threshold, m (1 + k (s / R - 1)): m and s are the mean and the standard "
-        "deviation of the square window around it, mirrored at the edges, and R is half of white.",
+        "deviation of the square window around it, mirrored at the edges, and R is half of white. "
+        "Both methods are defined on counts, so floats need normalize or levels just before them.",
     .params = {[ARG_VALUE] = {.placeholder = "N|N%|otsu|sauvola",
                               .type = PARAM_TEXT,
                               .required = true,
@@ -131,6 +145,7 @@ const struct step_kind threshold_step = {
                           .preset = "0.2",
                           .help =
                               "how far sauvola's threshold lies below the mean of a flat area"}},
+    .takes_float = true,
     .examples = {"threshold=50%", "threshold=9", "threshold=otsu", "threshold=sauvola",
                  "threshold=sauvola:window=301:k=0.05"},
     .prepare = prepare_threshold,

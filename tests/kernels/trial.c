@@ -23,6 +23,12 @@ static void run_on_cpu(struct trial *trial, const struct plan *plan, struct pool
     rows_close(result);
 }
 
+/* Listed here, since the table of steps is what is being tested. */
+static bool is_defined_on_counts(const struct chain *chain) {
+    return strstr(chain->text, "otsu") || strstr(chain->text, "sauvola") ||
+           strstr(chain->text, "clahe");
+}
+
 bool trial_begin(struct trial *trial, const struct chain *chain, struct shape in,
                  enum pattern pattern, struct pool *pool) {
     *trial = (struct trial){.chain = chain, .pattern = pattern, .in.shape = in, .route = "CPU"};
@@ -31,8 +37,15 @@ bool trial_begin(struct trial *trial, const struct chain *chain, struct shape in
     const bool accepted = plan_for(&plan, chain, in, BACKEND_CPU, &error);
     trial_require(trial, plan_for(&trial->plan, chain, in, BACKEND_GPU, &error) == accepted,
                   "only one back end accepts the image");
-    if (!accepted)
+    if (!accepted) {
+        /* Only an image's size, or its floats, are a reason. */
+        const struct shape plain = {in.width, in.height, make_layout(1, SAMPLE_U8)};
+        const bool wants_counts = in.layout.type == SAMPLE_F32 && is_defined_on_counts(chain);
+        trial_require(
+            trial, wants_counts || !plan_for(&plan, chain, plain, BACKEND_CPU, &(cuimg_error){0}),
+            error.message);
         return false;
+    }
     trial_require(trial, same_shape(plan.out, trial->plan.out), "the results differ in shape");
     run_on_cpu(trial, &plan, pool);
     plan_free(&plan);

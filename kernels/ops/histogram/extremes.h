@@ -21,3 +21,5 @@ SHARED_FN void conclude_extremes(struct extremes *extremes, struct layout layout
         extremes->ramp =
             normalising_ramp(~extremes->smallest_inverted, extremes->largest, layout.white);
 }
+
+C_LINKAGE launcher launch_extremes_survey;

@@ -71,3 +71,6 @@ SHARED_FN void find_ends(struct bin_span span, uint64_t count, uint32_t billiont
     find_rank(span, left_out, low);
     find_rank(span, count - 1 - left_out, high);
 }
+
+/* The params are the share to leave out at each end: a uint32_t of billionths. */
+C_LINKAGE launcher launch_percentile_survey;

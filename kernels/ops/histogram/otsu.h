@@ -81,3 +81,5 @@ SHARED_FN struct split best_split(struct bin_span span, struct tally all) {
     }
     return best;
 }
+
+C_LINKAGE launcher launch_otsu_survey;

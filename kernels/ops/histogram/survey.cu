@@ -1,9 +1,9 @@
-#include "kernels/ops/histogram/survey.h"
 
 #include "kernels/common/layouts.cuh"
 #include "kernels/common/packet.cuh"
 #include "kernels/ops/histogram/extremes.h"
 #include "kernels/ops/histogram/otsu.h"
+#include "kernels/ops/histogram/ranks.h"
 
 namespace {
 
@@ -32,10 +32,10 @@ Partition partition(const launch &launch) {
     return {{launch.in.channels, each}, ceil_div(packets, each)};
 }
 
-template <typename P, int Count, typename Visit>
+template <typename P, bool SkipsHidden, int Count, typename Visit>
 DEVICE_FN void visit_packet(const Packet<typename P::Sample, Count> &packet, int inside,
                             Visit visit) {
-    constexpr bool CAN_HIDE = P::HAS_ALPHA && std::is_integral_v<typename P::Sample>;
+    constexpr bool CAN_HIDE = P::HAS_ALPHA && SkipsHidden;
 #pragma unroll
     for (int i = 0; i < Count; i += P::CHANNELS)
         if (i < inside && (!CAN_HIDE || packet.get(i + P::CHANNELS - 1) != 0))
@@ -45,7 +45,7 @@ DEVICE_FN void visit_packet(const Packet<typename P::Sample, Count> &packet, int
 }
 
 // Shows `visit` this thread's share of the samples that count in a part.
-template <typename P, typename Visit>
+template <typename P, bool SkipsHidden = true, typename Visit>
 DEVICE_FN void visit_part(const view &in, Parts parts, int64_t part, Visit visit) {
     constexpr int COUNT = PACKET_BYTES / sizeof(typename P::Sample);
     const int64_t length = in.width * parts.channels, per_row = ceil_div(length, COUNT);
@@ -56,9 +56,9 @@ DEVICE_FN void visit_part(const view &in, Parts parts, int64_t part, Visit visit
         Packet<typename P::Sample, COUNT> packet;
         packet.load(view_row(&in, y), x * COUNT, length);
         if ((x + 1) * COUNT <= length)
-            visit_packet<P>(packet, COUNT, visit);
+            visit_packet<P, SkipsHidden>(packet, COUNT, visit);
         else
-            visit_packet<P>(packet, static_cast<int>(length - x * COUNT), visit);
+            visit_packet<P, SkipsHidden>(packet, static_cast<int>(length - x * COUNT), visit);
         x += packets_on;
         y += rows_on + (x >= per_row);
         x -= x >= per_row ? per_row : 0;
@@ -76,15 +76,16 @@ template <typename P>
 __global__ void __launch_bounds__(THREADS) extremes_kernel(Batch batch, Parts parts) {
     const task task = batch.my_task();
     uint32_t largest = 0, smallest = UINT32_MAX;
-    visit_part<P>(task.in, parts, batch.tile_x(), [&](auto sample) {
-        uint32_t key;
-        if constexpr (std::is_integral_v<decltype(sample)>)
-            key = sample;
-        else
-            key = magnitude_bits(sample);
-        largest = key > largest ? key : largest;
-        smallest = key < smallest ? key : smallest;
-    });
+    visit_part<P, std::is_integral_v<typename P::Sample>>(
+        task.in, parts, batch.tile_x(), [&](auto sample) {
+            uint32_t key;
+            if constexpr (std::is_integral_v<decltype(sample)>)
+                key = sample;
+            else
+                key = magnitude_bits(sample);
+            largest = key > largest ? key : largest;
+            smallest = key < smallest ? key : smallest;
+        });
     auto *state = static_cast<extremes *>(task.state);
     raise_to_warp_maximum(&state->largest, largest);
     raise_to_warp_maximum(&state->smallest_inverted, ~smallest);
@@ -182,6 +183,44 @@ __global__ void __launch_bounds__(THREADS) otsu_kernel(Batch batch, sample_type 
         *static_cast<ramp *>(state) = thresholding_ramp(splits[0].level);
 }
 
+template <typename Count>
+struct RankBins {
+    Count bins[ENDS * DIGITS];
+};
+
+template <typename P>
+__global__ void __launch_bounds__(THREADS) count_digits_kernel(Batch batch, Parts parts) {
+    const task task = batch.my_task();
+    auto *state = static_cast<ranks *>(task.state);
+    auto &bins = block_shared<RankBins<uint32_t>>().bins;
+    for (int i = threadIdx.x; i < ENDS * DIGITS; i += THREADS)
+        bins[i] = 0;
+    block_barrier();
+    const rank_prefixes prefixes = state->prefixes;
+    visit_part<P>(task.in, parts, batch.tile_x(), [&](float sample) {
+        if (const int bin = rank_bin(prefixes, sample); bin >= 0)
+            atomicAdd(&bins[bin], 1U);
+    });
+    block_barrier();
+    for (int i = threadIdx.x; i < ENDS * DIGITS; i += THREADS)
+        if (bins[i] > 0)
+            atomicAdd(reinterpret_cast<unsigned long long *>(&state->bins[i]),
+                      static_cast<unsigned long long>(bins[i]));
+}
+
+__global__ void __launch_bounds__(THREADS) conclude_round_kernel(Batch batch) {
+    const task task = batch.my_task();
+    auto *state = static_cast<ranks *>(task.state);
+    auto &bins = block_shared<RankBins<uint64_t>>().bins;
+    for (int i = threadIdx.x; i < ENDS * DIGITS; i += THREADS) {
+        bins[i] = state->bins[i];
+        state->bins[i] = 0;
+    }
+    block_barrier();
+    if (threadIdx.x == 0)
+        conclude_round(state, bins, *static_cast<const uint32_t *>(task.tables));
+}
+
 // Counts, and then has one block for each image run `conclude`.
 template <typename... Args>
 launch_status launch_histogram(const launch &launch, const char *name,
@@ -219,4 +258,20 @@ launch_status launch_percentile_survey(const launch *launch) {
 
 launch_status launch_otsu_survey(const launch *launch) {
     return launch_histogram(*launch, "otsu", otsu_kernel, launch->in.type);
+}
+
+launch_status launch_ranks_survey(const launch *launch) {
+    const Partition cut = partition(*launch);
+    launch_status status = {};
+    for (int round = 0; round < RANK_ROUNDS && !status.error; round++) {
+        status = with_channels<float, AS_GRAY>(launch->in.channels, [&](auto pixel) {
+            return launch_tiles("count_digits", count_digits_kernel<decltype(pixel)>, *launch,
+                                {{cut.count, 1}, dim3(THREADS), sizeof(RankBins<uint32_t>)},
+                                cut.parts);
+        });
+        if (!status.error)
+            status = launch_tiles("conclude_round", conclude_round_kernel, *launch,
+                                  {{1, 1}, dim3(THREADS), sizeof(RankBins<uint64_t>)});
+    }
+    return status;
 }

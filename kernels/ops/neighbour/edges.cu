@@ -1,13 +1,10 @@
 #include "kernels/ops/neighbour/edges.h"
 
-#include "kernels/common/rounding.h"
 #include "kernels/ops/neighbour/neighbourhood.cuh"
-#include "kernels/ops/neighbour/sobel.h"
 
 namespace {
 
-using Tile = Neighbourhood<FloatCell, 1, 1>;
-
+template <typename Tile>
 DEVICE_FN void walk_down(const Tile &tile) {
     constexpr int STRIDE = 16;
     const auto row_at = [&](int line) {
@@ -21,7 +18,9 @@ DEVICE_FN void walk_down(const Tile &tile) {
 #pragma unroll
         for (int i = 0; i < STRIDE; i++) {
             const sobel_row below = row_at(first + i + 2);
-            samples[i] = round_to_sample(sobel_magnitude(above, middle, below), white);
+            const float magnitude = sobel_magnitude(above, middle, below, Tile::OF_FLOATS);
+            samples[i] =
+                Tile::OF_FLOATS ? __float_as_uint(magnitude) : round_to_sample(magnitude, white);
             above = middle;
             middle = below;
         }
@@ -29,14 +28,22 @@ DEVICE_FN void walk_down(const Tile &tile) {
     }
 }
 
+template <typename Tile>
 __global__ void __launch_bounds__(TILE_COLUMNS) edges(Batch batch, layout pixels, border border) {
     const Tile tile(batch, {pixels, 1, border});
     tile.filter([&] { walk_down(tile); });
 }
 
+template <typename Cell>
+launch_status launch_for(const launch &launch) {
+    using Tile = Neighbourhood<Cell, 1, 1>;
+    return Tile::launch_over("edges", edges<Tile>, launch, launch.in,
+                             *static_cast<const border *>(launch.params));
+}
+
 } // namespace
 
 launch_status launch_edges(const launch *launch) {
-    const border border = static_cast<const edges_params *>(launch->params)->border;
-    return Tile::launch_over("edges", edges, *launch, launch->in, border);
+    return launch->in.type == SAMPLE_F32 ? launch_for<FloatWordCell>(*launch)
+                                         : launch_for<FloatCell>(*launch);
 }

@@ -5,33 +5,51 @@
 
 namespace {
 
-using lanes = PairCell::Value;
-
-DEVICE_FN lanes lesser(lanes a, lanes b) {
+DEVICE_FN uint32_t lesser(uint32_t a, uint32_t b) {
     return __vminu2(a, b);
 }
 
-DEVICE_FN lanes greater(lanes a, lanes b) {
+DEVICE_FN uint32_t greater(uint32_t a, uint32_t b) {
     return __vmaxu2(a, b);
 }
 
-#define NETWORK_FN DEVICE_FN
+struct OrderedCell : WordCell {
+    using Value = int32_t;
+
+    template <typename Samples>
+    static DEVICE_FN Value of(const Samples (&layers)[LAYERS], int i) {
+        return ordered_bits(static_cast<int32_t>(layers[0].words[i]));
+    }
+};
+
+DEVICE_FN int32_t lesser(int32_t a, int32_t b) {
+    return min(a, b);
+}
+
+DEVICE_FN int32_t greater(int32_t a, int32_t b) {
+    return max(a, b);
+}
+
+#define NETWORK_FN                                                                                 \
+    template <typename lanes>                                                                      \
+    DEVICE_FN
 #define NETWORK_LOOP _Pragma("unroll")
 #include "kernels/ops/neighbour/median_network.h"
 
-template <int Radius>
-using Tile = Neighbourhood<PairCell, Radius, Radius>;
+template <typename Cell, int Radius>
+using Tile = Neighbourhood<Cell, Radius, Radius>;
 
-template <int Radius>
-DEVICE_FN void load_sorted(const Tile<Radius> &tile, int line, lanes *row) {
+template <typename Cell, int Radius>
+DEVICE_FN void load_sorted(const Tile<Cell, Radius> &tile, int line, typename Cell::Value *row) {
 #pragma unroll
     for (int dx = -Radius; dx <= Radius; dx++)
         row[Radius + dx] = tile.at(line, dx);
     sort_row(row, 2 * Radius + 1);
 }
 
-template <int Radius>
-DEVICE_FN void walk_down(const Tile<Radius> &tile) {
+template <typename Cell, int Radius>
+DEVICE_FN void walk_down(const Tile<Cell, Radius> &tile) {
+    using lanes = typename Cell::Value;
     // Within a stride, the compiler also finds the merges that one pair shares with the next.
     constexpr int STRIDE = 8;
     constexpr int SIDE = 2 * Radius + 1, KEPT = SIDE - 1;
@@ -48,37 +66,38 @@ DEVICE_FN void walk_down(const Tile<Radius> &tile) {
             if (i % 2 == 1)
                 two_medians(&sorted[(i - 1) * SIDE], SIDE, &medians[i - 1], &medians[i]);
         }
-        tile.put(first, medians);
 #pragma unroll
-        for (lanes &pair : medians)
-            pair >>= 16;
-        tile.put(first + TILE_LINES, medians);
+        for (int layer = 0; layer < Cell::LAYERS; layer++) {
+            uint32_t samples[STRIDE];
+#pragma unroll
+            for (int i = 0; i < STRIDE; i++)
+                samples[i] = Tile<Cell, Radius>::OF_FLOATS ? ordered_bits(medians[i])
+                                                           : medians[i] >> 16 * layer;
+            tile.put(first + layer * TILE_LINES, samples);
+        }
 #pragma unroll
         for (int i = 0; i < KEPT * SIDE; i++)
             sorted[i] = sorted[STRIDE * SIDE + i];
     }
 }
 
-template <int Radius>
+template <typename Cell, int Radius>
 __global__ void __launch_bounds__(TILE_COLUMNS) median(Batch batch, layout pixels) {
-    const Tile<Radius> tile(batch, {pixels, Radius, BORDER_REPLICATE});
+    const Tile<Cell, Radius> tile(batch, {pixels, Radius, BORDER_REPLICATE});
     tile.filter([&] { walk_down(tile); });
 }
 
-template <int Radius>
+template <typename Cell, int Radius = MAX_MEDIAN_SIDE / 2>
 launch_status launch_radius(const launch &launch) {
-    return Tile<Radius>::launch_over("median", median<Radius>, launch, launch.in);
+    if constexpr (Radius > 1)
+        if (*static_cast<const int *>(launch.params) < Radius)
+            return launch_radius<Cell, Radius - 1>(launch);
+    return Tile<Cell, Radius>::launch_over("median", median<Cell, Radius>, launch, launch.in);
 }
 
 } // namespace
 
 launch_status launch_median(const launch *launch) {
-    switch (static_cast<const median_params *>(launch->params)->radius) {
-    case 1:
-        return launch_radius<1>(*launch);
-    case 2:
-        return launch_radius<2>(*launch);
-    default:
-        return launch_radius<3>(*launch);
-    }
+    return launch->in.type == SAMPLE_F32 ? launch_radius<OrderedCell>(*launch)
+                                         : launch_radius<PairCell>(*launch);
 }

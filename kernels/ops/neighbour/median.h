@@ -1,10 +1,7 @@
 /* The median of each sample's square window. */
 #pragma once
 
-#include "kernels/common/launch.h"
+#include "kernels/ops/point/depth.h"
 
-struct median_params {
-    int radius; /* 1, 2 or 3 */
-};
-
+/* The params are the radius, an int from 1 to 3. Floats are compared by their ordered_bits. */
 C_LINKAGE launcher launch_median;

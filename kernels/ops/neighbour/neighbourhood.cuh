@@ -2,7 +2,7 @@
 //
 // A block loads a tile and its border into shared memory, each thread walks down one column of it,
 // and the block stores the results. Columns are samples, not pixels, and the layout is known only
-// at run time, so one kernel serves all eight layouts.
+// at run time, so one kernel serves all eight integer layouts, and another those of floats.
 #pragma once
 
 #include "kernels/common/border.h"
@@ -43,10 +43,25 @@ struct PairCell {
     }
 };
 
+// The cells of float images, whose samples come and go as their bits.
+struct WordCell {
+    static constexpr int LAYERS = 1;
+};
+
+struct FloatWordCell : WordCell {
+    using Value = float;
+
+    template <typename Samples>
+    static DEVICE_FN Value of(const Samples (&layers)[LAYERS], int i) {
+        return __uint_as_float(layers[0].words[i]);
+    }
+};
+
 template <typename Cell, int MaxRadiusX, int RadiusY>
 class Neighbourhood {
   public:
     using Value = typename Cell::Value;
+    static constexpr bool OF_FLOATS = std::is_base_of_v<WordCell, Cell>;
 
     template <typename... Params, typename... Args>
     static launch_status launch_over(const char *name, void (*kernel)(Batch, Params...),
@@ -73,14 +88,14 @@ class Neighbourhood {
             return;
         find_rows();
         block_barrier();
-        is_narrow() ? load<uint8_t>() : load<uint16_t>();
+        with_sample([&](auto sample) { load<decltype(sample)>(); });
         block_barrier();
         if (around.border == BORDER_SKIP)
             clear_lines_outside();
         if (column() < columns)
             walk();
         block_barrier();
-        is_narrow() ? store<uint8_t>() : store<uint16_t>();
+        with_sample([&](auto sample) { store<decltype(sample)>(); });
     }
 
     // The cell `dx` pixels to the right of the thread's column. Line RadiusY is the tile's row 0.
@@ -91,7 +106,7 @@ class Neighbourhood {
     // Takes the results of Count rows, each cut to the width of a sample.
     template <int Count>
     DEVICE_FN void put(int first_row, const uint32_t (&samples)[Count]) const {
-        is_narrow() ? put_as<uint8_t>(first_row, samples) : put_as<uint16_t>(first_row, samples);
+        with_sample([&](auto sample) { put_as<decltype(sample)>(first_row, samples); });
     }
 
     // As put, but a column of alpha gets its input back.
@@ -101,7 +116,8 @@ class Neighbourhood {
         if (has_alpha(around.pixels.channels) && (column() & last) == last) {
 #pragma unroll
             for (int i = 0; i < Count; i++)
-                samples[i] = static_cast<uint32_t>(at(first_row + i + RadiusY, 0));
+                samples[i] = OF_FLOATS ? __float_as_uint(at(first_row + i + RadiusY, 0))
+                                       : static_cast<uint32_t>(at(first_row + i + RadiusY, 0));
         }
         put(first_row, samples);
     }
@@ -151,8 +167,12 @@ class Neighbourhood {
         return static_cast<int>(threadIdx.x % TILE_COLUMNS);
     }
 
-    DEVICE_FN bool is_narrow() const {
-        return around.pixels.type == SAMPLE_U8;
+    template <typename Use>
+    DEVICE_FN void with_sample(Use use) const {
+        if constexpr (OF_FLOATS)
+            use(uint32_t());
+        else
+            around.pixels.type == SAMPLE_U8 ? use(uint8_t()) : use(uint16_t());
     }
 
     // How many packets at the start of each row of the tile can be moved whole.

@@ -1,10 +1,11 @@
 /* Between integer samples and floats, whose white is 1. */
 #pragma once
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
-#include "kernels/common/view.h"
+#include "kernels/common/launch.h"
 
 SHARED_FN uint32_t bits_of_float(float value) {
     uint32_t bits;
@@ -16,6 +17,11 @@ SHARED_FN float float_of_bits(uint32_t bits) {
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;
+}
+
+/* Makes the bits of floats compare as the floats do. It is its own inverse. */
+SHARED_FN int32_t ordered_bits(int32_t bits) {
+    return bits ^ (bits >> 31 & INT32_MAX);
 }
 
 SHARED_FN float sample_to_float(uint32_t sample, uint32_t white) {
@@ -31,3 +37,6 @@ SHARED_FN uint32_t float_to_sample(float x, enum sample_type type) {
     const float inside = float_of_bits((uint32_t)(positive < one ? positive : one));
     return bits_of_float(fmaf(inside, (float)full_white(type), 0x1p23F)) & full_white(type);
 }
+
+C_LINKAGE launcher launch_to_float;
+C_LINKAGE launcher launch_from_float;

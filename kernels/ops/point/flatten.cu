@@ -1,6 +1,5 @@
 #include "kernels/ops/point/flatten.h"
 
-#include "kernels/ops/point/composite.h"
 #include "kernels/ops/point/pointwise.cuh"
 
 namespace {

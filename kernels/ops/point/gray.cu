@@ -1,5 +1,3 @@
-#include "kernels/ops/point/gray.h"
-
 #include "kernels/ops/point/luma.h"
 #include "kernels/ops/point/pointwise.cuh"
 

@@ -2,7 +2,7 @@
  * threshold are all such ramps; a threshold's range is one count long. */
 #pragma once
 
-#include "kernels/common/view.h"
+#include "kernels/common/launch.h"
 
 /* round((x - low) white / range) is half of one more than floor((x - low) slope), where the slope
  * is 2 white / range. Its fraction has 32 bits and is rounded up, so the product errs by under
@@ -47,3 +47,12 @@ SHARED_FN uint32_t apply_byte_ramp(uint32_t x, struct ramp ramp) {
         (ramp.slope_whole << KEPT_BITS) + (ramp.slope_fraction >> (32 - KEPT_BITS)) + 1;
     return (counts_above_low(x, ramp) * slope + (1U << KEPT_BITS)) >> (KEPT_BITS + 1);
 }
+
+/* Their ramps are the params, and the start of the state. Within one sample type they keep alpha.
+ */
+C_LINKAGE launcher launch_fixed_ramp;
+C_LINKAGE launcher launch_surveyed_ramp;
+/* From white down to black. It keeps alpha. */
+C_LINKAGE launcher launch_invert;
+/* flatten on white, gray and a threshold in one pass. The params are the level, a uint32_t. */
+C_LINKAGE launcher launch_threshold;

@@ -38,3 +38,5 @@ SHARED_FN float spectrum_gain(uint32_t largest_bits) {
 SHARED_FN uint32_t spectrum_sample(float x, float gain) {
     return float_to_sample(log_magnitude(x) * gain, SAMPLE_U8);
 }
+
+C_LINKAGE launcher launch_spectrum;

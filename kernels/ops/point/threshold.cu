@@ -1,8 +1,7 @@
-#include "kernels/ops/point/threshold.h"
-
-#include "kernels/ops/point/composite.h"
+#include "kernels/ops/point/flatten.h"
 #include "kernels/ops/point/luma.h"
 #include "kernels/ops/point/pointwise.cuh"
+#include "kernels/ops/point/ramp.h"
 
 namespace {
 

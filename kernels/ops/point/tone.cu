@@ -1,5 +1,4 @@
-#include "kernels/ops/point/tone.h"
-
+// The maps from each sample to a new one.
 #include "kernels/ops/histogram/extremes.h"
 #include "kernels/ops/point/pointwise.cuh"
 

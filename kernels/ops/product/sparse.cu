@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(RUN_THREADS) factor_kernel(Batch batch, factor
         const int32_t target = arrays.targets[place + result];
 #pragma unroll
         for (int row = 0; row < ROWS; row++)
-            if (target != NO_PLACE && row < rows)
+            if (target != NO_INDEX && row < rows)
                 reinterpret_cast<float *>(
                     view_row(&task.out, y + row))[target * Channels + channel] =
                     sum_to_float(sums[result][row]);

@@ -1,26 +1,27 @@
-/* One factor of a sparse product: square blocks, each of which makes a few places of a line from a
- * few of the line before. Every result is one chain of fmaf over its block's sources, in order. */
+/* One factor of a sparse product: butterflies, each of which makes a few places of a line from a
+ * few of the line before. Every result is one chain of fmaf over its butterfly's sources, in order.
+ */
 #pragma once
 
 #include "kernels/common/launch.h"
 #include "kernels/ops/product/product_form.h"
 
 /* In place of a target, for a result that is not wanted. */
-enum { NO_PLACE = -1 };
+enum { NO_INDEX = -1 };
 
 struct factor_shape {
-    int32_t blocks;
+    int32_t butterflies;
     int32_t side; /* even, since results are made two at a time */
 };
 
 /* A factor's tables. */
 struct factor_arrays {
-    int32_t *sources, *targets; /* [blocks][side] */
-    float *weights;             /* [blocks][side / 2][side][2]: by pair, source and result */
+    int32_t *sources, *targets; /* [butterflies][side] */
+    float *weights;             /* [butterflies][side / 2][side][2]: by pair, source and result */
 };
 
 SHARED_FN int64_t factor_places(struct factor_shape shape) {
-    return (int64_t)shape.blocks * shape.side;
+    return (int64_t)shape.butterflies * shape.side;
 }
 
 SHARED_FN size_t factor_size(struct factor_shape shape) {

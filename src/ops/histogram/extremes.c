@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "core/vectorise.h"
-#include "kernels/ops/histogram/survey.h"
 #include "ops/histogram/survey.h"
 
 /* A macro, since the vectors are only as narrow as the type of the running maxima. A hidden

@@ -3,7 +3,6 @@
 #include "core/vectorise.h"
 #include "kernels/common/samples.h"
 #include "kernels/ops/histogram/otsu.h"
-#include "kernels/ops/histogram/survey.h"
 #include "ops/histogram/survey.h"
 
 /* Raising one count again and again waits for memory each time. So neighbours in an 8-bit image go

@@ -3,9 +3,6 @@
 #include <tgmath.h>
 
 #include "core/vectorise.h"
-#include "kernels/common/rounding.h"
-#include "kernels/common/samples.h"
-#include "kernels/ops/neighbour/convolve.h"
 #include "ops/neighbour/neighbourhood.h"
 
 _Static_assert((int)MAX_KERNEL_RADIUS <= (int)MAX_RADIUS, "the skeleton holds every kernel");
@@ -120,23 +117,55 @@ SPECIALISED void store_run(const float values[RUN], uint8_t *restrict out, int64
 DEFINE_CONVOLVE(float)
 DEFINE_CONVOLVE(double)
 
+/* One row at a time, since a zero weight would not cancel an infinite sample. */
+VECTORISED_FMA REGISTER_TILED static void convolve_floats(const struct op *op,
+                                                          const struct stretch *stretch) {
+    const struct convolution *kernel = op->params;
+    for (int64_t first = 0; first < (int64_t)stretch->pixels * op->in.layout.channels;
+         first += RUN) {
+        double sums[RUN] = {0}, corrections[RUN];
+        for (const struct tap *tap = stretch->context; tap->line != NO_LINE; tap++) {
+            if (tap->doubles[0] == 0)
+                continue;
+            const float *samples = (const float *)stretch->in[tap->line] + tap->offset + first;
+            for (int i = 0; i < RUN; i++)
+                sums[i] = fma(tap->doubles[0], (double)samples[i], sums[i]);
+        }
+        if (kernel->border == BORDER_SKIP && find_corrections(op, stretch, 0, first, corrections))
+            for (int i = 0; i < RUN; i++)
+                sums[i] *= corrections[i];
+        for (int i = 0; i < RUN; i++)
+            ((float *)stretch->out[0])[first + i] =
+                sum_to_float((float)fma(sums[i], kernel->factor, kernel->offset));
+    }
+}
+
 static void convolve_cpu(const struct op *op, const struct task *task, void *scratch) {
     const struct convolution *kernel = op->params;
+    const bool floats = op->in.layout.type == SAMPLE_F32;
     struct tap taps[LONGEST_LIST];
     list_taps(kernel, op->in.layout.channels, taps);
     const struct neighbourhood neighbourhood = {
         .radius_x = kernel->radius_x,
         .border = kernel->border,
-        .rows_at_once = ROWS,
+        .rows_at_once = floats ? 1 : ROWS,
         .as_float = true,
-        .keeps_alpha = true,
-        .filter = kernel->in_double ? convolve_double : convolve_float,
+        .keeps_alpha = !kernel->filters_alpha,
+        .filter = floats              ? convolve_floats
+                  : kernel->in_double ? convolve_double
+                                      : convolve_float,
         .context = taps,
     };
     filter_neighbourhoods(&neighbourhood, op, task, scratch);
 }
 
+static double convolve_cost(const struct op *op) {
+    return TAP_NS / 2 * op_row_taps(op) *
+           (2 * ((const struct convolution *)op->params)->radius_x + 1);
+}
+
 const struct op_kind convolve_op = {.name = "convolve",
                                     .input_rows = rows_within_radius,
                                     .cpu = convolve_cpu,
-                                    .gpu = ON_GPU(launch_convolve)};
+                                    .gpu = ON_GPU(launch_convolve),
+                                    .cost = convolve_cost};

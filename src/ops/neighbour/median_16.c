@@ -1,8 +1,5 @@
-#include "ops/neighbour/median.h"
+#include <stdint.h>
 
 typedef uint16_t lanes;
+#define MEDIAN_NAME(name) name##_16_bit
 #include "ops/neighbour/median_loop.h"
-
-void median_16_bit(const struct op *op, const struct task *task, void *scratch) {
-    median_of_lanes(op, task, scratch);
-}

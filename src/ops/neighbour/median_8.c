@@ -1,8 +1,5 @@
-#include "ops/neighbour/median.h"
+#include <stdint.h>
 
 typedef uint8_t lanes;
+#define MEDIAN_NAME(name) name##_8_bit
 #include "ops/neighbour/median_loop.h"
-
-void median_8_bit(const struct op *op, const struct task *task, void *scratch) {
-    median_of_lanes(op, task, scratch);
-}

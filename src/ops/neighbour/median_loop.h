@@ -1,5 +1,5 @@
-/* The CPU's median, for the integer type that the including file calls `lanes`. The compiler puts
- * as many of them side by side as a vector holds. */
+/* The CPU's median, for the integer type that the including file calls `lanes`, with the names that
+ * it makes by MEDIAN_NAME(). The compiler puts as many of them side by side as a vector holds. */
 #pragma once
 
 #include "core/vectorise.h"
@@ -15,12 +15,25 @@ SPECIALISED lanes greater(lanes a, lanes b) {
 
 #define NETWORK_FN SPECIALISED
 #define NETWORK_LOOP _Pragma("GCC unroll 64")
+#include "kernels/ops/neighbour/median.h"
 #include "kernels/ops/neighbour/median_network.h"
+#include "ops/neighbour/median.h"
+
+/* From a sample to what is compared, and back. */
+SPECIALISED lanes reordered(lanes value) {
+    return sizeof value == sizeof(float) ? (lanes)ordered_bits(value) : value;
+}
+
+SPECIALISED void store_medians(const lanes *rows, int side, lanes *upper, lanes *lower) {
+    two_medians(rows, side, upper, lower);
+    *upper = reordered(*upper);
+    *lower = reordered(*lower);
+}
 
 SPECIALISED void load_sorted(lanes *row, const lanes *centre, int64_t channels, int side) {
     NETWORK_LOOP
     for (int i = 0; i < side; i++)
-        row[i] = centre[(i - side / 2) * channels];
+        row[i] = reordered(centre[(i - side / 2) * channels]);
     sort_row(row, side);
 }
 
@@ -33,7 +46,7 @@ SPECIALISED void small_medians(struct stretch stretch, lanes *restrict upper, la
         NETWORK_LOOP
         for (ptrdiff_t i = 0; i < LINES; i++)
             load_sorted(&rows[i * SIDE], (const lanes *)stretch.in[i] + x, channels, SIDE);
-        two_medians(rows, SIDE, &upper[x], &lower[x]);
+        store_medians(rows, SIDE, &upper[x], &lower[x]);
     }
 }
 
@@ -63,19 +76,21 @@ SPECIALISED void select_blocks(struct stretch stretch, lanes *restrict upper, la
                 const lanes *sorted = (const lanes *)stretch.in[i / side] + first * side;
                 rows[i] = sorted[i % side * STRETCH_BLOCK + x];
             }
-            two_medians(rows, side, &upper[first + x], &lower[first + x]);
+            store_medians(rows, side, &upper[first + x], &lower[first + x]);
         }
     }
 }
 
-VECTORISED static void sort_line(const struct op *op, const void *row, void *to, int blocks) {
+VECTORISED static void MEDIAN_NAME(sort_line)(const struct op *op, const void *row, void *to,
+                                              int blocks) {
     if (op->radius == 2)
         sort_blocks(row, to, blocks, op->in.layout.channels, 5);
     else
         sort_blocks(row, to, blocks, op->in.layout.channels, 7);
 }
 
-VECTORISED static void find_medians(const struct op *op, const struct stretch *stretch) {
+VECTORISED static void MEDIAN_NAME(find_medians)(const struct op *op,
+                                                 const struct stretch *stretch) {
     if (op->radius == 1)
         small_medians(*stretch, stretch->out[0], stretch->out[1], op->in.layout.channels);
     else if (op->radius == 2)
@@ -84,12 +99,13 @@ VECTORISED static void find_medians(const struct op *op, const struct stretch *s
         select_blocks(*stretch, stretch->out[0], stretch->out[1], 7);
 }
 
-static void median_of_lanes(const struct op *op, const struct task *task, void *scratch) {
+void MEDIAN_NAME(median)(const struct op *op, const struct task *task, void *scratch) {
     const struct neighbourhood neighbourhood = {.radius_x = (int)op->radius,
                                                 .border = BORDER_REPLICATE,
                                                 .rows_at_once = 2,
-                                                .filter = find_medians,
-                                                .digest = op->radius > 1 ? sort_line : NULL,
+                                                .filter = MEDIAN_NAME(find_medians),
+                                                .digest =
+                                                    op->radius > 1 ? MEDIAN_NAME(sort_line) : NULL,
                                                 .growth = 2 * (int)op->radius + 1};
     filter_neighbourhoods(&neighbourhood, op, task, scratch);
 }

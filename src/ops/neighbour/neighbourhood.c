@@ -6,6 +6,7 @@
 
 #include "core/memory.h"
 #include "core/vectorise.h"
+#include "ops/point/alpha.h"
 
 enum {
     /* Holds the ring, a line more for a digest to read, and the spare rows. */
@@ -40,25 +41,9 @@ VECTORISED static void convert_to_float(float *restrict to, const void *from, in
             to[i] = ((const uint16_t *)from)[i];
 }
 
-/* Pixels with alpha take 2, 4 or 8 bytes, so one mask serves every word of a row. */
-VECTORISED static void copy_alpha(uint8_t *restrict to, const uint8_t *from, int64_t size,
+VECTORISED static void copy_alpha(uint8_t *restrict to, const uint8_t *from, int pixels,
                                   struct layout layout) {
-    uint8_t is_alpha[sizeof(uint64_t)];
-    const int last = pixel_bytes(layout) - 1;
-    for (int i = 0; i < (int)sizeof is_alpha; i++)
-        is_alpha[i] = (i & last) > last - sample_bytes(layout.type) ? UINT8_MAX : 0;
-    uint64_t mask, colour, alpha;
-    memcpy(&mask, is_alpha, sizeof mask);
-    int64_t i = 0;
-    for (; i + (int64_t)sizeof mask <= size; i += sizeof mask) {
-        memcpy(&colour, to + i, sizeof mask);
-        memcpy(&alpha, from + i, sizeof mask);
-        colour = (colour & ~mask) | (alpha & mask);
-        memcpy(to + i, &colour, sizeof mask);
-    }
-    for (; i < size; i++)
-        if (is_alpha[i & last])
-            to[i] = from[i];
+    restore_alpha(layout, to, from, (int64_t)pixels * layout.channels);
 }
 
 static int blocks_of(const struct strip *strip, int pixels) {
@@ -96,7 +81,7 @@ static void load_line(const struct strip *strip, uint8_t *line, int64_t y) {
     uint8_t *to = line + (first - x) * strip->loaded_bytes;
     if (source < 0)
         memset(to, 0, (size_t)((end - first) * strip->loaded_bytes));
-    else if (strip->neighbourhood->as_float)
+    else if (strip->neighbourhood->as_float && layout.type != SAMPLE_F32)
         convert_to_float((float *)to, view_row(in, source) + first * strip->stored_bytes,
                          (end - first) * layout.channels, layout.type);
     else
@@ -145,7 +130,7 @@ static void filter_stretch(struct strip *strip, int64_t y, int skipped, int pixe
         if (!exact)
             memcpy(out, strip->spare[i], (size_t)size);
         if (neighbourhood->keeps_alpha && has_alpha(layout.channels))
-            copy_alpha(out, view_row(&task->in, y + i) + start, size, layout);
+            copy_alpha(out, view_row(&task->in, y + i) + start, pixels, layout);
     }
 }
 

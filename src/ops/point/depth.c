@@ -1,7 +1,6 @@
 #include "ops/point/depth.h"
 
 #include "kernels/ops/point/depth.h"
-#include "kernels/ops/point/tone.h"
 #include "ops/point/pointwise.h"
 #include "ops/point/ramp.h"
 
@@ -45,4 +44,14 @@ bool plan_depth(struct plan *plan, enum sample_type type, cuimg_error *error) {
         return plan_rescaling_ramp(plan, out, error);
     return plan_pointwise(plan, type == SAMPLE_F32 ? &to_float_op : &from_float_op, out, NULL, 0,
                           error);
+}
+
+bool plan_counts(struct plan *plan, cuimg_error *error) {
+    if (plan->out.layout.type != SAMPLE_F32)
+        return true;
+    if (plan->stretched)
+        return plan_depth(plan, SAMPLE_U16, error);
+    return fail(error, CUIMG_ERROR_UNSUPPORTED,
+                "is defined on counts, and float samples have no fixed range; put normalize or "
+                "levels=LOW..HIGH just before it");
 }

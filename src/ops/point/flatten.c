@@ -1,7 +1,7 @@
 #include "ops/point/flatten.h"
 
-#include "kernels/ops/point/flatten.h"
 #include "ops/geometry/shuffle.h"
+#include "ops/point/pixel_map.h"
 #include "ops/point/pointwise.h"
 
 SPECIALISED void flatten_pixels(enum sample_type type, int in, int out, struct background under,
@@ -69,6 +69,11 @@ bool plan_flatten(struct plan *plan, const uint8_t rgb[RGB_CHANNELS], bool as_rg
     out.channels = as_rgb ? RGB_CHANNELS : colour_channels(out.channels);
     if (out.channels == plan->out.layout.channels)
         return true;
+    if (out.type == SAMPLE_F32) {
+        const float white = UINT8_MAX, values[] = {(float)rgb[0] / white, (float)rgb[1] / white,
+                                                   (float)rgb[2] / white};
+        return plan_pixel_map(plan, MAP_flatten, out.channels, values, error);
+    }
     struct background under;
     for (int c = 0; c < RGB_CHANNELS; c++)
         under.rgb[c] = rgb[c] * (full_white(out.type) / UINT8_MAX);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/ops/point/composite.h"
+#include "kernels/ops/point/flatten.h"
 #include "ops/plan.h"
 
 /* Puts an image with alpha on a colour, which is 8-bit whatever the image's depth. With `as_rgb`,

@@ -1,8 +1,7 @@
 #include "ops/point/gray.h"
 
-#include "kernels/ops/point/gray.h"
 #include "kernels/ops/point/luma.h"
-#include "ops/point/gray_avx2.h"
+#include "ops/point/pixel_map.h"
 #include "ops/point/pointwise.h"
 
 SPECIALISED void gray_row(const uint8_t *restrict in, uint8_t *restrict out, int64_t width,
@@ -44,5 +43,7 @@ bool plan_gray(struct plan *plan, cuimg_error *error) {
     if (colour_channels(out.layout.channels) == 1)
         return true;
     out.layout.channels -= 2;
+    if (out.layout.type == SAMPLE_F32)
+        return plan_pixel_map(plan, MAP_gray, out.layout.channels, NULL, error);
     return plan_add(plan, &gray_op, out, error);
 }

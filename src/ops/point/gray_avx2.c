@@ -1,4 +1,4 @@
-#include "ops/point/gray_avx2.h"
+#include "ops/point/gray.h"
 
 #ifdef __x86_64__
 

@@ -1,19 +1,12 @@
 #include "ops/point/pointwise.h"
 
-#include <string.h>
-
 #include "core/memory.h"
 
 struct op *plan_pointwise(struct plan *plan, const struct op_kind *kind, struct layout out,
                           const void *params, size_t params_size, cuimg_error *error) {
     struct op *op =
         plan_add(plan, kind, (struct shape){plan->out.width, plan->out.height, out}, error);
-    if (!op || params_size == 0)
-        return op;
-    if (!op_add_params(op, params_size, error))
-        return NULL;
-    memcpy(op->params, params, params_size);
-    return op;
+    return op && (params_size == 0 || op_copy_params(op, params, params_size, error)) ? op : NULL;
 }
 
 /* A vector that is stored across two cache lines takes twice as long. */

@@ -4,6 +4,7 @@
 
 #include "core/vectorise.h"
 #include "kernels/ops/point/premultiply.h"
+#include "ops/point/pixel_map.h"
 
 /* As one little-endian word, since shifts vectorise better than shuffles do. */
 SPECIALISED uint32_t load_pixel(const uint8_t *from, int channels) {
@@ -64,12 +65,19 @@ static const struct op_kind premultiply_op = {
 static const struct op_kind unpremultiply_op = {
     .name = "unpremultiply", .cpu = unpremultiply, .gpu = ON_GPU(launch_unpremultiply)};
 
+static bool plan_conversion(struct plan *plan, const struct op_kind *kind, enum pixel_map map,
+                            cuimg_error *error) {
+    const struct layout layout = plan->out.layout;
+    if (!has_alpha(layout.channels))
+        return true;
+    return layout.type == SAMPLE_F32 ? plan_pixel_map(plan, map, layout.channels, NULL, error)
+                                     : plan_add(plan, kind, plan->out, error) != NULL;
+}
+
 bool plan_premultiply(struct plan *plan, cuimg_error *error) {
-    return !has_alpha(plan->out.layout.channels) ||
-           plan_add(plan, &premultiply_op, plan->out, error);
+    return plan_conversion(plan, &premultiply_op, MAP_premultiply, error);
 }
 
 bool plan_unpremultiply(struct plan *plan, cuimg_error *error) {
-    return !has_alpha(plan->out.layout.channels) ||
-           plan_add(plan, &unpremultiply_op, plan->out, error);
+    return plan_conversion(plan, &unpremultiply_op, MAP_unpremultiply, error);
 }

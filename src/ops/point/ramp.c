@@ -2,8 +2,6 @@
 
 #include "kernels/ops/histogram/extremes.h"
 #include "kernels/ops/histogram/histogram.h"
-#include "kernels/ops/point/threshold.h"
-#include "kernels/ops/point/tone.h"
 #include "ops/histogram/survey.h"
 #include "ops/point/pointwise.h"
 

@@ -86,18 +86,17 @@ static void blocks_cpu(const struct op *op, const struct task *task, void *scrat
 static const struct op_kind blocks_op = {.name = "block product",
                                          .input_rows = whole_blocks,
                                          .cpu = blocks_cpu,
-                                         .gpu = ON_GPU(launch_blocks)};
+                                         .gpu = ON_GPU(launch_blocks),
+                                         .cost = cost_by_rows};
 
 bool plan_block_product(struct plan *plan, const struct block_matrices *whole,
                         const struct block_matrices *partial, cuimg_error *error) {
     struct shape out = plan->out;
     out.layout = make_layout(out.layout.channels, SAMPLE_F32);
     struct op *op = plan_add(plan, &blocks_op, out, error);
-    if (!op || !op_add_params(op, sizeof *whole, error) ||
-        !op_add_tables(op, sizeof *partial, error))
+    if (!op || !op_copy_params(op, whole, sizeof *whole, error) ||
+        !op_copy_tables(op, partial, sizeof *partial, error))
         return false;
-    memcpy(op->params, whole, sizeof *whole);
-    memcpy(op->tables, partial, sizeof *partial);
     op->scratch_size = sizeof(struct scratch);
     return true;
 }

@@ -142,12 +142,21 @@ static void dense_cpu(const struct op *op, const struct task *task, void *scratc
     }
 }
 
+static double dense_cost(const struct op *op) {
+    const bool left = *(const enum dense_side *)op->params == DENSE_LEFT;
+    return TAP_NS / 2 * (double)(left ? op->in.height : op->in.width);
+}
+
 static const struct op_kind dense_ops[] = {
     [DENSE_LEFT] = {.name = "left product",
                     .input_rows = all_input_rows,
                     .cpu = dense_cpu,
-                    .gpu = ON_GPU(launch_dense)},
-    [DENSE_RIGHT] = {.name = "right product", .cpu = dense_cpu, .gpu = ON_GPU(launch_dense)},
+                    .gpu = ON_GPU(launch_dense),
+                    .cost = dense_cost},
+    [DENSE_RIGHT] = {.name = "right product",
+                     .cpu = dense_cpu,
+                     .gpu = ON_GPU(launch_dense),
+                     .cost = dense_cost},
 };
 
 static bool plan_side(struct plan *plan, enum dense_side side, const struct dense_matrix *matrix,
@@ -161,10 +170,9 @@ static bool plan_side(struct plan *plan, enum dense_side side, const struct dens
         out.width = matrix->columns;
     const int64_t pitch = dense_pitch(matrix->columns);
     struct op *op = plan_add(plan, &dense_ops[side], out, error);
-    if (!op || !op_add_params(op, sizeof side, error) ||
+    if (!op || !op_copy_params(op, &side, sizeof side, error) ||
         !op_add_tables(op, (size_t)(matrix->rows * pitch) * sizeof(float), error))
         return false;
-    memcpy(op->params, &side, sizeof side);
     for (int64_t row = 0; row < matrix->rows; row++)
         memcpy((float *)op->tables + row * pitch, matrix->values + row * matrix->columns,
                (size_t)matrix->columns * sizeof(float));

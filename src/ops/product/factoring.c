@@ -20,18 +20,18 @@ bool add_factor(const struct factoring *factoring, struct factor_shape shape, in
     return true;
 }
 
-void connect_terminals(const struct factoring *factoring, int64_t block, struct terminal source,
-                       struct terminal result, double weight) {
+void set_weight(const struct factoring *factoring, int64_t butterfly, struct leg source,
+                struct leg result, double weight) {
     const struct sparse_matrix *matrix = factoring->matrix;
     const bool transposed = factoring->transposed;
     const struct sparse_factor *factor =
         &matrix->outline.factors[transposed ? 0 : matrix->outline.count - 1];
     const struct factor_arrays arrays =
         find_factor_arrays(matrix->tables.data + factor->offset, factor->shape);
-    const struct terminal from = transposed ? result : source, to = transposed ? source : result;
-    const int64_t side = factor->shape.side, first = block * side;
-    arrays.sources[first + from.number] = from.place == NO_PLACE ? 0 : from.place;
+    const struct leg from = transposed ? result : source, to = transposed ? source : result;
+    const int64_t side = factor->shape.side, first = butterfly * side;
+    arrays.sources[first + from.number] = from.place == NO_INDEX ? 0 : from.place;
     arrays.targets[first + to.number] = to.place;
     arrays.weights[(first + to.number / 2 * 2) * side + 2 * from.number + to.number % 2] =
-        from.place == NO_PLACE ? 0 : (float)weight;
+        from.place == NO_INDEX ? 0 : (float)weight;
 }

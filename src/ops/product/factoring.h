@@ -9,18 +9,18 @@ struct factoring {
     cuimg_error *error;
 };
 
-/* Appends a factor from a line of `in_length` to one of `out_length`. Its blocks must then be
+/* Appends a factor from a line of `in_length` to one of `out_length`. Its butterflies must then be
  * filled in, and between them name each place of both lines once. */
 bool add_factor(const struct factoring *factoring, struct factor_shape shape, int64_t in_length,
                 int64_t out_length);
 
-/* One of a block's sources or results: its number there, and its place in the line. A source at
- * NO_PLACE is zero. */
-struct terminal {
+/* One of a butterfly's sources or results: its number there, and its place in the line. A source at
+ * NO_INDEX is zero. */
+struct leg {
     int64_t number;
     int32_t place;
 };
 
-/* In the latest factor. Every source of a block is to be connected to every result. */
-void connect_terminals(const struct factoring *factoring, int64_t block, struct terminal source,
-                       struct terminal result, double weight);
+/* In the latest factor. Every source of a butterfly is to be connected to every result. */
+void set_weight(const struct factoring *factoring, int64_t butterfly, struct leg source,
+                struct leg result, double weight);

@@ -9,24 +9,24 @@
 enum { MAX_FOURIER_COUNT = 1 << 14 };
 
 /* Where one complex number lies in a line of floats, and what it is multiplied by on its way. A
- * part at NO_PLACE is zero as a source, and unwanted as a target. */
-struct port {
+ * part at NO_INDEX is zero as a source, and unwanted as a target. */
+struct fft_index {
     int32_t real, imaginary;
     double complex factor;
 };
 
 struct line {
-    struct port *ports;
+    struct fft_index *indices;
     int64_t length; /* in floats */
 };
 
 /* The usual place of number i, with the factor 1. */
-struct port plain_port(int64_t i);
+struct fft_index plain_index(int64_t i);
 
-/* exp(-2 pi i k / n) */
-double complex turn(int64_t k, int64_t n);
+/* The twiddle factor, exp(-2 pi i k / n). */
+double complex twiddle(int64_t k, int64_t n);
 
-/* Appends the factors that make number k of `out` the sum over j < count of in[j] turn(j k, count).
- * The ports must name each place of their line once. */
+/* Appends the factors that make number k of `out` the sum over j < count of in[j] twiddle(j k,
+ * count). The indices must name each place of their line once. */
 bool add_fourier_factors(const struct factoring *factoring, int64_t count, struct line in,
                          struct line out);

@@ -42,10 +42,11 @@ VECTORISED_FMA REGISTER_TILED static void apply_factor(lanes *restrict to, lanes
                                                        struct factor_shape shape) {
     const struct factor_arrays arrays = find_factor_arrays(tables, shape);
     const float *weights = arrays.weights;
-    for (int64_t block = 0; block < factor_places(shape); block += shape.side) {
-        for (int64_t place = block; place < block + shape.side; place += 2) {
+    for (int64_t butterfly = 0; butterfly < factor_places(shape); butterfly += shape.side) {
+        for (int64_t place = butterfly; place < butterfly + shape.side; place += 2) {
             lanes first = {0}, second = {0};
-            for (int64_t source = block; source < block + shape.side; source++, weights += 2) {
+            for (int64_t source = butterfly; source < butterfly + shape.side;
+                 source++, weights += 2) {
                 const float *samples = from[arrays.sources[source]];
                 for (int i = 0; i < LANES; i++) {
                     first[i] = fmaf(weights[0], samples[i], first[i]);
@@ -68,9 +69,9 @@ VECTORISED static void settle_sums(float *sums, int64_t count) {
 static void multiply_columns(const struct op *op, const struct task *task, void *scratch) {
     const struct sparse_outline *outline = op->params;
     const int channels = op->in.layout.channels, most_pixels = LANES / channels;
-    /* What goes to NO_PLACE lands just before a line. */
-    lanes *lines[2] = {(lanes *)scratch - NO_PLACE,
-                       (lanes *)((uint8_t *)scratch + op->scratch_size / 2) - NO_PLACE};
+    /* What goes to NO_INDEX lands just before a line. */
+    lanes *lines[2] = {(lanes *)scratch - NO_INDEX,
+                       (lanes *)((uint8_t *)scratch + op->scratch_size / 2) - NO_INDEX};
     for (int64_t x = task->out.rows.first; x < task->out.rows.end; x += most_pixels) {
         const int pixels = (int)min64(most_pixels, task->out.rows.end - x);
         load_columns(lines[0], &task->in, x * channels, pixels * channels, op->in.layout);
@@ -121,7 +122,7 @@ static bool plan_side_on_cpu(struct plan *plan, const struct sparse_matrix *matr
     for (int i = 0; i < outline->count; i++)
         longest = max64(longest, outline->factors[i].length);
     struct op *op = &plan->ops[plan->count - 1];
-    op->scratch_size = 2 * (size_t)(longest - NO_PLACE) * sizeof(lanes);
+    op->scratch_size = 2 * (size_t)(longest - NO_INDEX) * sizeof(lanes);
     op->efficient_rows = LANES / in.layout.channels;
     return true;
 }

@@ -1,12 +1,14 @@
 /* Walks down a strip of columns, narrow enough for its sums to stay in the nearest cache. Each row
  * is summed down the columns, then across them, and then divided. */
-#include "ops/neighbour/smooth_cpu.h"
 
 #include <string.h>
 
 #include "core/memory.h"
 #include "core/vectorise.h"
 #include "kernels/ops/neighbour/smooth.h"
+#include "ops/neighbour/filters.h"
+#include "ops/point/gray.h"
+#include "ops/point/premultiply.h"
 
 enum {
     STRIP_SAMPLES = 1536,
@@ -241,11 +243,7 @@ VECTORISED static void smooth_strip(const struct strip *strip, struct scratch *s
         bytes ? smooth_opaque(strip, 1, scratch) : smooth_opaque(strip, 2, scratch);
 }
 
-size_t smooth_scratch_size(void) {
-    return sizeof(struct scratch);
-}
-
-void smooth_cpu(const struct op *op, const struct task *task, void *scratch) {
+static void smooth_cpu(const struct op *op, const struct task *task, void *scratch) {
     const struct smooth_params *params = op->params;
     struct strip strip = {.task = task, .border = params->border, .layout = op->in.layout};
     const int64_t most_pixels = STRIP_SAMPLES / op->in.layout.channels;
@@ -254,4 +252,46 @@ void smooth_cpu(const struct op *op, const struct task *task, void *scratch) {
         place_strip(&strip, x, min64(most_pixels, op->in.width - x));
         smooth_strip(&strip, scratch);
     }
+}
+
+static const struct op_kind smooth_op = {.name = "smooth",
+                                         .input_rows = rows_within_radius,
+                                         .cpu = smooth_cpu,
+                                         .gpu = ON_GPU(launch_smooth)};
+
+/* Saves the GPU a trip through its memory. On the CPU the gray rows are still in the cache. */
+static const struct op_kind gray_smooth_op = {
+    .name = "gray,smooth", .input_rows = rows_within_radius, .gpu = ON_GPU(launch_smooth)};
+
+static bool plan_smooth_floats(struct plan *plan, enum border border, cuimg_error *error) {
+    double weights[SMOOTH_SIDE * SMOOTH_SIDE];
+    for (int i = 0; i < SMOOTH_SIDE * SMOOTH_SIDE; i++)
+        weights[i] =
+            smooth_tap_weight((struct smooth_weights)SMOOTH_WEIGHTS,
+                              i % SMOOTH_SIDE - SMOOTH_RADIUS, i / SMOOTH_SIDE - SMOOTH_RADIUS);
+    struct prepared_kernel *kernel =
+        prepare_kernel(weights, SMOOTH_SIDE, SMOOTH_SIDE, 0, border, error);
+    const bool ok = kernel && plan_premultiply(plan, error) &&
+                    plan_convolution(plan, kernel, 0, true, error) &&
+                    plan_unpremultiply(plan, error);
+    free(kernel);
+    return ok;
+}
+
+bool plan_smooth(struct plan *plan, enum border border, cuimg_error *error) {
+    if (plan->out.layout.type == SAMPLE_F32)
+        return plan_smooth_floats(plan, border, error);
+    const struct shape out = plan->out;
+    const bool fused =
+        plan->backend == BACKEND_GPU && out.layout.channels == 1 && plan_take_back(plan, &gray_op);
+    struct op *op = plan_add(plan, fused ? &gray_smooth_op : &smooth_op, out, error);
+    struct smooth_params *params = op ? op_add_params(op, sizeof *params, error) : NULL;
+    if (!params)
+        return false;
+    params->border = border;
+    if (fused)
+        op->step = gray_smooth_op.name;
+    op->radius = SMOOTH_RADIUS;
+    op->scratch_size = sizeof(struct scratch);
+    return true;
 }
