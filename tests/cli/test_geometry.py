@@ -43,6 +43,26 @@ def test_crop(cuimg, rng, dtype, channels):
         np.testing.assert_array_equal(cuimg.apply(f"crop={size}", pixels), expected, strict=True)
 
 
+def test_a_square_crop_is_torchvisions(cuimg, rng):
+    pixels = noise(rng, 12, 10, 1)
+    assert np.array_equal(cuimg.apply("crop=9", pixels), pixels[0:9, 2:11])
+    assert np.array_equal(cuimg.apply("crop=11", pixels), np.pad(pixels[:, :11], [(0, 1), (0, 0)]))
+    assert np.array_equal(cuimg.apply("crop=15", pixels), np.pad(pixels, [(2, 3), (1, 2)]))
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "crop=random:area=0.5",
+        "crop=random:area=1..2",
+        "crop=random:aspect=2..1",
+        "crop=5:area=0..1",
+    ],
+)
+def test_a_random_crop_refuses_other_ranges(cuimg, steps):
+    assert steps.split(":")[1].split("=")[0] in cuimg.error(steps, "in.npy", "out.npy", status=2)
+
+
 def test_crop_passes_over_bands(cuimg, rng):
     pixels = noise(rng, 1000, 2000, 1)
     result = cuimg.apply("invert,crop=900x600+3+1300", pixels, "--threads", "1")

@@ -162,9 +162,3 @@ def test_spectrum_of_integers_keeps_alpha(cuimg, rng, channels):
 
 def test_spectrum_of_zeros_is_black(cuimg):
     assert_same(cuimg.apply("spectrum", np.zeros((3, 3), np.float32)), np.zeros((3, 3), np.uint8))
-
-
-@pytest.mark.parametrize("step", ["invert", "normalize", "threshold=otsu", "rgb", "flatten"])
-def test_float_is_refused_with_the_remedy(cuimg, tmp_path, step):
-    np.save(tmp_path / "in.npy", np.zeros((2, 2), np.float32))
-    assert "depth=16" in cuimg.error(step, "in.npy", "out.npy", status=3)

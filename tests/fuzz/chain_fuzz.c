@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     memcpy(text, data + SHAPE_BYTES, size - SHAPE_BYTES);
     /* Matrix files are to come from the samples, and not from anywhere on the machine. */
-    if (strstr(text, "=/") || strstr(text, "\\/") || strstr(text, ".."))
+    if (strstr(text, "=/") || strstr(text, "\\/") || strstr(text, "../"))
         return 0;
 
     cuimg_error error = {0};

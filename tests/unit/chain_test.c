@@ -25,6 +25,8 @@ static void each_mistake_is_named(void **state) {
         {"grey", "did you mean 'gray'"},
         {"smooth:bordr=skip", "did you mean 'border'"},
         {"smooth:border=mirorr", "did you mean 'mirror'"},
+        {"resize=9x9:fit=contain", "did you mean 'inside'"},
+        {"resize=9x9:zzzz=1", "it takes filter|fit|enlarge"},
         {"smooth=mirror", "smooth:border="},
         {"smooth:border=skip:border=skip", "given twice"},
         {"gray=1", "takes no value"},
