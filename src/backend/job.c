@@ -1,21 +1,29 @@
 #include "backend/job.h"
 
+#include <inttypes.h>
+
 #include "backend/cpu/rows.h"
 #include "backend/cuda/gpu.h"
+#include "backend/parts.h"
+#include "formats/admission.h"
+#include "plan/tiles.h"
 
-static bool open_decoder(struct job *job, struct input *input) {
+static bool open_decoder(struct job *job, uint64_t page) {
     const struct destination *destination = job->destination;
     struct read_options options = job->recipe->read;
     options.keep_indices = destination->sink &&
                            (!destination->format || destination->format->keeps_palette) &&
                            chain_only_moves_pixels(job->recipe->chain);
     options.warnings = &job->warnings;
+    options.page = page;
+    /* Where the format is not known yet, check_destination() has the last word. */
+    options.pages |= destination->sink && !options.first_frame &&
+                     (!destination->format || destination->format->holds_pages);
     options.claim = job->claim;
     options.claim_context = job->claim_context;
-    job->warnings.count = 0;
     struct span span;
     span_begin(&span, job->recipe->timing, "decode");
-    const bool ok = decoder_open(&job->decoder, input, &options, job->pool, &job->error);
+    const bool ok = decoder_open(&job->decoder, job->input, &options, job->pool, &job->error);
     span_end(&span);
     return ok;
 }
@@ -74,30 +82,103 @@ static bool plan_result(struct job *job, enum backend backend) {
     return true;
 }
 
+bool job_splits_pages(const struct job *job) {
+    return job->recipe->read.pages && job->decoder.format->has_pages;
+}
+
+bool job_has_parts(const struct job *job) {
+    return job_splits_pages(job) || chain_tiling(job->recipe->chain);
+}
+
+bool job_has_more_pages(const struct job *job) {
+    return job->decoder.next_page != 0 &&
+           (job->recipe->read.pages || !job->recipe->read.first_frame);
+}
+
 static bool check_destination(struct job *job) {
     const struct shape shape = job->plan->out;
+    struct destination *destination = job->destination;
+    const bool one_file_holds_pages =
+        job->format && job->format->holds_pages && !job_has_parts(job);
+    if (!one_file_holds_pages && !check_pages(&job->decoder, &job->recipe->read, &job->error))
+        return false;
+    if (job_has_parts(job) && !destination->open_part)
+        return check_one_result(job->recipe->chain, &job->error) &&
+               fail(&job->error, CUIMG_ERROR_USAGE,
+                    "a file for each page needs a directory to go in");
     if (!job->format)
-        return job->destination->place(job->destination, shape, &job->pixels, &job->error);
+        return destination->place(destination, shape, &job->pixels, &job->error);
+    if (job_has_parts(job))
+        return job->format->check(part_shape(job), &job->write, &job->error);
+    job->write.pages = &job->written_pages;
+    job->write.more_pages = job_has_more_pages(job);
     return job->format->check(shape, &job->write, &job->error) &&
            metadata_follow(&job->decoder.metadata, &job->edit, job->format, &job->write,
                            &job->warnings, &job->error);
 }
 
-bool job_open(struct job *job, struct input *input, enum backend backend) {
-    if (!open_decoder(job, input))
-        return false;
-    if (plan_result(job, backend) && check_destination(job))
+static void close_page(struct job *job) {
+    decoder_close(&job->decoder);
+    put_plan_back(job);
+}
+
+static bool open_page(struct job *job, uint64_t page, enum backend backend) {
+    if (open_decoder(job, page) && plan_result(job, backend) && check_destination(job))
         return true;
     job_close(job);
     return false;
 }
 
+bool job_open(struct job *job, struct input *input, enum backend backend) {
+    job->input = input;
+    job->page = 0;
+    job->written_pages = (struct written_pages){0};
+    job->warnings.count = 0;
+    return open_page(job, 0, backend);
+}
+
+/* Calls `work` with each page open in turn, and leaves the last so. */
+static bool for_each_page(struct job *job, bool (*work)(struct job *job, void *context),
+                          void *context) {
+    for (bool ok = work(job, context);; ok = work(job, context)) {
+        if (ok && !job_has_more_pages(job))
+            return true;
+        const uint64_t next = job->decoder.next_page;
+        const enum backend backend = job->plan->backend;
+        if (ok) {
+            close_page(job);
+            job->page++;
+        }
+        if (!ok || !open_page(job, next, backend))
+            break;
+    }
+    if (job->page > 0)
+        error_prefix(&job->error, "page %" PRId64, job->page + 1);
+    return false;
+}
+
+struct listing_of_parts {
+    part_visitor *visit;
+    void *context;
+};
+
+static bool list_page(struct job *job, void *context) {
+    const struct listing_of_parts *listing = context;
+    return list_page_parts(job, listing->visit, listing->context, &job->error);
+}
+
+bool job_list_parts(struct job *job, part_visitor *visit, void *context) {
+    return for_each_page(job, list_page, &(struct listing_of_parts){visit, context});
+}
+
 void job_close(struct job *job) {
-    decoder_close(&job->decoder);
-    put_plan_back(job);
+    close_page(job);
+    buffer_free(&job->written_pages.directories);
 }
 
 uint64_t job_encoding_bytes(const struct job *job) {
+    if (parts_held_bytes(job) > 0)
+        return parts_held_bytes(job);
     const struct shape out = job->plan->out;
     const uint64_t pixels = (uint64_t)(out.width * out.height);
     if (job->format && job->write.progressive)
@@ -111,7 +192,7 @@ struct row_source *planned_rows(const struct plan *plan, struct row_source *inpu
                                         : cpu_rows(plan, input, pool, timing, error);
 }
 
-bool job_run(struct job *job, struct gpu *gpu) {
+static bool run_page(struct job *job, void *gpu) {
     struct row_source *result = planned_rows(job->plan, job->decoder.rows, gpu, job->pool,
                                              job->recipe->timing, &job->error);
     const bool ok = result && job_deliver(job, result);
@@ -119,13 +200,19 @@ bool job_run(struct job *job, struct gpu *gpu) {
     return ok;
 }
 
+bool job_run(struct job *job, struct gpu *gpu) {
+    return for_each_page(job, run_page, gpu);
+}
+
 bool job_deliver(struct job *job, struct row_source *result) {
     if (!job->format)
         return result->read(result, &job->pixels, &job->error);
     struct span span;
     span_begin(&span, job->recipe->timing, "encode");
-    const bool ok = job->format->write(result, &job->decoder.metadata, &job->write,
-                                       job->destination->sink, job->pool, &job->error);
+    const bool ok = job_has_parts(job)
+                        ? write_page_parts(job, result)
+                        : job->format->write(result, &job->decoder.metadata, &job->write,
+                                             job->destination->sink, job->pool, &job->error);
     span_end(&span);
     return ok;
 }

@@ -18,6 +18,14 @@ struct recipe {
     struct timing *timing;    /* or NULL */
 };
 
+/* One of the several files of a result. */
+struct part {
+    char suffix[64]; /* for the file's name, before its extension: "_p0002", "_y0_x512", or both */
+    struct transform transform;
+};
+
+typedef bool part_visitor(void *context, const struct part *part, cuimg_error *error);
+
 /* Takes a result either as a file or as pixels. */
 struct destination {
     struct sink *sink;           /* NULL for pixels */
@@ -26,6 +34,10 @@ struct destination {
     bool (*place)(struct destination *destination, struct shape shape, struct view *pixels,
                   cuimg_error *error);
     bool on_device; /* is where that is */
+    /* Optional: these take a result that is several files, in place of `sink`, and on several
+     * threads at once. A part that is not `whole` is to be dropped, without touching the error. */
+    struct sink *(*open_part)(struct destination *destination, const struct part *part, cuimg_error *error);
+    bool (*close_part)(struct destination *destination, struct sink *sink, bool whole, cuimg_error *error);
 };
 
 enum job_state {
@@ -47,11 +59,14 @@ struct job {
     void *claim_context;
 
     /* While it is open. */
-    struct decoder decoder; /* for a file, its metadata is already that of the result */
+    struct input *input; /* until it is queued */
+    int64_t page; /* counted from 0 */
+    struct decoder decoder; /* for one file, its metadata is already that of the result */
     struct plan_request request;
     const struct plan *plan;
     const struct format *format; /* NULL for pixels */
     struct write_options write;
+    struct written_pages written_pages;
     struct view pixels; /* where they go */
 
     /* These outlast it. */
@@ -71,6 +86,16 @@ void job_close(struct job *job);
 
 /* Gives an open job the plan for another back end. */
 bool job_plan_for(struct job *job, enum backend backend);
+
+/* Of an open job: whether each page gets files of its own, and whether there are parts at all. */
+bool job_splits_pages(const struct job *job);
+bool job_has_parts(const struct job *job);
+
+/* Whether it is more than the one image that a GPU batch can take. */
+bool job_has_more_pages(const struct job *job);
+
+/* In place of running an open job that has parts: names them all, from the headers alone. */
+bool job_list_parts(struct job *job, part_visitor *visit, void *context);
 
 /* The host memory that its encoder holds, where that cannot go a band at a time. */
 uint64_t job_encoding_bytes(const struct job *job);

@@ -23,8 +23,6 @@ bool is_directory(const char *path);
 /* Creates the directory and those above it, as far as they are missing. */
 bool create_directories(const char *path, cuimg_error *error);
 
-bool is_earlier(struct timespec a, struct timespec b);
-
 bool same_file(const struct stat *a, const struct stat *b);
 /* Whether two paths lead to one file, or would once it and its directories were created. */
 bool same_place(const char *a, const char *b);

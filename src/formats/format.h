@@ -77,7 +77,8 @@ struct format {
     const char *aliases[3]; /* other extensions; NULL where there are fewer */
     bool keeps_white;       /* holds samples whose white is below the full range */
     bool keeps_palette;
-    bool holds_pages;
+    bool has_pages;    /* its reader follows next_page */
+    bool holds_pages;  /* its writer keeps them in one file */
     bool writes_whole; /* so holds all of the result, at up to MAX_CHANNELS bytes a pixel */
     const struct metadata_room *room; /* NULL where it has no place for metadata */
     /* By a file's first SIGNATURE_BYTES. NULL for a format without a signature, which is known by

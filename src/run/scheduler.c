@@ -199,12 +199,16 @@ static bool help_on_cpu(struct worker *worker, struct item *item) {
     return helps;
 }
 
+/* A queued job holds no claim, so one whose encoder needs much is done while its thread has one. */
+static bool needs_gpu_alone(const struct scheduler *scheduler, const struct job *job) {
+    return job_has_more_pages(job) || job_encoding_bytes(job) > thread_share(scheduler);
+}
+
 static void send_to_gpu(struct worker *worker, struct item *item) {
     struct scheduler *scheduler = worker->scheduler;
     struct executor *gpu = scheduler->gpu;
     struct job *job = &item->job;
-    /* A queued job holds no claim, so one whose encoder needs much is done while this one lasts. */
-    const bool alone = job_encoding_bytes(job) > thread_share(scheduler);
+    const bool alone = needs_gpu_alone(scheduler, job);
     claim_memory(worker, decoding_bytes(job) + (alone ? job_encoding_bytes(job) : 0));
     scheduler->on_gpu++;
     enum job_state state = job_plan_for(job, BACKEND_GPU) ? JOB_BUSY : JOB_FAILED;
@@ -242,6 +246,16 @@ static bool check_device(const struct scheduler *scheduler, cuimg_error *error) 
     return false;
 }
 
+static bool goes_to_gpu(struct scheduler *scheduler, const struct item *item) {
+    const struct job *job = &item->job;
+    if (scheduler->runner->device == CUIMG_DEVICE_CUDA)
+        return true;
+    /* The cores would do many of these at once, and the GPU only one. */
+    if (!may_use_gpu(scheduler, item) || (needs_gpu_alone(scheduler, job) && scheduler->source->left > 0))
+        return false;
+    return job->plan->backend == BACKEND_GPU || consult_policy(scheduler, job, job->input->size);
+}
+
 static void start_item(struct worker *worker, struct item *item) {
     struct scheduler *scheduler = worker->scheduler;
     struct job *job = worker->job = &item->job;
@@ -254,8 +268,7 @@ static void start_item(struct worker *worker, struct item *item) {
     span_end(&span);
     if (!readable || !open_job(worker, item, &input))
         end_item(scheduler, item, STAGE_OPENING, false);
-    else if (job->plan->backend == BACKEND_GPU ||
-             (may_use_gpu(scheduler, item) && consult_policy(scheduler, job, input.size)))
+    else if (goes_to_gpu(scheduler, item))
         send_to_gpu(worker, item);
     else
         run_on_cpu(worker, item);

@@ -154,6 +154,7 @@ static const struct metadata_room ROOM = {.comments = true};
 const struct format pnm_format = {.name = "pnm",
                                   .keeps_white = true,
                                   .room = &ROOM,
+                                  .has_pages = true,
                                   .recognises = has_pnm_signature,
                                   .open = open_pnm,
                                   .check = check_pnm,
