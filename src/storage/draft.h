@@ -18,8 +18,8 @@ bool draft_open(struct draft *draft, const char *path, mode_t mode);
 bool draft_publish(struct draft *draft, const char *path);
 /* Takes the place of the file that `old` describes. Fails with EEXIST if that has changed. */
 bool draft_replace(struct draft *draft, const char *path, const struct stat *old);
-/* For when either has failed with lacks_rename(). A process that is killed meanwhile leaves the
- * draft, and a part of it at the path. */
+/* For when either has failed with lacks_rename(). A process that is killed meanwhile leaves a part
+ * of the draft at the path, and as a sign of that a second, empty draft. */
 bool draft_copy(const struct draft *draft, const char *path, bool replace);
 
 /* Removes the draft, unless it was published. Does nothing after a failed draft_open(). */

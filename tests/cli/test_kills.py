@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from interference import DISKS, interfering, paused
-from trees import RECORD, make_tree, snapshot, statuses
+from trees import RECORD, await_tick, make_tree, snapshot, statuses
 
 NAMES = ["a.ppm", "sub/b.ppm"]
 
@@ -54,6 +54,15 @@ def test_a_run_that_is_overtaken_while_it_merges_loses_no_entry(cuimg, tmp_path,
         assert all_skipped(cuimg, "invert", "in", "out"), at
 
 
+def test_a_draft_that_is_still_linked_to_its_output_is_not_in_the_way(cuimg, tmp_path):
+    make_tree(tmp_path / "in", ["a.ppm"])
+    cuimg("copy", "in", "out", status=-signal.SIGKILL, env=interfering("remove:1", disk="nfs"))
+    assert (tmp_path / "out" / "a.ppm").stat().st_nlink == 2
+    await_tick(tmp_path)
+    cuimg("invert", "in", "out", "--resume")
+    assert list(snapshot(tmp_path / "out")) == ["a.ppm"]
+
+
 def test_the_log_of_a_run_at_work_is_left_to_it(cuimg, tmp_path):
     make_tree(tmp_path, ["in/a.ppm", "in/b.ppm", "x.ppm", "y.ppm"])
     cuimg("invert", "x.ppm", "out/")
@@ -72,6 +81,7 @@ def test_a_signal_that_can_be_caught_leaves_no_draft(cuimg, tmp_path, number):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     assert list(snapshot(tmp_path / "out")) == ["a.ppm"]
+    assert "--resume" in cuimg.error("invert", "in", "out", status=2)
 
 
 def test_a_signal_ends_a_run_that_waits_for_input(cuimg, tmp_path):

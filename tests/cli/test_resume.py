@@ -92,6 +92,19 @@ def test_a_matrix_counts_by_its_content(cuimg, tmp_path, tree):
     assert redone(cuimg, "convolve=kernel") == NAMES
 
 
+def test_random_steps_are_drawn_anew_for_another_relative_path(cuimg, tree):
+    cuimg("flip=h:chance=0.5", "in/sub", "out/sub")
+    assert redone(cuimg, "flip=h:chance=0.5") == NAMES
+    assert redone(cuimg, "flip=h:chance=0.5") == []
+
+
+def test_a_cut_output_is_not_taken_for_the_work_of_a_killed_run(cuimg, out):
+    (out / "a.png").write_bytes((out / "a.png").read_bytes()[:-1])
+    words = ["gray", "in", "out", "-f", "--threads", "1"]
+    cuimg(*words, status=-signal.SIGKILL, env=interfering("rename:1"))
+    assert "out/a.png already" in refused(cuimg, "gray in out --resume")
+
+
 def test_an_input_that_is_edited_during_the_run_is_made_again(cuimg, tree):
     with paused(cuimg, "gray in out", "name:1", later=True):
         await_tick(tree)

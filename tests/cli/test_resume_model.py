@@ -13,7 +13,7 @@ import pytest
 from interference import DISKS, interfering
 from trees import await_tick, hash_path, rewrite_unseen, set_date, snapshot, statuses
 
-SEEDS = range(int(os.environ.get("CUIMG_TEST_SEEDS", "3")))
+SEEDS = range(int(os.environ.get("CUIMG_TEST_SEEDS", "6")))
 EVENTS = 60
 NAMES = ["a.pgm", "b c.pgm", "d%.pgm", "sub/e.pgm", "sub/f.pgm"]
 HEADER = b"P5\n16 1\n255\n"

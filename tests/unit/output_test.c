@@ -77,6 +77,21 @@ static void of_two_writers_the_first_wins_unless_the_second_may_replace(void **s
     }
 }
 
+static void only_the_file_that_was_there_at_first_is_replaced(void **state) {
+    for (lack = 0; lack < LACK_COUNT; lack++) {
+        struct output first, slow, quick;
+        begin_output(&first, REPLACE_NOTHING, 'a');
+        assert_true(output_commit(&first, &error));
+        begin_output(&slow, REPLACE_INPUT, 'b');
+        begin_output(&quick, REPLACE_INPUT, 'c');
+        assert_true(output_commit(&quick, &error));
+        assert_false(output_commit(&slow, &error));
+        assert_non_null(strstr(error.message, "changed meanwhile"));
+        assert_only_result_holds('c');
+        assert_int_equal(unlink("result"), 0);
+    }
+}
+
 static void a_discarded_output_leaves_nothing(void **state) {
     struct output output;
     begin_output(&output, REPLACE_NOTHING, 'a');
@@ -116,6 +131,7 @@ static void drafts_that_were_not_abandoned_can_be_recognised(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(of_two_writers_the_first_wins_unless_the_second_may_replace),
+        SCRATCH_TEST(only_the_file_that_was_there_at_first_is_replaced),
         SCRATCH_TEST(a_discarded_output_leaves_nothing),
         SCRATCH_TEST(drafts_that_were_not_abandoned_can_be_recognised),
     };

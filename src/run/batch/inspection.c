@@ -172,7 +172,7 @@ static bool refuse(const struct batch *batch, int64_t first, int64_t count, cuim
                                 "%s, as it is now, from %.400s",
                                 paths.output, others, exist, count > 1 ? "the first" : "it",
                                 paths.input);
-    const bool has_record = batch->record && batch->record->version != RECORD_EMPTY;
+    const bool has_record = batch->record && record_exists(batch->record);
     const cuimg_remedy remedy = has_record ? CUIMG_REMEDY_RESUME : CUIMG_REMEDY_OVERWRITE;
     return fail_with_remedy(error, in_place ? CUIMG_REMEDY_IN_PLACE : remedy, CUIMG_ERROR_USAGE,
                             "%.700s%s already %s", paths.output, others, exist);

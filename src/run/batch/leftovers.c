@@ -72,10 +72,16 @@ static bool is_proper_start(const char *part_path, const char *whole_path) {
 
 bool is_cut_copy(const struct batch *batch, const char *output) {
     const struct range drafts = drafts_of(&batch->leftovers, output);
-    for (int64_t i = drafts.first; i < drafts.end; i++)
+    for (int64_t i = drafts.first; drafts.end - drafts.first > 1 && i < drafts.end; i++)
         if (is_proper_start(output, name_at(&batch->leftovers, i)))
             return true;
     return false;
+}
+
+static uint64_t stamp_at(const char *path) {
+    struct stat status;
+    bool is_link;
+    return examine_output(path, &status, &is_link) ? stamp_of(&status) : NO_STAMP;
 }
 
 void remove_leftovers(const struct batch *batch) {
@@ -84,11 +90,17 @@ void remove_leftovers(const struct batch *batch) {
         if (batch->states[i] == FILE_OF_OTHER_SHARD)
             continue;
         batch_paths(batch, i, &paths);
-        /* Without its draft, nothing would show any more what it is. */
-        if (batch->states[i] == FILE_CUT_COPY)
-            unlink(paths.output);
         const struct range drafts = drafts_of(&batch->leftovers, paths.output);
+        if (drafts.first == drafts.end)
+            continue;
+        const bool is_as_planned = stamp_at(paths.output) == batch->stamps[i];
+        /* Without its drafts, nothing would show any more what it is. */
+        if (is_as_planned && batch->states[i] == FILE_CUT_COPY)
+            unlink(paths.output);
         for (int64_t at = drafts.first; at < drafts.end; at++)
             unlink(name_at(&batch->leftovers, at));
+        /* A draft may be a second link to the output, whose stamp then changes as it goes. */
+        if (is_as_planned)
+            batch->stamps[i] = stamp_at(paths.output);
     }
 }

@@ -6,8 +6,7 @@
 /* Lists the drafts in the directories of this shard's outputs, each directory once. */
 bool find_leftovers(struct batch *batch, cuimg_error *error);
 
-/* Whether an output is the start of one of its drafts, as a kill leaves it where the file system
- * cannot rename. */
+/* Whether an output is what a kill in draft_copy() left. */
 bool is_cut_copy(const struct batch *batch, const char *output);
 
 /* Takes only the drafts of this shard's files, since other shards may be at work on theirs. One

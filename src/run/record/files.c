@@ -69,7 +69,8 @@ static enum lock_result lock(int descriptor, short type) {
 
 int open_log(const char *path, int flags) {
     const int descriptor = open(path, flags | O_NOFOLLOW | O_CLOEXEC, DEFFILEMODE);
-    if (descriptor < 0 || (lock(descriptor, F_WRLCK) != HELD_BY_OTHER && access(path, F_OK) == 0))
+    if (descriptor < 0 || (lock(descriptor, F_WRLCK) != HELD_BY_OTHER &&
+                           (access(path, F_OK) == 0 || errno != ENOENT)))
         return descriptor;
     close(descriptor);
     errno = EAGAIN;
@@ -86,9 +87,10 @@ bool log_is_abandoned(const char *path, const char *taken) {
     const size_t length = start_log_name(start);
     const enum lock_result result = lock(descriptor, F_RDLCK);
     struct stat status;
-    const bool abandoned = (result == LOCKED && strncmp(last_component(path), start, length) == 0) ||
-                           (result != HELD_BY_OTHER && fstat(descriptor, &status) == 0 &&
-                            difftime(time(NULL), status.st_mtime) > WEEK_SECONDS);
+    const bool abandoned =
+        (result == LOCKED && strncmp(last_component(path), start, length) == 0) ||
+        (result != HELD_BY_OTHER && fstat(descriptor, &status) == 0 &&
+         difftime(time(NULL), status.st_mtime) > WEEK_SECONDS);
     const bool ok = abandoned && (!taken || rename(path, taken) == 0);
     close(descriptor);
     return ok;

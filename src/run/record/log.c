@@ -29,10 +29,11 @@ static bool append(struct log *log, struct bytes bytes) {
 }
 
 static bool make_ready(struct log *log) {
-    while (log->descriptor < 0) {
+    enum { MOST_TRIES = 100 }; /* a merging run may take a new log before it is locked */
+    for (int tries = 1; log->descriptor < 0; tries++) {
         new_log_path(log->directory, log->path);
         log->descriptor = open_log(log->path, O_WRONLY | O_CREAT | O_EXCL);
-        if (log->descriptor < 0 && errno != EAGAIN) {
+        if (log->descriptor < 0 && (errno != EAGAIN || tries == MOST_TRIES)) {
             log->path[0] = '\0';
             return false;
         }

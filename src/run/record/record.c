@@ -62,6 +62,15 @@ void record_close(struct record *record) {
     free(record);
 }
 
+bool record_exists(const struct record *record) {
+    struct names logs = {0};
+    cuimg_error ignored;
+    const bool exists = record->version != RECORD_EMPTY ||
+                        (list_logs(record->directory, &logs, &ignored) && names_count(&logs) > 0);
+    names_free(&logs);
+    return exists;
+}
+
 static bool locate(struct record *record, cuimg_error *error) {
     return *record->origins.base || origins_begin(&record->origins, record->directory) ||
            fail_on_file(record->directory, "cannot open", error);

@@ -40,6 +40,9 @@ struct record *record_open(const char *directory, const struct recipe *recipe,
 /* Merges what was noted into the record. Takes NULL. */
 void record_close(struct record *record);
 
+/* Whether an earlier run has left anything of one, if only by being killed. */
+bool record_exists(const struct record *record);
+
 bool record_read(struct record *record, cuimg_error *error);
 /* Also reads the records above and below that may know of this output, from runs into a part of
  * the tree or into a larger one. */
