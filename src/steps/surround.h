@@ -1,8 +1,6 @@
 /* What the steps that put a picture on a canvas share: its surroundings, and their filters. */
 #pragma once
 
-#include <float.h>
-
 #include "ops/geometry/canvas.h"
 #include "steps/step.h"
 
@@ -12,17 +10,29 @@ enum { ARG_COLOUR = 1, ARG_FILL_VALUE, ARG_BORDER, ARG_FILTER, FIRST_OWN_ARG };
 extern const char *const surround_names[], *const warp_filter_names[];
 
 #define SURROUND_PARAMS                                                                            \
-    [ARG_COLOUR] = {.key = "color", .placeholder = "RRGGBB", .type = PARAM_TEXT,                   \
+    [ARG_COLOUR] = {.key = "color",                                                                \
+                    .placeholder = "RRGGBB",                                                       \
+                    .type = PARAM_TEXT,                                                            \
                     .help = "an opaque fill, in hexadecimal"},                                     \
-    [ARG_FILL_VALUE] = {.key = "value", .placeholder = "V", .type = PARAM_REAL, .min = -FLT_MAX, .max = FLT_MAX,   \
+    [ARG_FILL_VALUE] = {.key = "value",                                                            \
+                        .placeholder = "V",                                                        \
+                        .type = PARAM_REAL,                                                        \
+                        .min = -1e30,                                                              \
+                        .max = 1e30,                                                               \
                         .help = "an opaque gray fill, in the image's own counts"},                 \
-    [ARG_BORDER] = {.key = "border", .type = PARAM_CHOICE, .choices = surround_names,              \
+    [ARG_BORDER] = {.key = "border",                                                               \
+                    .type = PARAM_CHOICE,                                                          \
+                    .choices = surround_names,                                                     \
                     .preset = "constant",                                                          \
-                    .help = "beyond the edge: the fill, a reflection without the edge, or the edge"}
+                    .help =                                                                        \
+                        "beyond the edge: the fill, a reflection without the edge, or the edge"}
 
 #define WARP_FILTER_PARAM                                                                          \
-    [ARG_FILTER] = {.key = "filter", .type = PARAM_CHOICE, .choices = warp_filter_names,           \
-                    .preset = "bilinear", .help = "how to find a value between pixels"}
+    [ARG_FILTER] = {.key = "filter",                                                               \
+                    .type = PARAM_CHOICE,                                                          \
+                    .choices = warp_filter_names,                                                  \
+                    .preset = "bilinear",                                                          \
+                    .help = "how to find a value between pixels"}
 
 /* The checks for prepare(). */
 bool check_surround(const struct step *step, cuimg_error *error);

@@ -1,5 +1,7 @@
 """pad, rotate and warp, against NumPy, SciPy and OpenCV."""
 
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -198,3 +200,24 @@ def test_bad_values_are_refused(cuimg, tmp_path, steps, cause):
 def test_what_does_not_suit_the_image_is_refused(cuimg, tmp_path, rng, steps, cause):
     np.save(tmp_path / "in.npy", noise(rng, 4, 4, 2))
     assert cause in cuimg.error(steps, "in.npy", "out.npy", status=3)
+
+
+@pytest.mark.parametrize(
+    "steps", ["pad=90x70", "rotate=33:expand=yes", "rotate=-8,pad=99x99+5+9", "warp=m.npy"]
+)
+def test_the_reported_transform_follows_a_spot(cuimg, tmp_path, steps):
+    np.save(tmp_path / "m.npy", [[1.2, 0.3, -4], [-0.1, 0.9, 6]])
+    y, x = np.indices((40, 60)) + 0.5
+    spot = np.exp(-((x - 21) ** 2 + (y - 15) ** 2) / 18).astype(np.float32)
+    result = cuimg.apply(steps, spot, "--report", "report.jsonl")
+    transform = json.loads((tmp_path / "report.jsonl").read_text())["transform"]
+    centre = np.add(ndimage.center_of_mass(result)[::-1], 0.5)
+    np.testing.assert_allclose(np.dot(transform, [21, 15, 1]), centre, atol=0.02)
+
+
+def test_labels_are_never_mixed(cuimg, tmp_path, rng):
+    mask = np.kron(rng.choice(np.uint8([3, 90, 200]), (4, 6)), np.ones((10, 10), np.uint8))
+    result = cuimg.apply("rotate=17:value=255,pad=70x70:value=255,close=3", mask, "--labels")
+    assert set(np.unique(result)) == {3, 90, 200, 255}
+    for steps in ("rotate=17:filter=bilinear", "pad=70x70:color=808080", "levels=0..9", "clahe"):
+        assert "label" in cuimg.error(steps, "apply-in.npy", "out.npy", "--labels", status=2)

@@ -30,24 +30,21 @@ struct Tile {
     alignas(PIECE_BYTES) uint8_t result[SIDE][pitch_for(SIDE * P::BYTES)];
 };
 
-using Box = box;
-
 // Around the taps of an area of the output. False where the horizon crosses it.
 template <int Taps>
-DEVICE_FN bool find_box(const homography &map, const Box &area, Box &box) {
-    bool in_front;
-    box = corner_box(&map, area, lane_index() % 4, Taps, &in_front);
+DEVICE_FN bool find_box(const homography &map, const warp_box &area, warp_box &box) {
+    int side;
+    box = corner_box(&map, area, lane_index() % 4, Taps, &side);
 #pragma unroll
     for (int bit = 1; bit < 4; bit *= 2) {
-        const auto other = [&](int side) { return warp_read(side, lane_index() ^ bit); };
+        const auto other = [&](int edge) { return warp_read(edge, lane_index() ^ bit); };
         box = spanning(box, {other(box.left), other(box.top), other(box.right), other(box.bottom)});
     }
-    const unsigned corners = warp_ballot(in_front);
-    return corners == 0 || corners == ALL_LANES;
+    return warp_ballot(side > 0) == ALL_LANES || warp_ballot(side < 0) == ALL_LANES;
 }
 
 template <typename P>
-DEVICE_FN bool can_stage(const Box &box, const view &in) {
+DEVICE_FN bool can_stage(const warp_box &box, const view &in) {
     return box.left >= 0 && box.right <= in.width && box.top >= in.rows.first &&
            box.bottom <= in.rows.end && box.right - box.left <= Tile<P>::BOX_SIDE &&
            box.bottom - box.top <= Tile<P>::BOX_SIDE;
@@ -55,7 +52,7 @@ DEVICE_FN bool can_stage(const Box &box, const view &in) {
 
 // Returns where in the shared box the top left pixel lies.
 template <typename P>
-DEVICE_FN int stage(const Box &box, const view &in) {
+DEVICE_FN int stage(const warp_box &box, const view &in) {
     using T = Tile<P>;
     constexpr int ACROSS = 8;
     const int64_t start = int64_t{box.left} * P::BYTES, first_piece = start / PIECE_BYTES;
@@ -104,7 +101,7 @@ DEVICE_FN void make_pixel(typename P::Sample *to, taps x, taps y, float white, T
 }
 
 template <typename P, int Taps>
-DEVICE_FN void make_from_box(typename P::Sample *to, position from, const Box &box, int skew,
+DEVICE_FN void make_from_box(typename P::Sample *to, position from, const warp_box &box, int skew,
                              float white) {
     using T = Tile<P>;
     const taps x = taps_at(from.x, Taps), y = taps_at(from.y, Taps);
@@ -144,7 +141,7 @@ DEVICE_FN void make_from_anywhere(typename P::Sample *to, position from, const v
 }
 
 template <typename P>
-DEVICE_FN void store_tile(const Box &area, const view &out) {
+DEVICE_FN void store_tile(const warp_box &area, const view &out) {
     using T = Tile<P>;
     constexpr int PIECES = T::SIDE * P::BYTES / PIECE_BYTES;
     block_barrier();
@@ -166,10 +163,10 @@ __global__ void __launch_bounds__(Tile<P>::THREADS)
     const int64_t top = task.out.rows.first + batch.tile_y() * T::SIDE;
     if (left >= task.out.width || top >= task.out.rows.end)
         return;
-    const Box area = {int(left), int(top), int(min64(left + T::SIDE, task.out.width)),
-                      int(min64(top + T::SIDE, task.out.rows.end))};
+    const warp_box area = {int(left), int(top), int(min64(left + T::SIDE, task.out.width)),
+                           int(min64(top + T::SIDE, task.out.rows.end))};
     const homography map = *static_cast<const homography *>(task.tables);
-    Box box;
+    warp_box box;
     const bool staged = find_box<Taps>(map, area, box) && can_stage<P>(box, task.in);
     const int skew = staged ? stage<P>(box, task.in) : 0;
 

@@ -77,28 +77,40 @@ SHARED_FN struct taps taps_at(double coordinate, int count) {
 }
 
 /* Right and bottom lie just outside. */
-struct box {
+struct warp_box {
     int32_t left, top, right, bottom;
 };
 
-/* The taps of one corner, 0 to 3, of an area of the output, with a pixel to spare for rounding.
- * Unless the horizon crosses the area, the corners' boxes span the taps of all of it. */
-SHARED_FN struct box corner_box(const struct homography *map, struct box area, int corner,
-                                int count, bool *in_front) {
+/* 1 or -1 for a point of the output on either side of the horizon. 0 for one so close to it that
+ * rounding could move its position by a thousandth of a pixel. */
+SHARED_FN int side_of_horizon(const struct homography *map, double x, double y) {
+    double doubt = 0;
+    for (int row = 0; row < 3; row++) {
+        const double *m = map->m[row];
+        doubt += (fabs(m[0]) * x + fabs(m[1]) * y + fabs(m[2])) * (row < 2 ? 0x1p-30 : 0x1p-10);
+    }
+    const double w = homogeneous(map, 2, x, y);
+    return (w > doubt) - (w < -doubt);
+}
+
+/* The taps of one corner, 0 to 3, of an area of the output, with a pixel to spare for rounding. If
+ * all four are on one side of the horizon, their boxes span the taps of all of the area. */
+SHARED_FN struct warp_box corner_box(const struct homography *map, struct warp_box area, int corner,
+                                     int count, int *side) {
     const double x = corner & 1 ? area.right - 1 : area.left;
     const double y = corner & 2 ? area.bottom - 1 : area.top;
     const struct position from = map_position(map, is_affine(map), x, y);
     const int32_t left = taps_at(within_reach(from.x), count).first;
     const int32_t top = taps_at(within_reach(from.y), count).first;
-    const struct box box = {left - 1, top - 1, left + count + 1, top + count + 1};
-    *in_front = homogeneous(map, 2, x, y) > 0;
+    const struct warp_box box = {left - 1, top - 1, left + count + 1, top + count + 1};
+    *side = is_affine(map) ? 1 : side_of_horizon(map, x, y);
     return box;
 }
 
-SHARED_FN struct box spanning(struct box a, struct box b) {
-    const struct box both = {a.left < b.left ? a.left : b.left, a.top < b.top ? a.top : b.top,
-                             a.right > b.right ? a.right : b.right,
-                             a.bottom > b.bottom ? a.bottom : b.bottom};
+SHARED_FN struct warp_box spanning(struct warp_box a, struct warp_box b) {
+    const struct warp_box both = {a.left < b.left ? a.left : b.left, a.top < b.top ? a.top : b.top,
+                                  a.right > b.right ? a.right : b.right,
+                                  a.bottom > b.bottom ? a.bottom : b.bottom};
     return both;
 }
 

@@ -42,14 +42,15 @@ struct warp {
 };
 
 /* False where the horizon crosses the area. */
-static bool find_box(const struct homography *map, struct box area, int count, struct box *box) {
-    bool first_in_front, in_front, one_side = true;
-    *box = corner_box(map, area, 0, count, &first_in_front);
+static bool find_box(const struct homography *map, struct warp_box area, int count,
+                     struct warp_box *box) {
+    int sides, side;
+    *box = corner_box(map, area, 0, count, &sides);
     for (int corner = 1; corner < 4; corner++) {
-        *box = spanning(*box, corner_box(map, area, corner, count, &in_front));
-        one_side &= in_front == first_in_front;
+        *box = spanning(*box, corner_box(map, area, corner, count, &side));
+        sides += side;
     }
-    return one_side;
+    return sides == 4 || sides == -4;
 }
 
 SPECIALISED bool is_in_window(const struct warp *warp, int32_t left, int32_t top) {
@@ -57,10 +58,10 @@ SPECIALISED bool is_in_window(const struct warp *warp, int32_t left, int32_t top
            ((uint32_t)top - (uint32_t)warp->first_row < (uint32_t)warp->rows);
 }
 
-static void begin_tile(struct warp *warp, struct run *run, struct box tile) {
+static void begin_tile(struct warp *warp, struct run *run, struct warp_box tile) {
     const struct view *in = &warp->in;
     const int count = (int)warp->params.filter, size = pixel_bytes(warp->layout);
-    struct box box;
+    struct warp_box box;
     const bool bounded = find_box(&warp->map, tile, count, &box);
     const int64_t reach = MAX_OFFSET / in->pitch,
                   read = ceil_div((int64_t)warp->row_words * WORD, size);
@@ -307,8 +308,9 @@ static void warp_band(const struct op *op, const struct task *task, void *scratc
     const struct view *out = &task->out;
     for (int64_t top = out->rows.first; top < out->rows.end; top += TILE_ROWS) {
         for (int64_t x = 0; x < out->width; x += RUN) {
-            const struct box tile = {(int32_t)x, (int32_t)top, (int32_t)min64(x + RUN, out->width),
-                                     (int32_t)min64(top + TILE_ROWS, out->rows.end)};
+            const struct warp_box tile = {(int32_t)x, (int32_t)top,
+                                          (int32_t)min64(x + RUN, out->width),
+                                          (int32_t)min64(top + TILE_ROWS, out->rows.end)};
             begin_tile(&warp, run, tile);
             for (int64_t y = top; y < tile.bottom; y++)
                 make_run(&warp, run, view_row(out, y) + x * size, tile.right - tile.left, y);
@@ -318,8 +320,8 @@ static void warp_band(const struct op *op, const struct task *task, void *scratc
 
 /* The rows that the taps of some output rows lie in, inside the picture or not. */
 static struct row_range tap_rows(const struct op *op, struct row_range out) {
-    const struct box area = {0, (int32_t)out.first, (int32_t)op->out.width, (int32_t)out.end};
-    struct box box;
+    const struct warp_box area = {0, (int32_t)out.first, (int32_t)op->out.width, (int32_t)out.end};
+    struct warp_box box;
     find_box(op->tables, area, (int)((const struct warp_params *)op->params)->filter, &box);
     return make_rows(box.top, box.bottom);
 }
@@ -349,14 +351,15 @@ static const struct op_kind whole_warp_op = WARP_OP(all_input_rows);
 /* Whether both sides of the output lead down the input, by more than any rounding, with no horizon
  * in between. */
 static bool leads_down(const struct homography *map, struct shape out) {
-    const double least_step = 1e-3, bottom = (double)out.height, w = map->m[2][2];
-    bool down = true;
+    const double least_step = 2e-3, bottom = (double)(out.height - 1);
+    struct warp_box box;
+    bool down =
+        find_box(map, (struct warp_box){0, 0, (int32_t)out.width, (int32_t)out.height}, 1, &box);
     for (int side = 0; side < 2; side++) {
         const double x = side * (double)(out.width - 1), w_top = homogeneous(map, 2, x, 0);
         const double w_bottom = homogeneous(map, 2, x, bottom);
         const double slope = map->m[1][1] * w_top - map->m[2][1] * homogeneous(map, 1, x, 0);
-        down = down && w * w_top > 0 && w * w_bottom > 0 &&
-               slope > least_step * fmax(w_top * w_top, w_bottom * w_bottom);
+        down = down && slope > least_step * fmax(w_top * w_top, w_bottom * w_bottom);
     }
     return down;
 }
