@@ -36,7 +36,8 @@ static bool orient_frame(struct frame **frame, int orientation, cuimg_error *err
         struct frame *turned = create_frame(plan.out, error);
         ok = turned != NULL;
         if (ok)
-            plan.ops->kind->cpu(plan.ops, &(struct task){view_of(*frame), view_of(turned), NULL, NULL}, NULL);
+            plan.ops->kind->cpu(plan.ops,
+                                &(struct task){view_of(*frame), view_of(turned), NULL, NULL}, NULL);
         free(*frame);
         *frame = turned;
     }

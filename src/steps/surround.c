@@ -84,7 +84,7 @@ static bool stays_bilevel(const struct plan *plan, const struct surround *around
 
 bool plan_padding_step(const struct step *step, struct plan *plan, struct rectangle canvas,
                        cuimg_error *error) {
-    struct surround around;
+    struct surround around = {0};
     if (!plan_surround(step, plan, &around, error))
         return false;
     const bool bilevel = stays_bilevel(plan, &around);

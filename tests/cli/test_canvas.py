@@ -220,4 +220,4 @@ def test_labels_are_never_mixed(cuimg, tmp_path, rng):
     result = cuimg.apply("rotate=17:value=255,pad=70x70:value=255,close=3", mask, "--labels")
     assert set(np.unique(result)) == {3, 90, 200, 255}
     for steps in ("rotate=17:filter=bilinear", "pad=70x70:color=808080", "levels=0..9", "clahe"):
-        assert "label" in cuimg.error(steps, "apply-in.npy", "out.npy", "--labels", status=2)
+        assert "label" in cuimg.error(steps, "apply-in.npy", "out.npy", "--labels", status=3)

@@ -176,8 +176,10 @@ __global__ void __launch_bounds__(Tile<P>::THREADS)
         auto *to = reinterpret_cast<typename P::Sample *>(block_shared<T>().result[row]);
         double x = area.left + first;
 #pragma unroll 1
-        for (int i = first; i < end; i += THREADS_PER_ROW, x += THREADS_PER_ROW)
+        for (int i = first; i < end; i += THREADS_PER_ROW) {
             make(to + i * P::CHANNELS, map_position(&map, affine, x, area.top + row));
+            x += THREADS_PER_ROW;
+        }
     };
     const auto from_box = [&](auto *to, position from) {
         make_from_box<P, Taps>(to, from, box, skew, white);

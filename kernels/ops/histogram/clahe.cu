@@ -10,7 +10,8 @@ constexpr int BYTE_BINS = 256, COPIES = 8;
 constexpr int64_t PIXELS_PER_BLOCK = 16 << 10;
 
 DEVICE_FN uint32_t *histogram_of(void *state, const clahe_params &params, int tile, uint32_t bins) {
-    uint16_t *curves_end = static_cast<uint16_t *>(state) + int64_t{bins} * params.across * params.down;
+    uint16_t *curves_end =
+        static_cast<uint16_t *>(state) + int64_t{bins} * params.across * params.down;
     return reinterpret_cast<uint32_t *>(curves_end) + int64_t{bins} * tile;
 }
 
@@ -32,16 +33,18 @@ __global__ void __launch_bounds__(THREADS)
     for (int i = 0; i < COPIES; i++)
         counts[threadIdx.x][(threadIdx.x + i) % COPIES] = 0;
     block_barrier();
-    const int64_t left = tile % params.across * size.width, top = tile / params.across * size.height;
+    const int64_t left = tile % params.across * size.width,
+                  top = tile / params.across * size.height;
     const int64_t first = batch.tile_y() * rows_each, end = min64(first + rows_each, size.height);
     for (int64_t y = first + threadIdx.x / WARP_LANES; y < end; y += WARPS) {
-        const uint8_t *row = view_row(&task.in, border_index(top + y, task.in.height, BORDER_MIRROR));
+        const uint8_t *row =
+            view_row(&task.in, border_index(top + y, task.in.height, BORDER_MIRROR));
         for (int64_t i = left + lane_index(); i < left + size.width; i += WARP_LANES) {
             const int64_t x = border_index(i, task.in.width, BORDER_MIRROR);
             const uint32_t tone = tone_of(row, x, channels, Type);
             if (is_visible(row, x, channels, Type))
-                atomicAdd(Type == SAMPLE_U8 ? &counts[tone][threadIdx.x % COPIES] : &histogram[tone],
-                          1U);
+                atomicAdd(
+                    Type == SAMPLE_U8 ? &counts[tone][threadIdx.x % COPIES] : &histogram[tone], 1U);
         }
     }
     block_barrier();
@@ -81,6 +84,16 @@ __global__ void __launch_bounds__(THREADS)
     }
 }
 
+// `first` is a tone's place in the first tile's curve.
+DEVICE_FN uint32_t equalised(const uint16_t *first, int bins, int across, between columns,
+                             between rows) {
+    float values[4];
+#pragma unroll
+    for (int n = 0; n < 4; n++)
+        values[n] = first[nearby_tile(n, columns, rows, across) * bins];
+    return blend_curves(values, columns.share, rows.share);
+}
+
 constexpr int PIXELS = 4, ROWS = 8;
 
 template <typename P>
@@ -101,20 +114,13 @@ __global__ void __launch_bounds__(RUN_THREADS) clahe_kernel(Batch batch, clahe_p
 #pragma unroll 1
     for (int64_t y = top; y < min64(top + ROWS, task.out.rows.end); y++) {
         const between rows = tiles_around(static_cast<int>(y), size.per_row, params.down);
-        Packet<Sample, PIXELS * P::CHANNELS> in = {}, out = {};
+        Packet<Sample, PIXELS *P::CHANNELS> in = {}, out = {};
         in.load(view_row(&task.in, y), x * P::CHANNELS, width * P::CHANNELS);
 #pragma unroll
         for (int i = 0; i < PIXELS; i++) {
             const auto own = [&](int c) { return in.get(i * P::CHANNELS + c % COLOURS); };
             const uint32_t old = COLOURS == 1 ? own(0) : luma(own(0), own(1), own(2));
-            float values[4];
-#pragma unroll
-            for (int n = 0; n < 4; n++) {
-                const int tile = (n / 2 ? rows.after : rows.before) * params.across +
-                                 (n % 2 ? columns[i].after : columns[i].before);
-                values[n] = curves[tile * BINS + old];
-            }
-            const uint32_t tone = blend_curves(values, columns[i].share, rows.share);
+            const uint32_t tone = equalised(curves + old, BINS, params.across, columns[i], rows);
 #pragma unroll
             for (int c = 0; c < P::CHANNELS; c++)
                 out.set(i * P::CHANNELS + c, c < COLOURS
@@ -132,10 +138,12 @@ launch_status launch_clahe_survey(const launch *launch) {
     const Extent area = batch_extent(*launch, &task::in);
     const Extent largest_tile = {area.x / params.across + 1, area.y / params.down + 1};
     const int64_t tiles = int64_t{params.across} * params.down;
-    const auto rows_each = static_cast<int>(round_up(ceil_div(PIXELS_PER_BLOCK, largest_tile.x), WARPS));
+    const auto rows_each =
+        static_cast<int>(round_up(ceil_div(PIXELS_PER_BLOCK, largest_tile.x), WARPS));
     const launch_status status = launch_tiles(
-        "clahe_count", launch->in.type == SAMPLE_U8 ? count_kernel<SAMPLE_U8> : count_kernel<SAMPLE_U16>,
-        *launch, {{tiles, ceil_div(largest_tile.y, rows_each)}, THREADS, sizeof(ByteCounts)}, params,
+        "clahe_count",
+        launch->in.type == SAMPLE_U8 ? count_kernel<SAMPLE_U8> : count_kernel<SAMPLE_U16>, *launch,
+        {{tiles, ceil_div(largest_tile.y, rows_each)}, THREADS, sizeof(ByteCounts)}, params,
         launch->in.channels, rows_each);
     if (status.error)
         return status;

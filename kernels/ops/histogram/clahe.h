@@ -64,7 +64,8 @@ SHARED_FN struct refill make_refill(uint32_t pixels, uint32_t kept, uint32_t bin
 SHARED_FN uint16_t curve_at(int32_t bin, int32_t kept, struct refill refill) {
     /* The half keeps the product far from a whole number, so this is an exact division. */
     const int32_t steps = (int32_t)(((float)bin + 0.5F) * refill.per_step) + 1;
-    const int32_t sum = kept + refill.each * (bin + 1) + (steps < refill.rest ? steps : refill.rest);
+    const int32_t sum =
+        kept + refill.each * (bin + 1) + (steps < refill.rest ? steps : refill.rest);
     return (uint16_t)nearest_count((float)sum * refill.scale);
 }
 
@@ -81,6 +82,11 @@ SHARED_FN struct between tiles_around(int32_t pixel, float per_pixel, int32_t ti
                                     before + 1 < tiles ? before + 1 : tiles - 1,
                                     place - (float)before};
     return between;
+}
+
+/* Number n of the four, in reading order. */
+SHARED_FN int32_t nearby_tile(int n, struct between columns, struct between rows, int32_t across) {
+    return (n / 2 ? rows.after : rows.before) * across + (n % 2 ? columns.after : columns.before);
 }
 
 SHARED_FN float blend(float before, float after, float share) {

@@ -212,7 +212,7 @@ launch_status launch_down(const launch &launch, Keys<Sample> keys,
     const int64_t words = ceil_div(area.x * launch.in.channels, keys.PER_WORD);
     const auto chunks = static_cast<unsigned>(ceil_div(side, Length));
     unsigned columns = block_for_width(words, RUN_THREADS / 2).x;
-    while (columns * chunks > MAX_THREADS)
+    while (columns > 1 && columns * chunks > MAX_THREADS)
         columns /= 2;
     const Tiling tiling = {
         tiles_over({words, area.y}, {columns, side}), {columns, chunks}, sizeof(Totals)};

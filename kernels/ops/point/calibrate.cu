@@ -37,7 +37,8 @@ DEVICE_FN Packet<Sample, Count> calibrate(const Packet<Sample, Count> &in,
 #pragma unroll
     for (int i = 0; i < Count; i++) {
         const float value = calibrated(Calibration, in.get(i), frame.get(i), factor);
-        out.set(i, std::is_integral_v<Sample> ? Sample(round_to_sample(value, white)) : Sample(value));
+        out.set(i,
+                std::is_integral_v<Sample> ? Sample(round_to_sample(value, white)) : Sample(value));
     }
     return out;
 }
@@ -63,8 +64,9 @@ __global__ void __launch_bounds__(RUN_THREADS)
     if (std::is_same_v<Sample, Frame> && subtracts_counts(params, TYPE_OF<Sample>)) {
 #pragma unroll
         for (int i = 0; i < out.WORDS; i++)
-            out.words[i] = sizeof(Sample) == 1 ? __vsubus4(in.words[i], frame.words[i % frame.WORDS])
-                                               : __vsubus2(in.words[i], frame.words[i % frame.WORDS]);
+            out.words[i] = sizeof(Sample) == 1
+                               ? __vsubus4(in.words[i], frame.words[i % frame.WORDS])
+                               : __vsubus2(in.words[i], frame.words[i % frame.WORDS]);
     } else if (params.calibration == SUBTRACT_FRAME) {
         out = calibrate<SUBTRACT_FRAME>(in, frame, params.factor, white);
     } else {

@@ -11,8 +11,9 @@ enum { RUN = 256, BYTE_BINS = 256, COPIES = 4 };
      : (channels) == 3 ? function(3, __VA_ARGS__)                                                  \
                        : function(4, __VA_ARGS__))
 #define WITH_LAYOUT(layout, function, ...)                                                         \
-    ((layout).type == SAMPLE_U8 ? WITH_CHANNELS((layout).channels, function, SAMPLE_U8, __VA_ARGS__) \
-                                : WITH_CHANNELS((layout).channels, function, SAMPLE_U16, __VA_ARGS__))
+    ((layout).type == SAMPLE_U8                                                                    \
+         ? WITH_CHANNELS((layout).channels, function, SAMPLE_U8, __VA_ARGS__)                      \
+         : WITH_CHANNELS((layout).channels, function, SAMPLE_U16, __VA_ARGS__))
 
 /* Raising one count again and again waits for memory each time, so 8-bit neighbours go to
  * different copies of the bins. */
@@ -96,7 +97,8 @@ SPECIALISED void write_tones(int channels, enum sample_type type, const struct c
 }
 
 static void look_up(struct cell_run *restrict run) {
-    const uint16_t *a = run->curves[0], *b = run->curves[1], *c = run->curves[2], *d = run->curves[3];
+    const uint16_t *a = run->curves[0], *b = run->curves[1], *c = run->curves[2],
+                   *d = run->curves[3];
     for (int i = 0; i < run->count; i++) {
         const size_t old = run->old[i];
         run->values[0][i] = a[old];
@@ -143,8 +145,7 @@ static void clahe_band(const struct op *op, const struct task *task, void *scrat
         for (int64_t y = task->out.rows.first; y < task->out.rows.end; y++) {
             const struct between rows = tiles_around((int32_t)y, per_row, params->down);
             for (int n = 0; n < 4; n++) {
-                const int64_t tile = (n / 2 ? rows.after : rows.before) * params->across +
-                                     (n % 2 ? columns.after : columns.before);
+                const int64_t tile = nearby_tile(n, columns, rows, params->across);
                 run.curves[n] = (const uint16_t *)task->state + tile * bin_count(layout.type);
             }
             run.down = rows.share;
@@ -185,7 +186,8 @@ bool plan_clahe(struct plan *plan, struct clahe_params params, cuimg_error *erro
     if (!op || !op_add_tables(op, sizeof tile, error))
         return false;
     *(struct clahe_tile *)op->tables = tile;
-    const size_t bin_size = sizeof(uint16_t) + (plan->backend == BACKEND_GPU ? sizeof(uint32_t) : 0);
+    const size_t bin_size =
+        sizeof(uint16_t) + (plan->backend == BACKEND_GPU ? sizeof(uint32_t) : 0);
     op->survey_parts = (int64_t)params.across * params.down;
     op->state_size = (size_t)op->survey_parts * bin_count(layout.type) * bin_size;
     op->scratch_size = histogram_size(layout.type);

@@ -46,11 +46,11 @@ SPECIALISED void calibrate_type(enum calibration calibration, const struct op *o
         calibrate_samples(calibration, SAMPLE_F32, op, to, from, frame, count);
 }
 
-VECTORISED_FMA static void calibrate_run(const struct op *op, uint8_t *to, const uint8_t *from,
-                                         const uint8_t *frame, int64_t pixels) {
+VECTORISED_FMA static void calibrate_run(const struct op *op, float *restrict values, uint8_t *to,
+                                         const uint8_t *from, const uint8_t *frame,
+                                         int64_t pixels) {
     const struct calibrate_params *params = op->params;
     const int channels = op->in.layout.channels;
-    float values[RUN_PIXELS * MAX_CHANNELS];
     if (params->frame_type == SAMPLE_U8)
         spread_frame(SAMPLE_U8, values, channels, frame, params->frame_channels, pixels);
     else if (params->frame_type == SAMPLE_U16)
@@ -64,20 +64,24 @@ VECTORISED_FMA static void calibrate_run(const struct op *op, uint8_t *to, const
     restore_alpha(op->in.layout, to, from, pixels * channels);
 }
 
+/* Alpha is known by its place in the pixel, which vectorises without shuffles. */
 #define SUBTRACT_COUNTS(Sample)                                                                    \
-    for (int64_t i = 0; i < count; i++) {                                                          \
-        const Sample x = ((const Sample *)from)[i], dark = ((const Sample *)frame)[i];             \
-        ((Sample *)to)[i] = (Sample)((x > dark ? x : dark) - dark);                                \
+    for (Sample place = 0; count > 0;                                                              \
+         count--, place++, to += sizeof place, from += sizeof place, frame += sizeof place) {      \
+        const Sample x = *(const Sample *)from, any = *(const Sample *)frame;                      \
+        const Sample dark = (Sample)(place & last) == alpha ? 0 : any;                             \
+        *(Sample *)to = (Sample)((x > dark ? x : dark) - dark);                                    \
     }
 
 VECTORISED static void subtract_counts(struct layout layout, uint8_t *restrict to,
                                        const uint8_t *restrict from, const uint8_t *restrict frame,
                                        int64_t count) {
+    const uint8_t last = (uint8_t)(layout.channels - 1);
+    const uint8_t alpha = has_alpha(layout.channels) ? last : MAX_CHANNELS;
     if (layout.type == SAMPLE_U8)
         SUBTRACT_COUNTS(uint8_t)
     else
         SUBTRACT_COUNTS(uint16_t)
-    restore_alpha(layout, to, from, count);
 }
 
 static void calibrate_band(const struct op *op, const struct task *task, void *scratch) {
@@ -94,7 +98,7 @@ static void calibrate_band(const struct op *op, const struct task *task, void *s
             subtract_counts(layout, to, from, frame, width * layout.channels);
         else
             for (int64_t x = 0; x < width; x += RUN_PIXELS)
-                calibrate_run(op, to + x * size, from + x * size, frame + x * frame_size,
+                calibrate_run(op, scratch, to + x * size, from + x * size, frame + x * frame_size,
                               min64(RUN_PIXELS, width - x));
     }
 }
@@ -107,7 +111,9 @@ bool plan_calibration(struct plan *plan, struct calibrate_params params, const v
     const struct shape in = plan->out;
     const int64_t pitch = frame_pitch(in.width, params.frame_channels, params.frame_type);
     struct op *op = plan_pointwise(plan, &calibrate_op, in.layout, &params, sizeof params, error);
-    if (op)
-        op_borrow_tables(op, frame, (size_t)(pitch * in.height));
-    return op != NULL;
+    if (!op)
+        return false;
+    op_borrow_tables(op, frame, (size_t)(pitch * in.height));
+    op->scratch_size = sizeof(float) * RUN_PIXELS * MAX_CHANNELS;
+    return true;
 }

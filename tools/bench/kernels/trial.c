@@ -126,7 +126,8 @@ static void run_kernels(const void *context) {
         const struct task *tasks = run->tasks + (ptrdiff_t)i * images;
         const struct task *device_tasks = run->device_tasks + (ptrdiff_t)i * images;
         for (int image = 0; run->gpu.ops[i].state_size && image < images; image++)
-            check_cuda(cudaMemsetAsync(tasks[image].state, 0, run->gpu.ops[i].state_size, queue.stream));
+            check_cuda(
+                cudaMemsetAsync(tasks[image].state, 0, run->gpu.ops[i].state_size, queue.stream));
         check(queue_op(&queue, &run->gpu.ops[i], tasks, device_tasks, images, true, &error));
     }
 }
