@@ -38,10 +38,24 @@ An image is gray, gray+alpha, RGB or RGBA, and its samples are 8-bit, 16-bit or 
 the value of full brightness: 255, 65535, 1.0, or the maxval of a PNM file.
 
 - Every step takes every 8- and 16-bit image, and keeps its channels and depth unless its entry
-  says otherwise. A step that does not take float refuses it, and names `depth=16` as the remedy.
-- Integer results are rounded to nearest, halves up, and clamped.
+  says otherwise.
+- Integer results are rounded to nearest, halves up, and clamped, after each step. Start a chain
+  with `depth=float` to keep fractions and negative values from one step to the next.
+- Floats are not clamped. A step that is defined on counts, such as `clahe`, takes them only
+  straight after `normalize` or `levels`, and then as 16-bit samples.
 - *Within 1* means at most one count from the formula worked out in float64 and rounded once.
   Even then, the CPU and every GPU give the same bytes.
+
+## Class labels
+
+With `--labels`, samples are class numbers, and no step may make a value that lies between two.
+
+| steps | with `--labels` |
+| --- | --- |
+| `copy`, `crop`, `flip`, `pad` | as usual; `pad` fills with class 0, or with `value=N` |
+| `resize`, `rotate`, `warp` | take the nearest pixel, and refuse any other filter |
+| `erode`, `dilate`, `open`, `close` | take the lowest or highest number, in gray masks only |
+| all others | are refused |
 
 ## Definitions
 
@@ -53,8 +67,8 @@ the value of full brightness: 255, 65535, 1.0, or the maxval of a PNM file.
 
 ## Matrix files
 
-`convolve` and `matmul` read a `.npy` array of integers or floats, or a text file with one row to a
-line. A vector is one row, and neither side may be over 16,384.
+`convolve`, `matmul` and `warp` read a `.npy` array of integers or floats, or a text file with one
+row to a line. A vector is one row, and neither side may be over 16,384.
 
 ```text
 {kernel}```

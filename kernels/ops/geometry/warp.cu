@@ -93,9 +93,9 @@ DEVICE_FN void make_pixel(typename P::Sample *to, taps x, taps y, float white, T
             if (weighted)
                 value *= per_alpha;
             else if (P::HAS_ALPHA)
-                per_alpha = reciprocal_of_alpha(value);
-            to[c] =
-                std::is_integral_v<Sample> ? Sample(round_to_sample(value, white)) : Sample(value);
+                per_alpha = alpha_reciprocal(value);
+            to[c] = std::is_integral_v<Sample> ? Sample(round_to_sample(value, white))
+                                               : Sample(sum_to_float(value));
         }
     }
 }

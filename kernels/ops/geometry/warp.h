@@ -2,12 +2,10 @@
  * which 16-bit samples need to stay within 1, and everything after that in float32. */
 #pragma once
 
-#include <float.h>
-
 #include "kernels/common/launch.h"
-#include "kernels/common/rounding.h"
 #include "kernels/ops/geometry/surround.h"
 #include "kernels/ops/point/depth.h"
+#include "kernels/ops/product/product_form.h"
 
 /* Each is its number of taps along an axis. */
 enum warp_filter { WARP_NEAREST = 1, WARP_BILINEAR = 2, WARP_BICUBIC = 4 };
@@ -144,9 +142,4 @@ SHARED_FN float interpolate(const float *values, int count, float fraction_x, fl
     for (int row = 0; row < count; row++)
         rows[row] = interpolate_line(values + (ptrdiff_t)row * count, count, fraction_x);
     return interpolate_line(rows, count, fraction_y);
-}
-
-/* Takes the weighting out of the colours again. Where nothing shows, they become 0. */
-SHARED_FN float reciprocal_of_alpha(float alpha) {
-    return alpha >= FLT_MIN ? 1 / alpha : 0;
 }

@@ -1,8 +1,8 @@
 #include "kernels/ops/point/calibrate.h"
 
 #include "kernels/common/layouts.cuh"
-#include "kernels/common/rounding.h"
 #include "kernels/common/runs.cuh"
+#include "kernels/ops/product/product_form.h"
 
 namespace {
 
@@ -37,8 +37,8 @@ DEVICE_FN Packet<Sample, Count> calibrate(const Packet<Sample, Count> &in,
 #pragma unroll
     for (int i = 0; i < Count; i++) {
         const float value = calibrated(Calibration, in.get(i), frame.get(i), factor);
-        out.set(i,
-                std::is_integral_v<Sample> ? Sample(round_to_sample(value, white)) : Sample(value));
+        out.set(i, std::is_integral_v<Sample> ? Sample(round_to_sample(value, white))
+                                              : Sample(sum_to_float(value)));
     }
     return out;
 }

@@ -1,7 +1,7 @@
 #include "kernels/ops/point/levels.h"
 
-#include "kernels/common/rounding.h"
 #include "kernels/ops/point/pointwise.cuh"
+#include "kernels/ops/product/product_form.h"
 
 namespace {
 
@@ -24,7 +24,7 @@ struct Levels {
                 out[c] = static_cast<Sample>(
                     round_to_sample(apply_levels(in[c], curve.exponent != 1, curve), curve.white));
             else
-                out[c] = apply_levels(in[c], curve.exponent != 1, curve);
+                out[c] = sum_to_float(apply_levels(in[c], curve.exponent != 1, curve));
         }
     }
 };

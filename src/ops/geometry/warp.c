@@ -2,7 +2,6 @@
  * 32-bit words, from which shifts take the samples, so the same loops serve every layout. */
 #include "core/pixel_size.h"
 #include "core/vectorise.h"
-#include "kernels/common/samples.h"
 #include "ops/geometry/canvas.h"
 
 enum {
@@ -226,7 +225,7 @@ SPECIALISED void interpolate_run(int count, bool floats, bool weighted, struct r
         else
             run->alpha[i] = value;
         run->result[word][i] =
-            floats ? bits_of_float(value)
+            floats ? bits_of_float(sum_to_float(value))
                    : run->result[word][i] << bits | round_to_sample(value, (float)layout.white);
     }
 }
@@ -238,7 +237,7 @@ SPECIALISED void interpolate_channels(int count, bool floats, struct run *run,
         interpolate_run(count, floats, false, run, layout, channel);
     while (--channel >= 0 && !has_alpha(layout.channels));
     for (int i = 0; channel >= 0 && i < RUN; i++)
-        run->alpha[i] = reciprocal_of_alpha(run->alpha[i]);
+        run->alpha[i] = alpha_reciprocal(run->alpha[i]);
     for (; channel >= 0; channel--)
         interpolate_run(count, floats, true, run, layout, channel);
 }

@@ -1,6 +1,6 @@
 #include "ops/point/calibrate.h"
 
-#include "kernels/common/rounding.h"
+#include "kernels/ops/product/product_form.h"
 #include "ops/point/alpha.h"
 #include "ops/point/pointwise.h"
 
@@ -30,7 +30,7 @@ SPECIALISED void calibrate_samples(enum calibration calibration, enum sample_typ
     for (int64_t i = 0; i < count; i++) {
         const float value = calibrated(calibration, value_of(from, i, type), frame[i], factor);
         if (type == SAMPLE_F32)
-            ((float *)to)[i] = value;
+            ((float *)to)[i] = sum_to_float(value);
         else
             store_sample(to, i, type, round_to_sample(value, white));
     }

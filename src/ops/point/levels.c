@@ -1,7 +1,7 @@
 #include "ops/point/levels.h"
 
-#include "kernels/common/rounding.h"
 #include "kernels/ops/point/levels.h"
+#include "kernels/ops/product/product_form.h"
 #include "ops/point/alpha.h"
 #include "ops/point/pointwise.h"
 #include "ops/point/ramp.h"
@@ -12,10 +12,10 @@ VECTORISED_FMA static void level_floats(const struct op *op, const void *context
     const struct levels levels = *(const struct levels *)op->params;
     if (levels.exponent == 1)
         for (int64_t i = 0; i < count; i++)
-            ((float *)to)[i] = apply_levels(((const float *)from)[i], false, levels);
+            ((float *)to)[i] = sum_to_float(apply_levels(((const float *)from)[i], false, levels));
     else
         for (int64_t i = 0; i < count; i++)
-            ((float *)to)[i] = apply_levels(((const float *)from)[i], true, levels);
+            ((float *)to)[i] = sum_to_float(apply_levels(((const float *)from)[i], true, levels));
     restore_alpha(op->in.layout, to, from, count);
 }
 
