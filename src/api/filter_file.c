@@ -16,6 +16,12 @@ static bool write_watched(struct sink *sink, const void *data, size_t size, cuim
     return !watched->failed;
 }
 
+static bool rewrite_watched(struct sink *sink, const void *data, size_t size, cuimg_error *error) {
+    struct watched_output *watched = (struct watched_output *)sink;
+    watched->failed |= !sink_rewrite_start(&watched->output.sink, data, size, error);
+    return !watched->failed;
+}
+
 static bool convert(const cuimg_context *context, const char *path, struct job *job) {
     struct buffer buffer = {0};
     struct input input;
@@ -39,7 +45,7 @@ bool cuimg_filter_file(cuimg_context *context, const cuimg_filter *filter, const
                             .no_orient = load_options->no_orient,
                             .plans = filter->plans};
     struct watched_output watched = {
-        {write_watched}, save_destination(output, save_options), false};
+        {write_watched, rewrite_watched}, save_destination(output, save_options), false};
     struct destination destination = {.sink = &watched.sink};
     struct job job = {
         .recipe = &recipe, .destination = &destination, .pool = context_pool(context)};
