@@ -33,8 +33,13 @@ static bool plan_step(struct plan *plan, const struct step *step, cuimg_error *e
     const struct step_kind *kind = step->kind;
     plan->step = kind->name;
     const int ops_before = plan->count;
+    const bool was_bilevel = plan->bilevel,
+               keeps_bilevel = kind->keeps_bilevel && kind->keeps_bilevel(step);
     const bool ok = admit(plan, step, error) && kind->plan(step, plan, error);
-    if (plan->count == ops_before) /* so that a step such as depth=8 asks for whole bytes */
+    plan->keeps_bilevel &= keeps_bilevel || only_moves_pixels(step);
+    if (keeps_bilevel)
+        plan->bilevel = was_bilevel;
+    else if (plan->count == ops_before) /* so that a step such as depth=8 asks for whole bytes */
         plan->bilevel = false;
     if (!ok)
         error_prefix(error, "%s", kind->name);
@@ -46,6 +51,7 @@ bool plan_chain(struct plan *plan, const struct chain *chain, const struct plan_
     *plan = plan_start(request->in, request->backend, request->max_pixels);
     plan->labels = request->labels;
     plan->draw = request->draw;
+    plan->keeps_bilevel = true;
     plan->only_moves_pixels = chain_only_moves_pixels(chain);
     bool ok = plan_input(plan, request, error);
     for (int i = 0; ok && i < chain->count; i++) {

@@ -55,6 +55,8 @@ struct step_kind {
     bool (*plan)(const struct step *step, struct plan *plan, cuimg_error *error);
     /* Optional: whether the step only moves pixels, so that palette indices survive it. */
     bool (*only_moves_pixels)(const struct step *step);
+    /* Optional: whether black and white stays so, though the step does more than move pixels. */
+    bool (*keeps_bilevel)(const struct step *step);
     /* Optional: whether plan() calls plan_random(), so that no two items can share a plan. */
     bool (*is_random)(const struct step *step);
 };
