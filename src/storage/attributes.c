@@ -65,7 +65,7 @@ static bool copy_attributes(struct attributes *all, mode_t mode, cuimg_error *er
 
 static bool inherit_owner(int descriptor, const struct stat *old, cuimg_error *error) {
     struct stat new;
-    if (fstat(descriptor, &new) == 0 && new.st_uid == old->st_uid && new.st_gid == old->st_gid)
+    if (fstat(descriptor, &new) == 0 && new.st_uid == old->st_uid &&new.st_gid == old->st_gid)
         return true;
     return fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
            fail_errno(error, "the file was left as it is, since a new one cannot have its owner "

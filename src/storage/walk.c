@@ -133,8 +133,8 @@ static bool walk_subdirectories(struct walk *walk, struct group_list *list, stru
 /* Looks anew each time, since another shard may create the directory during the walk. */
 static bool is_excluded(const struct walk *walk, int base, const char *path) {
     struct stat excluded, status;
-    return walk->excluded && stat(walk->excluded, &excluded) == 0 && fstatat(base, path, &status, 0) == 0 &&
-           same_file(&status, &excluded);
+    return walk->excluded && stat(walk->excluded, &excluded) == 0 &&
+           fstatat(base, path, &status, 0) == 0 && same_file(&status, &excluded);
 }
 
 /* On entry, `error` says why it is. */

@@ -10,12 +10,15 @@ static const char DIGITS[] = "0123456789abcdef";
 static const char *const KIND_NAMES[ENTRY_KIND_COUNT] = {"made", "changed", "kept", "released",
                                                          "dated"};
 
-static const size_t NUMBER_OFFSETS[] = {
-    offsetof(struct entry, recipe),          offsetof(struct entry, origin.absolute),
-    offsetof(struct entry, origin.relative), offsetof(struct entry, input.digest),
-    offsetof(struct entry, input.stamp),     offsetof(struct entry, output.digest),
-    offsetof(struct entry, output.stamp),    offsetof(struct entry, size),
-    offsetof(struct entry, parts)};
+static const size_t NUMBER_OFFSETS[] = {offsetof(struct entry, recipe),
+                                        offsetof(struct entry, origin.absolute),
+                                        offsetof(struct entry, origin.relative),
+                                        offsetof(struct entry, input.digest),
+                                        offsetof(struct entry, input.stamp),
+                                        offsetof(struct entry, output.digest),
+                                        offsetof(struct entry, output.stamp),
+                                        offsetof(struct entry, size),
+                                        offsetof(struct entry, parts)};
 
 static char *put_number(char *to, uint64_t number) {
     const int digits = NUMBER_DIGITS - __builtin_clzll(number | 1) / 4;

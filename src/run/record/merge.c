@@ -125,7 +125,7 @@ static bool append(const char *taken, char own[PATH_MAX], bool durable) {
     const int from = open(own, O_RDONLY | O_CLOEXEC);
     struct stat old, new;
     bool ok = from >= 0 && is_whole_log(to, &old) && is_whole_log(from, &new) &&
-              !reaches_power_of_two((uint64_t)old.st_size, (uint64_t)new.st_size) &&
+              !reaches_power_of_two((uint64_t)old.st_size, (uint64_t) new.st_size) &&
               copy_rest(from, to) && (!durable || fdatasync(to) == 0);
     if (from >= 0)
         close(from);
