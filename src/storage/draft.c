@@ -178,7 +178,7 @@ bool draft_copy(const struct draft *draft, const char *path, bool replace) {
     draft_close(&sign);
     close(from);
     errno = cause;
-    return ok;
+    return ok; /* NOLINT(clang-analyzer-core.StackAddressEscape): draft_close() unlists it */
 }
 
 void draft_close(struct draft *draft) {
