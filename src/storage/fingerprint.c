@@ -18,6 +18,18 @@ uint64_t digest_text(uint64_t digest, const char *text) {
     return digest_bytes(digest, text, strlen(text) + 1);
 }
 
+/* A CRC is linear, so the difference between the two starts is carried over the rest as if that
+ * were zeros. The inversions undo those that the standard makes at either end. */
+uint64_t digest_with_new_start(uint64_t digest, uint64_t total, const void *old, const void *new,
+                               size_t size) {
+    static const uint8_t ZEROS[16 << 10];
+    uint64_t difference = ~(digest_bytes(0, old, size) ^ digest_bytes(0, new, size));
+    for (uint64_t at = size; at < total; at += sizeof ZEROS)
+        difference =
+            digest_bytes(difference, ZEROS, total - at < sizeof ZEROS ? total - at : sizeof ZEROS);
+    return digest ^ ~difference;
+}
+
 /* The device is left out, since its number differs between the machines that mount it. */
 uint64_t stamp_of(const struct stat *status) {
     const int64_t fields[] = {(int64_t)status->st_ino, status->st_size,

@@ -11,6 +11,10 @@ uint64_t digest_bytes(uint64_t digest, const void *data, size_t size);
 /* Takes in the NUL too, so that texts in a row cannot run together. */
 uint64_t digest_text(uint64_t digest, const char *text);
 
+/* The digest of `total` bytes, once their first `size` are `new` instead of `old`. */
+uint64_t digest_with_new_start(uint64_t digest, uint64_t total, const void *old, const void *new,
+                               size_t size);
+
 enum { NO_STAMP = 0 };
 
 /* Of the inode, the size and both times. No program can set the time of the last change of status,

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "storage/attributes.h"
@@ -18,6 +19,7 @@ struct open_output {
     char *link_target; /* where the path is a link to a file */
     struct buffer pending;
     uint64_t size, digest; /* of what the draft holds; the digest only for a witness */
+    uint8_t start[MAX_REWRITTEN_BYTES];
     bool has_draft;
     struct draft draft;
 };
@@ -93,6 +95,8 @@ static bool open_draft(const struct output *output, cuimg_error *error) {
 
 static bool write_to_draft(const struct output *output, struct bytes bytes, cuimg_error *error) {
     struct open_output *open = output->open;
+    for (size_t i = 0; i < bytes.size && open->size + i < sizeof open->start; i++)
+        open->start[open->size + i] = bytes.data[i];
     open->size += bytes.size;
     /* The digest brings a piece into the cache, where the write then finds it. */
     const size_t most = output->witness ? DIGESTED_BYTES : bytes.size;
@@ -133,11 +137,27 @@ static bool take_bytes(struct sink *sink, const void *data, size_t size, cuimg_e
     return ok;
 }
 
+static bool rewrite_start(struct sink *sink, const void *data, size_t size, cuimg_error *error) {
+    const struct output *output = (struct output *)sink;
+    struct open_output *open = output->open;
+    if (open->size == 0) {
+        memcpy(open->pending.data, data, size);
+        return true;
+    }
+    if (!flush_to_draft(output, error))
+        return false;
+    if (output->witness)
+        open->digest = digest_with_new_start(open->digest, open->size, open->start, data, size);
+    return (lseek(open->draft.descriptor, 0, SEEK_SET) == 0 &&
+            write_fully(open->draft.descriptor, (struct bytes){data, size})) ||
+           fail_errno(error, "cannot write");
+}
+
 struct output output_to(const char *path, enum replacement replacement, struct timing *timing) {
     struct stat status;
     bool is_link;
     const bool replaces = replacement != REPLACE_NOTHING && examine_output(path, &status, &is_link);
-    return (struct output){.sink = {take_bytes},
+    return (struct output){.sink = {take_bytes, rewrite_start},
                            .path = path,
                            .replacement = replacement,
                            .timing = timing,
