@@ -51,7 +51,7 @@ bool derive_image(const cuimg_context *context, const struct plan *plan, struct 
         return false;
     struct cuimg_owner *owner = image.owner;
     owner->edit = edit_after(source->edit, plan);
-    owner->bilevel = plan->bilevel || (source->bilevel && plan->only_moves_pixels);
+    owner->bilevel = plan->bilevel || (source->bilevel && plan->keeps_bilevel);
     owner->labels = source->labels;
     if (!metadata_copy(&owner->metadata, &source->metadata, error) ||
         !run_plan(context, plan, input, &owner->image.view, error)) {

@@ -69,8 +69,7 @@ static bool plan_result(struct job *job, enum backend backend) {
     const struct plan *plan = job->plan;
     job->write = recipe->write;
     job->write.labels = recipe->read.labels;
-    job->write.bilevel =
-        plan->bilevel || (decoder->bilevel && chain_only_moves_pixels(recipe->chain));
+    job->write.bilevel = plan->bilevel || (decoder->bilevel && plan->keeps_bilevel);
     job->edit = (struct edit){.oriented = !recipe->no_orient,
                               .transposed = plan->transposed,
                               .transform = plan->transform,
