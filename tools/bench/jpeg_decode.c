@@ -59,6 +59,18 @@ static void load(const char *path, struct group *groups) {
     decoder_close(&decoder);
 }
 
+static size_t batch_memory(const struct group *group, int count) {
+    size_t size = arena_share_size((size_t)count * sizeof(struct decode_image)) +
+                  arena_share_size((size_t)count);
+    for (int i = 0; i < count; i++) {
+        const struct picture *picture = &group->pictures[i % group->count];
+        size += arena_share_size(picture->needs.coded_size) +
+                arena_share_size(picture->needs.scratch_size) +
+                arena_share_size(device_image_size(&DEVICE, picture->image.shape));
+    }
+    return size;
+}
+
 static void *take(struct arena *arena, size_t size) {
     void *address = arena_take(arena, size, &error);
     check(address);
@@ -193,8 +205,10 @@ static void check_pixels(const struct trial *trial) {
     }
 }
 
-static void time_group(const struct group *group, int batch_size, size_t memory, bool with_peer) {
-    struct arena arena = {.capacity = memory};
+static void time_group(const struct group *group, int batch_size, bool with_peer) {
+    struct arena arena = {0};
+    const size_t memory = batch_memory(group, batch_size);
+    check(arena_allocate(&arena, memory, memory, &error));
     struct decode_image *images = allocate((size_t)batch_size, sizeof *images, &error);
     check(images);
     struct trial trial = {.group = group, .batch = place_batch(&arena, group, batch_size, images)};
@@ -235,7 +249,7 @@ int main(int argc, char **argv) {
         const struct group *group = &groups[progressive];
         if (group->count > 0) {
             printf("%d %s files\n", group->count, progressive ? "progressive" : "sequential");
-            time_group(group, batch_size, gpu->options.memory_budget, !progressive);
+            time_group(group, batch_size, !progressive);
         }
         free_group(group);
     }
