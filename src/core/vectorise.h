@@ -31,6 +31,17 @@
 /* A loop written once and specialised by the constant arguments of each call. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
+/* UNROLL_VECTORS has GCC unroll a loop once it is vectorised; Clang would do it before, and then
+ * not vectorise. UNROLL_FULLY is for at most 64 iterations, whose number is known once inlined. */
+#define PRAGMA(text) _Pragma(#text)
+#ifdef __clang__
+#define UNROLL_VECTORS(count)
+#define UNROLL_FULLY PRAGMA(clang loop unroll(full))
+#else
+#define UNROLL_VECTORS(count) PRAGMA(GCC unroll count)
+#define UNROLL_FULLY PRAGMA(GCC unroll 64)
+#endif
+
 /* For a vectorised function whose sums are a small array that is to stay in registers. GCC would
  * put it in memory, by fusing two iterations of the loop around it, and by copying it with memcpy.
  */

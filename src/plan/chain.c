@@ -7,6 +7,7 @@
 #include "core/nearest.h"
 #include "plan/arguments.h"
 #include "steps/syntax.h"
+#include "steps/tile.h"
 
 /* Cuts a text into words in place. */
 struct scanner {
@@ -87,6 +88,8 @@ static bool parse_steps(struct chain *chain, cuimg_error *error) {
             error_prefix(error, "%s", name);
             return false;
         }
+        if (step->kind == &tile_step && scanner.separator == ',')
+            return fail(error, CUIMG_ERROR_USAGE, "tile: must be the last step of the chain");
     } while (scanner.separator == ',');
     return true;
 }

@@ -29,6 +29,7 @@ static void each_mistake_is_named(void **state) {
         {"resize=9x9:zzzz=1", "it takes filter|fit|enlarge"},
         {"smooth=mirror", "smooth:border="},
         {"smooth:border=skip:border=skip", "given twice"},
+        {"tile=8x8,gray", "must be the last step"},
         {"gray=1", "takes no value"},
         {"resize", "needs a value"},
         {"gray,,smooth", "step 2 of the chain has no name"},

@@ -14,7 +14,7 @@ SPECIALISED lanes greater(lanes a, lanes b) {
 }
 
 #define NETWORK_FN SPECIALISED
-#define NETWORK_LOOP _Pragma("GCC unroll 64")
+#define NETWORK_LOOP UNROLL_FULLY
 #include "kernels/ops/neighbour/median.h"
 #include "kernels/ops/neighbour/median_network.h"
 #include "ops/neighbour/median.h"

@@ -90,7 +90,7 @@ SPECIALISED void add_taps(double *restrict sums, int count, const double *restri
     for (int i = 0; i < count; i++)
         run[i] = sums[i];
     for (int64_t t = 0; t < tap_count; t++) {
-#pragma GCC unroll 8
+        UNROLL_VECTORS(8)
         for (int i = 0; i < count; i++)
             run[i] = fma(weights[t], taps[t * stride + i], run[i]);
     }

@@ -32,7 +32,7 @@ SPECIALISED void sum_words(const uint8_t *restrict in, int64_t stride, const int
             sums[byte][i] = 0;
     for (int tap = 0; tap < taps; tap++, in += stride) {
         const uint32_t weight = (uint32_t)weights[tap];
-#pragma GCC unroll 2
+        UNROLL_VECTORS(2)
         for (ptrdiff_t i = 0; i < words; i++) {
             uint32_t word;
             memcpy(&word, in + i * WORD_BYTES, WORD_BYTES);
@@ -41,7 +41,7 @@ SPECIALISED void sum_words(const uint8_t *restrict in, int64_t stride, const int
                 sums[byte][i] += weight * (word >> 8 * byte);
         }
     }
-#pragma GCC unroll 2
+    UNROLL_VECTORS(2)
     for (ptrdiff_t i = 0; i < words; i++) {
         uint32_t word = 0;
 #pragma GCC unroll WORD_BYTES
@@ -60,7 +60,7 @@ SPECIALISED void sum_bytes(const uint8_t *restrict in, int64_t stride, const int
         sums[i] = RESAMPLE_HALF;
     for (int tap = 0; tap < taps; tap++, in += stride) {
         const int32_t weight = weights[tap];
-#pragma GCC unroll 8
+        UNROLL_VECTORS(8)
         for (int i = 0; i < samples; i++)
             sums[i] += weight * in[i];
     }
