@@ -6,7 +6,7 @@
  *
  * The file that includes this one first defines the type `lanes`, which holds one sample or a few,
  * lesser() and greater() for it, the qualifiers NETWORK_FN, and NETWORK_LOOP to unroll up to 56
- * turns. */
+ * iterations. */
 #pragma once
 
 enum { MAX_MEDIAN_SIDE = 7 };

@@ -6,30 +6,30 @@
 #include "ops/histogram/survey.h"
 
 /* Raising one count again and again waits for memory each time. So neighbours in an 8-bit image go
- * to different copies of the bins, and a flat block at either depth is counted at once. */
-enum { BYTE_BINS = 256, COPIES = 4, BLOCK_SAMPLES = 32 };
+ * to different copies of the bins, and a flat run at either depth is counted at once. */
+enum { BYTE_BINS = 256, COPIES = 4, RUN_SAMPLES = 32 };
 
 SPECIALISED uint64_t *copy_of(uint64_t *bins, int64_t neighbour, enum sample_type type) {
     return type == SAMPLE_U8 ? bins + neighbour % COPIES * BYTE_BINS : bins;
 }
 
-SPECIALISED bool is_flat(const uint8_t *block, enum sample_type type) {
+SPECIALISED bool is_flat(const uint8_t *run, enum sample_type type) {
     const size_t size = (size_t)sample_bytes(type);
-    /* The first word settles most blocks, without a call. */
-    return memcmp(block, block + size, sizeof(uint64_t)) == 0 &&
-           memcmp(block, block + size, (BLOCK_SAMPLES - 1) * size) == 0;
+    /* The first word settles most runs, without a call. */
+    return memcmp(run, run + size, sizeof(uint64_t)) == 0 &&
+           memcmp(run, run + size, (RUN_SAMPLES - 1) * size) == 0;
 }
 
 SPECIALISED void count_opaque(enum sample_type type, const uint8_t *restrict row, int64_t count,
                               uint64_t *restrict bins) {
-    for (; count >= BLOCK_SAMPLES; count -= BLOCK_SAMPLES) {
+    for (; count >= RUN_SAMPLES; count -= RUN_SAMPLES) {
         if (is_flat(row, type))
-            bins[load_sample(row, 0, type)] += BLOCK_SAMPLES;
+            bins[load_sample(row, 0, type)] += RUN_SAMPLES;
         else
-#pragma GCC unroll BLOCK_SAMPLES
-            for (int i = 0; i < BLOCK_SAMPLES; i++)
+#pragma GCC unroll RUN_SAMPLES
+            for (int i = 0; i < RUN_SAMPLES; i++)
                 copy_of(bins, i, type)[load_sample(row, i, type)]++;
-        row += (ptrdiff_t)BLOCK_SAMPLES * sample_bytes(type);
+        row += (ptrdiff_t)RUN_SAMPLES * sample_bytes(type);
     }
     for (int64_t i = 0; i < count; i++)
         copy_of(bins, i, type)[load_sample(row, i, type)]++;

@@ -8,7 +8,7 @@
 _Static_assert((int)MAX_KERNEL_RADIUS <= (int)MAX_RADIUS, "the skeleton holds every kernel");
 
 /* The sums of this many samples, in each of two rows, stay in registers through all of the taps. */
-enum { ROWS = 2, RUN = STRETCH_BLOCK / ROWS };
+enum { ROWS = 2, RUN = STRETCH_VECTOR / ROWS };
 
 /* An input sample with its weight in each of the rows, so that one load serves both. */
 struct tap {

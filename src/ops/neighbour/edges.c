@@ -19,7 +19,7 @@ SPECIALISED void edges_rows(struct stretch stretch, uint8_t *restrict upper_out,
                             uint8_t *restrict lower_out, struct layout layout,
                             enum sample_type type) {
     const float white = (float)layout.white;
-    for (int64_t x = 0; x < (int64_t)stretch.blocks * STRETCH_BLOCK; x++) {
+    for (int64_t x = 0; x < (int64_t)stretch.vectors * STRETCH_VECTOR; x++) {
         const struct sobel_row above = row_at(stretch.in[0], x, layout.channels),
                                upper = row_at(stretch.in[1], x, layout.channels),
                                lower = row_at(stretch.in[2], x, layout.channels),

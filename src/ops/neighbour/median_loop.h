@@ -41,7 +41,7 @@ SPECIALISED void load_sorted(lanes *row, const lanes *centre, int64_t channels, 
 SPECIALISED void small_medians(struct stretch stretch, lanes *restrict upper, lanes *restrict lower,
                                int64_t channels) {
     enum { SIDE = 3, LINES = SIDE + 1 };
-    for (int64_t x = 0; x < (int64_t)stretch.blocks * STRETCH_BLOCK; x++) {
+    for (int64_t x = 0; x < (int64_t)stretch.vectors * STRETCH_VECTOR; x++) {
         lanes rows[LINES * SIDE];
         NETWORK_LOOP
         for (ptrdiff_t i = 0; i < LINES; i++)
@@ -50,31 +50,32 @@ SPECIALISED void small_medians(struct stretch stretch, lanes *restrict upper, la
     }
 }
 
-/* For the others, a block of samples first becomes `side` blocks: the lowest value in each sample's
- * row of the window, the next lowest, and so on. */
-SPECIALISED void sort_blocks(const lanes *in, lanes *restrict sorted, int blocks, int64_t channels,
-                             int side) {
-    for (; blocks > 0; blocks--, in += STRETCH_BLOCK, sorted += (ptrdiff_t)side * STRETCH_BLOCK) {
-        for (int x = 0; x < STRETCH_BLOCK; x++) {
+/* For the others, a vector of samples first becomes `side` vectors: the lowest value in each
+ * sample's row of the window, the next lowest, and so on. */
+SPECIALISED void sort_vectors(const lanes *in, lanes *restrict sorted, int vectors,
+                              int64_t channels, int side) {
+    for (; vectors > 0;
+         vectors--, in += STRETCH_VECTOR, sorted += (ptrdiff_t)side * STRETCH_VECTOR) {
+        for (int x = 0; x < STRETCH_VECTOR; x++) {
             lanes row[MAX_MEDIAN_SIDE];
             load_sorted(row, in + x, channels, side);
             NETWORK_LOOP
             for (int i = 0; i < side; i++)
-                sorted[i * STRETCH_BLOCK + x] = row[i];
+                sorted[i * STRETCH_VECTOR + x] = row[i];
         }
     }
 }
 
-SPECIALISED void select_blocks(struct stretch stretch, lanes *restrict upper, lanes *restrict lower,
-                               int side) {
-    for (int64_t first = 0; first < (int64_t)stretch.blocks * STRETCH_BLOCK;
-         first += STRETCH_BLOCK) {
-        for (int x = 0; x < STRETCH_BLOCK; x++) {
+SPECIALISED void select_vectors(struct stretch stretch, lanes *restrict upper,
+                                lanes *restrict lower, int side) {
+    for (int64_t first = 0; first < (int64_t)stretch.vectors * STRETCH_VECTOR;
+         first += STRETCH_VECTOR) {
+        for (int x = 0; x < STRETCH_VECTOR; x++) {
             lanes rows[(MAX_MEDIAN_SIDE + 1) * MAX_MEDIAN_SIDE];
             NETWORK_LOOP
             for (int i = 0; i < (side + 1) * side; i++) {
                 const lanes *sorted = (const lanes *)stretch.in[i / side] + first * side;
-                rows[i] = sorted[i % side * STRETCH_BLOCK + x];
+                rows[i] = sorted[i % side * STRETCH_VECTOR + x];
             }
             store_medians(rows, side, &upper[first + x], &lower[first + x]);
         }
@@ -82,11 +83,11 @@ SPECIALISED void select_blocks(struct stretch stretch, lanes *restrict upper, la
 }
 
 VECTORISED static void MEDIAN_NAME(sort_line)(const struct op *op, const void *row, void *to,
-                                              int blocks) {
+                                              int vectors) {
     if (op->radius == 2)
-        sort_blocks(row, to, blocks, op->in.layout.channels, 5);
+        sort_vectors(row, to, vectors, op->in.layout.channels, 5);
     else
-        sort_blocks(row, to, blocks, op->in.layout.channels, 7);
+        sort_vectors(row, to, vectors, op->in.layout.channels, 7);
 }
 
 VECTORISED static void MEDIAN_NAME(find_medians)(const struct op *op,
@@ -94,9 +95,9 @@ VECTORISED static void MEDIAN_NAME(find_medians)(const struct op *op,
     if (op->radius == 1)
         small_medians(*stretch, stretch->out[0], stretch->out[1], op->in.layout.channels);
     else if (op->radius == 2)
-        select_blocks(*stretch, stretch->out[0], stretch->out[1], 5);
+        select_vectors(*stretch, stretch->out[0], stretch->out[1], 5);
     else
-        select_blocks(*stretch, stretch->out[0], stretch->out[1], 7);
+        select_vectors(*stretch, stretch->out[0], stretch->out[1], 7);
 }
 
 void MEDIAN_NAME(median)(const struct op *op, const struct task *task, void *scratch) {

@@ -46,8 +46,8 @@ VECTORISED static void copy_alpha(uint8_t *restrict to, const uint8_t *from, int
     restore_alpha(layout, to, from, (int64_t)pixels * layout.channels);
 }
 
-static int blocks_of(const struct strip *strip, int pixels) {
-    return (int)ceil_div((int64_t)pixels * strip->op->in.layout.channels, STRETCH_BLOCK);
+static int vectors_of(const struct strip *strip, int pixels) {
+    return (int)ceil_div((int64_t)pixels * strip->op->in.layout.channels, STRETCH_VECTOR);
 }
 
 /* A call to memcpy would be much of the time that a narrow image takes. */
@@ -102,11 +102,11 @@ static void roll(struct strip *strip, int64_t y) {
     load_line(strip, neighbourhood->digest ? strip->undigested : oldest, y);
     if (neighbourhood->digest)
         neighbourhood->digest(strip->op, strip->undigested, oldest,
-                              blocks_of(strip, strip->pixels));
+                              vectors_of(strip, strip->pixels));
 }
 
 /* Makes `pixels` of the strip's rows from y on. `skipped`, the pixels before those, is whole
- * blocks. */
+ * vectors. */
 static void filter_stretch(struct strip *strip, int64_t y, int skipped, int pixels) {
     const struct neighbourhood *neighbourhood = strip->neighbourhood;
     const struct layout layout = strip->op->in.layout;
@@ -115,13 +115,13 @@ static void filter_stretch(struct strip *strip, int64_t y, int skipped, int pixe
     stretch->x = strip->x + skipped;
     stretch->y = y;
     stretch->pixels = pixels;
-    stretch->blocks = blocks_of(strip, pixels);
+    stretch->vectors = vectors_of(strip, pixels);
     for (int i = 0; i < strip->line_count; i++)
         stretch->in[i] = strip->lines[i] + skipped * strip->ring_bytes;
 
     const int64_t rows = min64(neighbourhood->rows_at_once, task->out.rows.end - y);
     const int64_t start = stretch->x * strip->stored_bytes, size = pixels * strip->stored_bytes;
-    const bool exact = pixels * layout.channels % STRETCH_BLOCK == 0;
+    const bool exact = pixels * layout.channels % STRETCH_VECTOR == 0;
     for (int i = 0; i < neighbourhood->rows_at_once; i++)
         stretch->out[i] = exact && i < rows ? view_row(&task->out, y + i) + start : strip->spare[i];
     neighbourhood->filter(strip->op, stretch);
@@ -135,7 +135,7 @@ static void filter_stretch(struct strip *strip, int64_t y, int skipped, int pixe
 }
 
 static void filter_strip(struct strip *strip, uint8_t *scratch) {
-    const int64_t length = round_up(strip->pixels, STRETCH_BLOCK) * strip->ring_bytes;
+    const int64_t length = round_up(strip->pixels, STRETCH_VECTOR) * strip->ring_bytes;
     const int64_t pitch = MARGIN_BYTES + length + MARGIN_BYTES;
     const int at_once = strip->neighbourhood->rows_at_once;
     memset(scratch, 0, (size_t)((strip->line_count + 1) * pitch));
@@ -146,8 +146,8 @@ static void filter_strip(struct strip *strip, uint8_t *scratch) {
     for (int i = 0; i < at_once; i++)
         strip->spare[i] = scratch + (strip->line_count + 1) * pitch + i * length;
 
-    /* Whole blocks go straight to the output, and only the rest by way of the spare rows. */
-    const int whole = strip->pixels - strip->pixels % STRETCH_BLOCK;
+    /* Whole vectors go straight to the output, and only the rest by way of the spare rows. */
+    const int whole = strip->pixels - strip->pixels % STRETCH_VECTOR;
     const struct row_range rows = strip->task->out.rows;
     int64_t next = rows.first - strip->op->radius;
     for (int64_t y = rows.first; y < rows.end; y += at_once) {
@@ -176,8 +176,8 @@ void filter_neighbourhoods(const struct neighbourhood *neighbourhood, const stru
     strip.ring_bytes = strip.loaded_bytes * (neighbourhood->digest ? neighbourhood->growth : 1);
     const int all_lines = strip.line_count + 1 + neighbourhood->rows_at_once;
     const int64_t fitting = (SCRATCH_BYTES / all_lines - 2 * MARGIN_BYTES) / strip.ring_bytes;
-    const int64_t widest = fitting - fitting % STRETCH_BLOCK, width = op->in.width;
-    const int64_t even = round_up(ceil_div(width, ceil_div(width, widest)), STRETCH_BLOCK);
+    const int64_t widest = fitting - fitting % STRETCH_VECTOR, width = op->in.width;
+    const int64_t even = round_up(ceil_div(width, ceil_div(width, widest)), STRETCH_VECTOR);
     for (int64_t x = 0; x < width; x += even) {
         strip.x = x;
         strip.pixels = (int)min64(even, width - x);

@@ -8,7 +8,7 @@
 enum {
     MAX_RADIUS = 7,
     MAX_ROWS_AT_ONCE = 2,
-    STRETCH_BLOCK = 64, /* the samples of the widest vector */
+    STRETCH_VECTOR = 64, /* the samples of the widest vector */
 };
 
 /* Part of one output row, or of a few, and the input around it. */
@@ -19,8 +19,8 @@ struct stretch {
     void *out[MAX_ROWS_AT_ONCE]; /* overlaps nothing */
     int64_t x, y;                /* of the first pixel */
     int pixels;
-    /* The loop's length, in STRETCH_BLOCKs. Samples past the last pixel are thrown away. */
-    int blocks;
+    /* The loop's length, in STRETCH_VECTORs. Samples past the last pixel are thrown away. */
+    int vectors;
     const void *context; /* the neighbourhood's */
 };
 
@@ -34,9 +34,9 @@ struct neighbourhood {
     const void *context;
 
     /* Optional: the work on an input row that all the windows which hold it share. It writes
-     * `growth` values for each sample of the blocks, and the filter reads those in place of the
+     * `growth` values for each sample of the vectors, and the filter reads those in place of the
      * row. Not with as_float. */
-    void (*digest)(const struct op *op, const void *row, void *to, int blocks);
+    void (*digest)(const struct op *op, const void *row, void *to, int vectors);
     int growth;
 };
 

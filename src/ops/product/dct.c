@@ -4,7 +4,7 @@
 
 #include "core/memory.h"
 #include "ops/product/banded.h"
-#include "ops/product/blocks.h"
+#include "ops/product/block_dct.h"
 
 static bool plan_whole(struct plan *plan, bool inverse, cuimg_error *error) {
     const int64_t width = plan->out.width, height = plan->out.height;
@@ -91,7 +91,7 @@ static bool plan_small_blocks(struct plan *plan, bool inverse, cuimg_error *erro
            small_matrix(&whole.right, BLOCK_SIDE, inverse, 1, error) &&
            small_matrix(&partial.left, in.height % BLOCK_SIDE, inverse, factor, error) &&
            small_matrix(&partial.right, in.width % BLOCK_SIDE, inverse, 1, error) &&
-           plan_block_product(plan, &whole, &partial, error);
+           plan_block_dct(plan, &whole, &partial, error);
 }
 
 bool plan_dct(struct plan *plan, int64_t side, bool inverse, cuimg_error *error) {

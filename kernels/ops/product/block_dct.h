@@ -18,4 +18,4 @@ struct block_matrices {
 };
 
 /* The params and the tables are each a struct block_matrices. */
-C_LINKAGE launcher launch_blocks;
+C_LINKAGE launcher launch_block_dct;

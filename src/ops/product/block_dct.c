@@ -1,9 +1,9 @@
-#include "ops/product/blocks.h"
+#include "ops/product/block_dct.h"
 
 #include <string.h>
 
 #include "core/vectorise.h"
-#include "kernels/ops/product/blocks.h"
+#include "kernels/ops/product/block_dct.h"
 #include "ops/product/product_rows.h"
 
 enum { STRIP_SAMPLES = 9 * SUM_RUN }; /* whole blocks of any layout */
@@ -75,7 +75,7 @@ static struct row_range whole_blocks(const struct op *op, struct row_range out) 
                      min64(round_up(out.end, BLOCK_SIDE), op->in.height));
 }
 
-static void blocks_cpu(const struct op *op, const struct task *task, void *scratch) {
+static void block_dct_cpu(const struct op *op, const struct task *task, void *scratch) {
     const struct row_range rows = whole_blocks(op, task->out.rows);
     const int most_pixels = STRIP_SAMPLES / op->in.layout.channels;
     for (int64_t top = rows.first; top < rows.end; top += BLOCK_SIDE)
@@ -83,17 +83,17 @@ static void blocks_cpu(const struct op *op, const struct task *task, void *scrat
             make_strip(op, task, x, top, (int)min64(most_pixels, op->in.width - x), scratch);
 }
 
-static const struct op_kind blocks_op = {.name = "block product",
-                                         .input_rows = whole_blocks,
-                                         .cpu = blocks_cpu,
-                                         .gpu = ON_GPU(launch_blocks),
-                                         .cost = cost_by_rows};
+static const struct op_kind block_dct_op = {.name = "block DCT",
+                                            .input_rows = whole_blocks,
+                                            .cpu = block_dct_cpu,
+                                            .gpu = ON_GPU(launch_block_dct),
+                                            .cost = cost_by_rows};
 
-bool plan_block_product(struct plan *plan, const struct block_matrices *whole,
-                        const struct block_matrices *partial, cuimg_error *error) {
+bool plan_block_dct(struct plan *plan, const struct block_matrices *whole,
+                    const struct block_matrices *partial, cuimg_error *error) {
     struct shape out = plan->out;
     out.layout = make_layout(out.layout.channels, SAMPLE_F32);
-    struct op *op = plan_add(plan, &blocks_op, out, error);
+    struct op *op = plan_add(plan, &block_dct_op, out, error);
     if (!op || !op_copy_params(op, whole, sizeof *whole, error) ||
         !op_copy_tables(op, partial, sizeof *partial, error))
         return false;

@@ -1,6 +1,6 @@
 // A strip of one row of 8x8 blocks passes through shared memory: each thread multiplies a quad of
 // columns, then single rows of blocks in place, and then stores its quad of every row.
-#include "kernels/ops/product/blocks.h"
+#include "kernels/ops/product/block_dct.h"
 
 #include "kernels/ops/product/product.cuh"
 
@@ -51,7 +51,7 @@ DEVICE_FN void load_columns(float (&values)[BLOCK_SIDE * QUAD], QuadColumn<Px> c
 
 template <typename Px>
 __global__ void __launch_bounds__(Strip<Px::CHANNELS>::THREADS)
-    blocks_kernel(Batch batch, const __grid_constant__ block_matrices whole) {
+    block_dct_kernel(Batch batch, const __grid_constant__ block_matrices whole) {
     constexpr int CHANNELS = Px::CHANNELS, THREADS = Strip<CHANNELS>::THREADS;
     const task task = batch.my_task();
     const int64_t x = batch.tile_x() * STRIP_PIXELS;
@@ -96,14 +96,14 @@ __global__ void __launch_bounds__(Strip<Px::CHANNELS>::THREADS)
 
 } // namespace
 
-launch_status launch_blocks(const launch *launch) {
+launch_status launch_block_dct(const launch *launch) {
     Extent extent = batch_extent(*launch);
     extent.y += BLOCK_SIDE - 1; // a band may start inside a block
     return with_any_layout(launch->in, [&](auto pixel) {
         using Shared = Strip<decltype(pixel)::CHANNELS>;
         const Tiling tiling = {tiles_over(extent, {STRIP_PIXELS, BLOCK_SIDE}),
                                dim3(Shared::THREADS), sizeof(Shared)};
-        return launch_tiles("block product", blocks_kernel<decltype(pixel)>, *launch, tiling,
+        return launch_tiles("block DCT", block_dct_kernel<decltype(pixel)>, *launch, tiling,
                             *static_cast<const block_matrices *>(launch->params));
     });
 }
