@@ -134,7 +134,7 @@ static void put_table(struct built_jpeg *jpeg, uint8_t class, uint8_t symbols) {
 void start_built_jpeg(struct built_jpeg *jpeg) {
     PUT_BYTES(jpeg, 0xff, 0xd8, 0xff, 0xdb, TWO_BYTES(131), 0x10);
     for (int i = 0; i < 64; i++)
-        PUT_BYTES(jpeg, TWO_BYTES(jpeg->quantiser));
+        PUT_BYTES(jpeg, TWO_BYTES(i == 0 ? jpeg->dc_quantiser : jpeg->ac_quantiser));
     PUT_BYTES(jpeg, 0xff, 0xc1, TWO_BYTES(11), 8, TWO_BYTES(8 * jpeg->blocks_down),
               TWO_BYTES(8 * jpeg->blocks_across), 1, 1, 0x11, 0);
     put_table(jpeg, 0x03, 16);

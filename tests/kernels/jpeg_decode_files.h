@@ -27,7 +27,7 @@ struct buffer cook_jpeg(struct jpeg_recipe recipe);
 /* A gray picture, written bit by bit. Every code has `code_bits`, and counts
  * through the symbols: 0 to 15 for DC, and 0 to 254 for AC. */
 struct built_jpeg {
-    int blocks_across, blocks_down, quantiser, code_bits;
+    int blocks_across, blocks_down, dc_quantiser, ac_quantiser, code_bits;
     struct buffer file;
     uint32_t bits, bit_count;
 };

@@ -179,7 +179,7 @@ static void odd_markers(void **state) {
     build(quantiser, blocks, (const int[]){__VA_ARGS__}, sizeof((const int[]){__VA_ARGS__}))
 
 static struct buffer build(int quantiser, int blocks, const int *pairs, size_t size) {
-    struct built_jpeg jpeg = {blocks, 1, .quantiser = quantiser, .code_bits = 8};
+    struct built_jpeg jpeg = {blocks, 1, quantiser, quantiser, .code_bits = 8};
     start_built_jpeg(&jpeg);
     for (size_t i = 0; i < size / sizeof *pairs; i += 2)
         put_symbol(&jpeg, pairs[i], pairs[i + 1]);
@@ -199,6 +199,7 @@ static void built_streams(void **state) {
     expect(DECLINED, BUILD(4, 1, 10, 1023, END)); /* libjpeg's C code wraps */
     expect(DECLINED, BUILD(16384, 1, 3, 4, END)); /* wraps round to gray */
     expect(DECLINED, BUILD(32767, 1, 0, 0, 0x0a, -1023, END));
+    expect(DECLINED, BUILD(0, 1, 0, 0, END));
     expect(DECLINED, BUILD(65535, 1, 1, 1, END));
     expect(DECLINED, BUILD(1, 3, 11, 2047, END, 11, 2047, END, 11, 2047, END));
     expect(DECLINED, BUILD(1, 1, 0, 0, ZEROS_48, 0xf3, -7)); /* a value past the end */
@@ -215,10 +216,11 @@ static void built_streams(void **state) {
 static void every_length_of_code(void **state) {
     uint64_t seed = 2;
     for (int code_bits = 8; code_bits <= 16; code_bits++) {
-        struct built_jpeg jpeg = {12, 1, .quantiser = code_bits % 2, .code_bits = code_bits};
+        struct built_jpeg jpeg = {12, 1, .dc_quantiser = 1, .ac_quantiser = code_bits % 2,
+                                  .code_bits = code_bits};
         start_built_jpeg(&jpeg);
         for (int i = 0; i < jpeg.blocks_across * 64; i++) {
-            const int bits = jpeg.quantiser ? 1 + pick(&seed, 6) : 10;
+            const int bits = jpeg.ac_quantiser || i % 64 == 0 ? 1 + pick(&seed, 6) : 10;
             const int value = (1 << (bits - 1)) + pick(&seed, 1 << (bits - 1));
             put_symbol(&jpeg, bits, pick(&seed, 2) ? value : -value);
         }
@@ -230,7 +232,7 @@ static void every_length_of_code(void **state) {
 /* Zeros make the same symbols from any bit on, so each round settles one more span. */
 static void rounds_are_limited(void **state) {
     for (int too_long = 0; too_long < test_count(2, 1, 2); too_long++) {
-        struct built_jpeg jpeg = {300, too_long ? 330 : 30, .quantiser = 1, .code_bits = 15};
+        struct built_jpeg jpeg = {300, too_long ? 330 : 30, .dc_quantiser = 1, .code_bits = 15};
         start_built_jpeg(&jpeg);
         for (int i = 0; i < 2 * jpeg.blocks_across * jpeg.blocks_down; i++)
             put_symbol(&jpeg, 0, 0);

@@ -8,6 +8,13 @@
 /* What libjpeg-turbo takes for each block, and for each byte beyond what staging takes. */
 static const double BLOCK_NS = 60, BYTE_NS = 10;
 
+/* Other libjpegs upsample in other ways. */
+#ifdef LIBJPEG_TURBO_VERSION
+static const bool MATCHES_THE_CPU = true;
+#else
+static const bool MATCHES_THE_CPU = false;
+#endif
+
 static struct jpeg_sampling sampling_of(const jpeg_component_info *component) {
     return (struct jpeg_sampling){(uint8_t)component->h_samp_factor,
                                   (uint8_t)component->v_samp_factor};
@@ -33,7 +40,8 @@ static bool has_usable_quantisers(j_decompress_ptr codec) {
     for (int c = 0; c < codec->num_components; c++) {
         const int number = codec->comp_info[c].quant_tbl_no;
         const JQUANT_TBL *table = number < NUM_QUANT_TBLS ? codec->quant_tbl_ptrs[number] : NULL;
-        if (!table)
+        /* The kernels tell a DC value that has run away by its samples, which 0 would hide. */
+        if (!table || table->quantval[0] == 0)
             return false;
         for (int i = 0; i < JPEG_BLOCK_SIZE; i++)
             if (table->quantval[i] > JPEG_MAX_QUANTISER)
@@ -74,8 +82,8 @@ static bool accepts(const struct decoder *decoder, struct decode_needs *needs) {
     j_decompress_ptr codec = decoder->state;
     struct jpeg_frame frame = {0};
     const size_t size = codec->src->bytes_in_buffer;
-    if (codec->data_precision != 8 || size > JPEG_MAX_SCAN_BYTES || codec->arith_code ||
-        !find_sampling(codec, &frame) || !has_usable_quantisers(codec))
+    if (!MATCHES_THE_CPU || codec->data_precision != 8 || size > JPEG_MAX_SCAN_BYTES ||
+        codec->arith_code || !find_sampling(codec, &frame) || !has_usable_quantisers(codec))
         return false;
     frame.mcus_across = (uint32_t)ceil_div(codec->image_width, JPEG_BLOCK_SIDE * frame.luma.across);
     frame.mcus_down = (uint32_t)ceil_div(codec->image_height, JPEG_BLOCK_SIDE * frame.luma.down);

@@ -12,7 +12,7 @@ struct reader {
     uint64_t window; /* at least a code's bits from there on, the first one highest */
 };
 
-/* At least LOADED_BITS. */
+/* The fewest that load_bits() gives. */
 enum { LOADED_BITS = 57 };
 
 SPECIALISED uint64_t load_bits(const struct reader *reader) {
@@ -149,7 +149,7 @@ SPECIALISED int pass_first_scan(struct reader *reader, const struct ac_scan *sca
         }
         k += symbol->advance;
         found |= (uint64_t)symbol->has_value << k % JPEG_BLOCK_SIZE;
-        skip(reader, symbol->bits % 32);
+        skip(reader, symbol->bits % 32); /* which spares skip() its test */
     }
     *nonzero = found;
     return k == last ? 0 : DAMAGED;
