@@ -10,7 +10,7 @@
 #include "storage/system.h"
 
 /* A small file takes one write, and a larger one's bytes are still in the cache for theirs. */
-enum { PENDING_BYTES = 256 << 10, DIGESTED_BYTES = 1 << 20 };
+enum { PENDING_BYTES = 256 << 10 };
 
 enum destination { TO_NEW_FILE, TO_EXISTING_FILE, TO_DEVICE, TO_STANDARD_OUTPUT };
 
@@ -99,7 +99,7 @@ static bool write_to_draft(const struct output *output, struct bytes bytes, cuim
         open->start[open->size + i] = bytes.data[i];
     open->size += bytes.size;
     /* The digest brings a piece into the cache, where the write then finds it. */
-    const size_t most = output->witness ? DIGESTED_BYTES : bytes.size;
+    const size_t most = output->witness ? PENDING_BYTES : bytes.size;
     for (size_t done = 0; done < bytes.size; done += most) {
         const size_t left = bytes.size - done;
         const struct bytes piece = {bytes.data + done, left < most ? left : most};

@@ -27,7 +27,8 @@ enum dated_claim dated_claim(const struct table *table, const struct recipe_summ
     enum dated_claim claim = DATED_NOT;
     for (const struct entry *entry = NULL; (entry = table_next(table, "", entry));) {
         struct stat from, to;
-        if (stat(input, &from) != 0 || stat(output, &to) != 0 || !is_within(entry, &to))
+        if (entry->kind != ENTRY_DATED || stat(input, &from) != 0 || stat(output, &to) != 0 ||
+            !is_within(entry, &to))
             continue;
         const int64_t date = nanoseconds_of(to.st_mtim);
         if (entry->recipe == recipe->dated_digest && date >= nanoseconds_of(from.st_mtim) &&
