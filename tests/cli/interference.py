@@ -36,6 +36,10 @@ def interfering(at=None, number=signal.SIGKILL, disk="local", later=False, host=
     return os.environ | {name: value for name, value in settings.items() if value}
 
 
+class RunEndedError(Exception):
+    """The run made fewer calls of that kind."""
+
+
 @contextlib.contextmanager
 def paused(cuimg, words, at, **settings):
     """Holds a run just before that call. Afterwards the process has a returncode and `errors`."""
@@ -47,7 +51,8 @@ def paused(cuimg, words, at, **settings):
         text=True,
     ) as process:
         state = os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
-        assert state.si_code == os.CLD_STOPPED, f"the run ended before {at}"
+        if state.si_code != os.CLD_STOPPED:
+            raise RunEndedError(at)
         try:
             yield process
         finally:

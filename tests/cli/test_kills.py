@@ -1,5 +1,6 @@
 """Runs that are cut short at each call that changes the disk, or overtaken there by another."""
 
+import contextlib
 import itertools
 import os
 import shutil
@@ -7,7 +8,7 @@ import signal
 import subprocess
 
 import pytest
-from interference import DISKS, interfering, paused
+from interference import DISKS, RunEndedError, interfering, paused
 from trees import RECORD, await_tick, make_tree, snapshot, statuses
 
 NAMES = ["a.ppm", "sub/b.ppm"]
@@ -41,17 +42,23 @@ def test_the_same_command_finishes_after_a_kill_at_any_call(cuimg, tmp_path, tar
 
 
 @pytest.mark.parametrize("host", ["one", "two"])
-def test_a_run_that_is_overtaken_while_it_merges_loses_no_entry(cuimg, tmp_path, host):
-    make_tree(tmp_path / "in", ["a.ppm", "b.ppm", "c.ppm"])
-    for at in ["name:2", "rename:1", "create:3", "write:4", "remove:2", "remove:3", "name:3"]:
-        shutil.rmtree(tmp_path / "out", ignore_errors=True)
-        cuimg("invert", "in/a.ppm", "out/")
-        with paused(cuimg, "invert in/b.ppm out", at, disk="nfs", host="one") as slow:
-            words = ["invert", "in", "out", "--resume", "--json"]
-            report = statuses(cuimg(*words, env=interfering(disk="nfs", host=host)).stdout)
-            assert report == {"in/a.ppm": "skipped", "in/b.ppm": "skipped", "in/c.ppm": "ok"}
-        assert slow.returncode == 0
-        assert all_skipped(cuimg, "invert", "in", "out"), at
+@pytest.mark.parametrize("earlier", [1, 5], ids=["compacting", "appending"])
+def test_a_run_that_is_overtaken_while_it_merges_loses_no_entry(cuimg, tmp_path, host, earlier):
+    make_tree(tmp_path, ["slow.ppm", "quick.ppm", *(f"in/{i}.ppm" for i in range(earlier))])
+    words = ["invert", "in", "slow.ppm", "quick.ppm", "out"]
+    first_of_merging = 9
+    with contextlib.suppress(RunEndedError):
+        for turn in itertools.count(first_of_merging):
+            shutil.rmtree(tmp_path / "out", ignore_errors=True)
+            cuimg("invert", "in", "out", env=interfering(later=True))
+            machine = {"disk": "nfs", "later": True, "host": "one"}
+            with paused(cuimg, "invert slow.ppm out", f"change:{turn}", **machine) as slow:
+                other = interfering(**machine | {"host": host})
+                report = statuses(cuimg(*words, "--resume", "--json", env=other).stdout)
+                assert [name for name in report if report[name] != "skipped"] == ["quick.ppm"]
+            assert slow.returncode == 0
+            assert all_skipped(cuimg, *words), turn
+    assert turn > first_of_merging + 4
 
 
 def test_a_draft_that_is_still_linked_to_its_output_is_not_in_the_way(cuimg, tmp_path):

@@ -170,6 +170,12 @@ def test_runs_over_a_tree_and_over_a_part_of_it_know_of_each_other(cuimg, tree):
     assert redone(cuimg, "gray", source="in/sub", target="other/sub") == []
 
 
+def test_in_place_a_result_may_move_into_a_part_that_is_run_by_itself(cuimg, tree):
+    changed(cuimg, "invert")
+    (tree / "a.png").rename(tree / "sub" / "moved.png")
+    assert changed(cuimg, "invert", "in/sub") == []
+
+
 def test_a_single_file_can_be_resumed(cuimg, tmp_path, tree):
     for expected in (["in/a.png"], []):
         assert redone(cuimg, "gray", source="in/a.png", target="b.png") == expected

@@ -16,7 +16,7 @@ static void require_round_trip(const struct entry *entry) {
 
 static void read_text(char *text, size_t size) {
     struct table table = {0};
-    struct record_reader reader = {.table = &table, .below = size % 2 ? "sub/" : NULL};
+    struct record_reader reader = {.table = &table, .way = size % 2 ? "sub/" : NULL};
     cuimg_error error;
     FILE *stream = fmemopen(text, size, "r");
     require(stream && read_record_stream(&reader, stream, "record", &error));

@@ -37,12 +37,12 @@ static enum record_version read_title(FILE *stream) {
 
 static bool add_entry(const struct record_reader *reader, struct entry entry, cuimg_error *error) {
     char name[PATH_MAX];
-    if (reader->above) {
-        if (strncmp(entry.name, reader->above, strlen(reader->above)) != 0)
-            return true;
-        entry.name += strlen(reader->above);
-    } else if (reader->below) {
-        if (snprintf(name, sizeof name, "%s%s", reader->below, entry.name) >= PATH_MAX)
+    if (reader->way_back && strncmp(entry.name, reader->way_back, strlen(reader->way_back)) == 0) {
+        entry.name += strlen(reader->way_back);
+    } else if (reader->way) {
+        /* Of what lies outside the tree, a result in place may since have been moved into it. */
+        if ((reader->way_back && entry.kind != ENTRY_CHANGED) ||
+            snprintf(name, sizeof name, "%s%s", reader->way, entry.name) >= PATH_MAX)
             return true;
         entry.name = name;
     }

@@ -10,9 +10,9 @@ enum record_version { RECORD_EMPTY, RECORD_DATED, RECORD_CURRENT, RECORD_UNKNOWN
 /* All zero, but for the table, is a reader of the table's own directory. */
 struct record_reader {
     struct table *table;
-    /* Where the record is that of another directory: the way from the table's down to it, or
-     * from it down to the table's. Each ends in a slash. */
-    const char *below, *above;
+    /* For the record of another directory: the way there from the table's and, if that leads up,
+     * the way back. Each ends in a slash. */
+    const char *way, *way_back;
 
     bool untidy;        /* merging would leave fewer files, or a later version */
     cuimg_error damage; /* about a line that could not be read; else CUIMG_OK */

@@ -97,10 +97,14 @@ static bool read_neighbour(struct record *record, struct record_reader reader,
 
 static bool read_above(struct record *record, cuimg_error *error) {
     const char *base = record->origins.base;
-    for (const char *slash = base; (slash = strchr(slash, '/')) && slash[1]; slash++) {
-        char directory[PATH_MAX];
-        snprintf(directory, sizeof directory, "%.*s", (int)(slash + 1 - base), base);
-        if (!read_neighbour(record, (struct record_reader){.above = slash + 1}, directory, error))
+    char directory[PATH_MAX], way[2 * PATH_MAX], *way_end = way;
+    for (size_t end = strlen(base) - 1; end > 0; end--) {
+        if (base[end - 1] != '/')
+            continue;
+        snprintf(directory, sizeof directory, "%.*s", (int)end, base);
+        way_end = stpcpy(way_end, "../");
+        const struct record_reader reader = {.way = way, .way_back = base + end};
+        if (!read_neighbour(record, reader, directory, error))
             return false;
     }
     return true;
@@ -118,7 +122,7 @@ bool record_read_around(struct record *record, const char *name, cuimg_error *er
         if (!*below)
             return read_above(record, error);
         record_file_path(record->directory, below, directory);
-        if (!read_neighbour(record, (struct record_reader){.below = below}, directory, error))
+        if (!read_neighbour(record, (struct record_reader){.way = below}, directory, error))
             return false;
         below[strlen(below) - 1] = '\0';
     }
