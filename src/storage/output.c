@@ -177,8 +177,10 @@ static bool send_to_stream(const struct output *output, cuimg_error *error) {
 }
 
 static bool refuse_to_replace(const struct output *output, cuimg_error *error) {
-    return fail(error, CUIMG_ERROR_IO, "the output %s, and was left as it is",
-                output->replaces == NO_STAMP ? "exists" : "was changed meanwhile");
+    const bool was_asked = output->replacement != REPLACE_NOTHING;
+    return fail_with_remedy(error, was_asked ? CUIMG_REMEDY_NONE : CUIMG_REMEDY_OVERWRITE,
+                            CUIMG_ERROR_IO, "the output %s, and was left as it is",
+                            output->replaces == NO_STAMP ? "exists" : "was changed meanwhile");
 }
 
 static bool may_replace(const struct output *output, const struct stat *old) {

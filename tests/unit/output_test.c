@@ -68,6 +68,7 @@ static void of_two_writers_the_first_wins_unless_the_second_may_replace(void **s
         assert_true(output_commit(&first, &error));
         assert_false(output_commit(&second, &error));
         assert_non_null(strstr(error.message, "exists"));
+        assert_int_equal(error.remedy, CUIMG_REMEDY_OVERWRITE);
         assert_only_result_holds('a');
 
         begin_output(&forced, REPLACE_FILE, 'c');
