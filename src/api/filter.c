@@ -11,7 +11,8 @@ cuimg_filter *cuimg_filter_parse(const char *steps, cuimg_error *error) {
         return NULL;
     filter->chain = chain_parse(steps, error);
     filter->plans = filter->chain ? plan_cache_create(filter->chain, error) : NULL;
-    if (filter->plans)
+    filter->resident = filter->plans ? resident_plans_create(filter->plans, error) : NULL;
+    if (filter->resident)
         return filter;
     cuimg_filter_free(filter);
     return NULL;
@@ -20,6 +21,7 @@ cuimg_filter *cuimg_filter_parse(const char *steps, cuimg_error *error) {
 void cuimg_filter_free(cuimg_filter *filter) {
     if (!filter)
         return;
+    resident_plans_destroy(filter->resident);
     plan_cache_destroy(filter->plans);
     chain_free(filter->chain);
     free(filter);

@@ -1,7 +1,6 @@
 #include "run/requests.h"
 
-#include <math.h>
-#include <time.h>
+#include "core/deadline.h"
 
 static void append(struct request_list *list, struct request *request) {
     request->next = NULL;
@@ -111,9 +110,7 @@ void request_finish(struct requests *requests, struct request *request) {
 }
 
 struct request *request_collect(struct requests *requests, double seconds) {
-    enum { YEAR = 365 * 24 * 3600 };
-    const double end = clock_seconds() + (seconds >= 0 && seconds < YEAR ? seconds : YEAR);
-    const struct timespec deadline = {(time_t)end, (long)(1e9 * (end - floor(end)))};
+    const struct timespec deadline = deadline_after(seconds);
     pthread_mutex_lock(&requests->lock);
     while (!requests->done.first && requests->unfinished > 0 &&
            pthread_cond_clockwait(&requests->finished, &requests->lock, CLOCK_MONOTONIC,

@@ -90,6 +90,7 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, 
     const std::pair<const char *, void *> functions[] = {
         {"cuDeviceGet", reinterpret_cast<void *>(get_device)},
         {"cuDevicePrimaryCtxRetain", reinterpret_cast<void *>(retain_primary_context)},
+        {"cuCtxRecordEvent", reinterpret_cast<void *>(record_all_streams)},
         {"cuCtxPushCurrent", reinterpret_cast<void *>(push_context)},
         {"cuCtxPopCurrent", reinterpret_cast<void *>(pop_context)}};
     for (const auto &[known, address] : functions)

@@ -6,6 +6,8 @@
 
 #include <cuda_runtime.h>
 
+struct CUctx_st;
+
 namespace emulator {
 
 // The limits of the smallest GPU that the project supports, sm_75.
@@ -38,6 +40,9 @@ cudaError_t release_call(const std::function<cudaError_t()> &body);
 void enqueue(cudaStream_t stream, std::function<void()> work);
 void finish_stream(cudaStream_t stream);
 void finish_all_streams();
+
+// The driver's cuCtxRecordEvent().
+cudaError_t record_all_streams(CUctx_st *context, cudaEvent_t event);
 
 void run_grid(const cudaLaunchConfig_t &config, const std::function<void()> &thread_body);
 

@@ -1,5 +1,6 @@
 // Streams are queues that move only when somebody waits for them or asks after them.
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <deque>
 #include <memory>
@@ -13,7 +14,10 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+std::atomic<unsigned long long> queues_made;
+
 struct Queue {
+    const unsigned long long id = queues_made++;
     bool waits_for_default = false, capturing = false;
     std::deque<std::function<void()>> work;
     uint64_t done = 0;
@@ -59,16 +63,21 @@ struct CUevent_st {
 
 namespace {
 
+// cudaStreamLegacy is 1.
+bool is_default(cudaStream_t stream) {
+    return reinterpret_cast<uintptr_t>(stream) <= 1;
+}
+
 const std::shared_ptr<Queue> &queue_of(cudaStream_t stream) {
-    return stream ? stream->queue : default_queue;
+    return is_default(stream) ? default_queue : stream->queue;
 }
 
 // The default stream and the blocking ones wait for each other.
 void finish_implied_work(cudaStream_t stream) {
-    if (stream && stream->queue->waits_for_default)
+    if (queue_of(stream)->waits_for_default)
         default_queue->run_until(default_queue->end());
     for (const auto &queue : queues)
-        if (!stream && queue->waits_for_default)
+        if (is_default(stream) && queue->waits_for_default)
             queue->run_until(queue->end());
 }
 
@@ -133,6 +142,27 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
                 [&] { return queue_of(stream)->poll(queue_of(stream)->end()); });
 }
 
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long *id) {
+    return always(cudaErrorLaunchFailure, [&] { *id = queue_of(stream)->id; });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+    return always(cudaErrorLaunchFailure, [&] {
+        enqueue(stream, [queue = event->queue, end = event->position] { queue->run_until(end); });
+    });
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode) {
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus *status) {
+    return always(cudaErrorLaunchFailure, [&] {
+        *status = queue_of(stream)->capturing ? cudaStreamCaptureStatusActive
+                                              : cudaStreamCaptureStatusNone;
+    });
+}
+
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
     return always(cudaErrorLaunchFailure, [&] { stream->queue->capturing = true; });
 }
@@ -174,6 +204,15 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
         event->time = std::make_shared<Clock::time_point>();
         enqueue(stream, [time = event->time] { *time = Clock::now(); });
         event->queue = queue_of(stream);
+        event->position = event->queue->end();
+    });
+}
+
+cudaError_t emulator::record_all_streams(CUctx_st *context, cudaEvent_t event) {
+    return always(cudaErrorLaunchFailure, [&] {
+        event->queue = std::make_shared<Queue>();
+        for (const auto &queue : queues)
+            event->queue->work.emplace_back([queue, end = queue->end()] { queue->run_until(end); });
         event->position = event->queue->end();
     });
 }

@@ -1,5 +1,5 @@
 /* Stands in for the rest of this folder in a build without CUDA. */
-#include "backend/cuda/gpu.h"
+#include "backend/cuda/streams.h"
 
 static void *refuse(cuimg_error *error) {
     error_set(error, CUIMG_ERROR_NO_DEVICE,
@@ -45,5 +45,79 @@ size_t device_plan_workspace_size(const struct device_plan *device_plan) {
 
 bool device_plan_run(const struct device_plan *device_plan, const struct view *in,
                      const struct view *out, void *workspace, void *stream, cuimg_error *error) {
+    return refuse(error);
+}
+
+size_t plan_tables_size(const struct plan *plan) {
+    return 0;
+}
+
+size_t gpu_workspace_size(const struct gpu *gpu, const struct plan *plan) {
+    return 0;
+}
+
+bool gpu_send_tables(const struct gpu *gpu, void *stream, const struct plan *plan, uint8_t *tables,
+                     cuimg_error *error) {
+    return refuse(error);
+}
+
+bool gpu_run_plan(const struct gpu *gpu, void *stream, const struct plan_run *run,
+                  cuimg_error *error) {
+    return refuse(error);
+}
+
+void *gpu_allocate(const struct gpu *gpu, size_t size, cuimg_error *error) {
+    return refuse(error);
+}
+
+void gpu_free(const struct gpu *gpu, void *memory, void *event) {
+}
+
+void *gpu_stream_create(const struct gpu *gpu, cuimg_error *error) {
+    return refuse(error);
+}
+
+void gpu_stream_destroy(const struct gpu *gpu, void *stream) {
+}
+
+bool gpu_stream_id(const struct gpu *gpu, void *stream, uint64_t *id, cuimg_error *error) {
+    return refuse(error);
+}
+
+bool gpu_stream_finish(const struct gpu *gpu, void *stream, cuimg_error *error) {
+    return refuse(error);
+}
+
+bool gpu_mark_stream(const struct gpu *gpu, void *stream, void **event, cuimg_error *error) {
+    return refuse(error);
+}
+
+bool gpu_mark_all_streams(const struct gpu *gpu, void **event, cuimg_error *error) {
+    return refuse(error);
+}
+
+bool gpu_has_passed(const struct gpu *gpu, void *event) {
+    return true;
+}
+
+bool gpu_queue_after(const struct gpu *gpu, void *stream, void *event, cuimg_error *error) {
+    return refuse(error);
+}
+
+void gpu_ignore_captures(const struct gpu *gpu) {
+}
+
+bool gpu_pack(const struct gpu *gpu, void *stream, const struct packing *packing,
+              cuimg_error *error) {
+    return refuse(error);
+}
+
+bool gpu_make_dense(const struct gpu *gpu, void *stream, const struct strided_image *image,
+                    uint8_t *dense, cuimg_error *error) {
+    return refuse(error);
+}
+
+bool gpu_download(const struct gpu *gpu, void *event, void *to, struct bytes from,
+                  cuimg_error *error) {
     return refuse(error);
 }

@@ -1,60 +1,112 @@
 /* Runs a plan on the caller's own device memory and stream. */
-#include "backend/cuda/tables.h"
+#include "backend/cuda/streams.h"
 #include "backend/cuda/workspace.h"
 
 struct device_plan {
     struct gpu *gpu;
     const struct plan *plan;
-    void **tables;
-    size_t workspace_size;
+    uint8_t *tables;
 };
 
-struct run {
-    const struct device_plan *device_plan;
-    struct view in, out;
-    uint8_t *workspace;
+/* Those of an operation follow those of the operations before it. */
+static size_t tables_offset(const struct plan *plan, int index) {
+    size_t offset = 0;
+    for (int i = 0; i < index; i++)
+        offset += arena_share_size(plan->ops[i].tables_size);
+    return offset;
+}
+
+size_t plan_tables_size(const struct plan *plan) {
+    return tables_offset(plan, plan->count);
+}
+
+size_t gpu_workspace_size(const struct gpu *gpu, const struct plan *plan) {
+    return workspace_size(
+        &(struct workspace){.device = &gpu->options, .plan = plan, .result = &(struct view){0}});
+}
+
+bool gpu_send_tables(const struct gpu *gpu, void *stream, const struct plan *plan, uint8_t *tables,
+                     cuimg_error *error) {
+    if (!device_enter(gpu, error))
+        return false;
+    bool ok = true;
+    for (int i = 0; ok && i < plan->count; i++)
+        ok = plan->ops[i].tables_size == 0 ||
+             queue_copy(&(struct queue){.stream = stream}, tables + tables_offset(plan, i),
+                        plan->ops[i].tables, plan->ops[i].tables_size, cudaMemcpyHostToDevice,
+                        error);
+    device_leave();
+    return ok;
+}
+
+struct attempt {
+    const struct gpu *gpu;
+    struct plan_run run;
     bool is_rehearsal;
 };
 
 static bool queue_run(const void *context, struct queue *queue, cuimg_error *error) {
-    const struct run *run = context;
-    const struct device_plan *device_plan = run->device_plan;
-    const struct plan *plan = device_plan->plan;
+    const struct attempt *attempt = context;
+    const struct plan_run *run = &attempt->run;
+    const struct plan *plan = run->plan;
     if (plan->count == 0)
         return queue_copy_rows(queue, &run->out, &run->in, row_bytes(plan->in),
                                cudaMemcpyDeviceToDevice, error);
     struct workspace workspace = {
-        .device = &device_plan->gpu->options, .plan = plan, .result = &run->out};
-    struct arena arena = {.memory = run->workspace, .capacity = device_plan->workspace_size};
+        .device = &attempt->gpu->options, .plan = plan, .result = &run->out};
+    struct arena arena = {.memory = run->workspace, .capacity = workspace_size(&workspace)};
     struct task task = {.out = run->in};
     for (int i = 0; i < plan->count; i++) {
-        if (!place_task(&workspace, &arena, i, task.out, &task, run->is_rehearsal ? NULL : queue,
-                        error))
+        if (!place_task(&workspace, &arena, i, task.out, &task,
+                        attempt->is_rehearsal ? NULL : queue, error))
             return false;
-        task.tables = device_plan->tables[i];
+        task.tables = plan->ops[i].tables_size ? run->tables + tables_offset(plan, i) : NULL;
         if (!queue_op(queue, &plan->ops[i], &task, NULL, 1, true, error))
             return false;
     }
     return true;
 }
 
+bool gpu_run_plan(const struct gpu *gpu, void *stream, const struct plan_run *run,
+                  cuimg_error *error) {
+    if (!device_enter(gpu, error))
+        return false;
+    const bool ok =
+        queue_run(&(struct attempt){gpu, *run, false}, &(struct queue){.stream = stream}, error);
+    device_leave();
+    return ok;
+}
+
 /* The rows' alignment chooses among kernels. No address here is ever read. */
-static bool load_kernels(const struct device_plan *device_plan, cuimg_error *error) {
+static bool load_kernels(const struct device_plan *device_plan, struct queue *queue,
+                         cuimg_error *error) {
     const struct gpu_options *device = &device_plan->gpu->options;
     const struct plan *plan = device_plan->plan;
     static _Alignas(DEVICE_ALIGNMENT) uint8_t nowhere[DEVICE_ALIGNMENT];
-    struct queue queue;
-    bool ok = queue_create(&queue, NULL, error);
+    bool ok = true;
     for (int offset = 16; ok && plan->count > 0 && offset > 0; offset /= 2) {
-        const struct run run = {
-            device_plan,
+        const struct plan_run run = {
+            plan,
             device_view(device, plan->in,
                         nowhere + max64(offset, sample_bytes(plan->in.layout.type))),
             device_view(device, plan->out,
                         nowhere + max64(offset, sample_bytes(plan->out.layout.type))),
-            nowhere, true};
-        ok = queue_rehearse(&queue, queue_run, &run, error);
+            device_plan->tables, nowhere};
+        ok =
+            queue_rehearse(queue, queue_run, &(struct attempt){device_plan->gpu, run, true}, error);
     }
+    return ok;
+}
+
+static bool prepare(struct device_plan *device_plan, cuimg_error *error) {
+    const struct plan *plan = device_plan->plan;
+    const size_t size = plan_tables_size(plan);
+    struct queue queue;
+    const bool ok =
+        queue_create(&queue, NULL, error) &&
+        (size == 0 || (device_plan->tables = device_allocate(size, error))) &&
+        gpu_send_tables(device_plan->gpu, queue.stream, plan, device_plan->tables, error) &&
+        queue_wait(&queue, error) && load_kernels(device_plan, &queue, error);
     queue_destroy(&queue);
     return ok;
 }
@@ -67,10 +119,7 @@ struct device_plan *device_plan_create(int device, const struct plan *plan, cuim
     *device_plan = (struct device_plan){.gpu = gpu, .plan = plan};
     bool ok = gpu && device_enter(gpu, error);
     if (ok) {
-        device_plan->workspace_size = workspace_size(&(struct workspace){
-            .device = &gpu->options, .plan = plan, .result = &(struct view){0}});
-        device_plan->tables = upload_tables(plan, error);
-        ok = device_plan->tables && load_kernels(device_plan, error);
+        ok = prepare(device_plan, error);
         device_leave();
     }
     if (ok)
@@ -82,24 +131,18 @@ struct device_plan *device_plan_create(int device, const struct plan *plan, cuim
 void device_plan_destroy(struct device_plan *device_plan) {
     if (!device_plan)
         return;
-    const bool entered = device_plan->tables && device_enter(device_plan->gpu, &(cuimg_error){0});
-    free_tables(device_plan->tables, device_plan->plan);
-    if (entered)
-        device_leave();
+    if (device_plan->tables)
+        gpu_free(device_plan->gpu, device_plan->tables, NULL);
     gpu_close(device_plan->gpu);
     free(device_plan);
 }
 
 size_t device_plan_workspace_size(const struct device_plan *device_plan) {
-    return device_plan->workspace_size;
+    return gpu_workspace_size(device_plan->gpu, device_plan->plan);
 }
 
 bool device_plan_run(const struct device_plan *device_plan, const struct view *in,
                      const struct view *out, void *workspace, void *stream, cuimg_error *error) {
-    if (!device_enter(device_plan->gpu, error))
-        return false;
-    const struct run run = {device_plan, *in, *out, workspace, false};
-    const bool ok = queue_run(&run, &(struct queue){.stream = stream}, error);
-    device_leave();
-    return ok;
+    const struct plan_run run = {device_plan->plan, *in, *out, device_plan->tables, workspace};
+    return gpu_run_plan(device_plan->gpu, stream, &run, error);
 }

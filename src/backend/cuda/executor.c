@@ -395,8 +395,10 @@ struct executor *gpu_executor_create(struct gpu *gpu, struct timing *timing, cui
         .changed = PTHREAD_COND_INITIALIZER,
     };
     for (int i = 0; i < SLOTS; i++)
-        executor->slots[i].batch = (struct gpu_batch){
-            .uploader = executor->uploader, .arena = {.tight = gpu->options.tight_buffers}};
+        executor->slots[i].batch =
+            (struct gpu_batch){.uploader = executor->uploader,
+                               .arena = {.tight = gpu->options.tight_buffers},
+                               .rehearsed = gpu->options.shared_with_caller};
     for (int i = 0; i < MAX_OUTLETS; i++)
         executor->outlets[i].downloader.timing = timing;
     if (executor->uploader && create_queues(executor, error))

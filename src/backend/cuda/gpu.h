@@ -21,6 +21,9 @@ struct gpu_options {
     /* For sanitizers, which see only whole allocations: gives every buffer its own, without
      * padding between rows. */
     bool tight_buffers;
+    /* The executor loads no kernels ahead. That takes the capture of a graph, during which other
+     * threads cannot wait for the whole device. */
+    bool shared_with_caller;
 };
 
 /* Takes some tenths of a second the first time. Fails with CUIMG_ERROR_NO_DEVICE. */
@@ -34,6 +37,24 @@ struct row_source *gpu_rows(struct gpu *gpu, const struct plan *plan, struct row
 
 /* Takes files in batches. The arguments must outlive the executor. */
 struct executor *gpu_executor_create(struct gpu *gpu, struct timing *timing, cuimg_error *error);
+
+/* A plan for pixels that are on the device already. All of its memory is the caller's, and what is
+ * not pixels has DEVICE_ALIGNMENT. */
+struct plan_run {
+    const struct plan *plan;
+    struct view in, out;
+    uint8_t *tables;    /* plan_tables_size() bytes, often 0, which gpu_send_tables() has filled */
+    uint8_t *workspace; /* gpu_workspace_size() bytes, often 0 */
+};
+
+size_t plan_tables_size(const struct plan *plan);
+size_t gpu_workspace_size(const struct gpu *gpu, const struct plan *plan);
+
+/* These two only queue work on `stream`, a cudaStream_t. */
+bool gpu_send_tables(const struct gpu *gpu, void *stream, const struct plan *plan, uint8_t *tables,
+                     cuimg_error *error);
+bool gpu_run_plan(const struct gpu *gpu, void *stream, const struct plan_run *run,
+                  cuimg_error *error);
 
 /* A plan whose tables are on a device, to be run on pixels that are there already. It never
  * changes, so threads and streams can share one. `plan` must outlive it. */
