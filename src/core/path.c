@@ -41,8 +41,8 @@ bool create_directories(const char *path, cuimg_error *error) {
     const size_t length = strlen(start);
     /* Up to the first directory that can be made or is there, and then down again. */
     for (bool descending = false;;) {
-        if (mkdir(start, ACCESSPERMS) == 0 || errno == EEXIST ||
-            (errno != ENOENT && is_directory(start))) {
+        const int cause = mkdir(start, ACCESSPERMS) == 0 ? 0 : errno;
+        if (cause == 0 || cause == EEXIST || (cause != ENOENT && is_directory(start))) {
             const size_t end = strlen(start);
             if (end == length)
                 return true;
@@ -50,6 +50,7 @@ bool create_directories(const char *path, cuimg_error *error) {
             descending = true;
             continue;
         }
+        errno = cause;
         char *slash = strrchr(start, '/');
         if (errno != ENOENT || descending || !slash || slash == start)
             return fail_errno(error, "cannot create the directory");

@@ -6,7 +6,7 @@
 #include "formats/png/container.h"
 #include "round_trip.h"
 
-static void add_chunk(struct sink *sink, const struct chunk *chunk) {
+static void add_chunk(struct sink *sink, const struct png_chunk *chunk) {
     cuimg_error error;
     if (!chunk_is(chunk, "idat")) {
         require(write_png_chunk(sink, chunk->type, chunk->data, &error));
@@ -22,7 +22,7 @@ static void add_chunk(struct sink *sink, const struct chunk *chunk) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct memory_sink file = memory_sink();
     struct bytes rest = {data, size};
-    struct chunk chunk;
+    struct png_chunk chunk;
     cuimg_error error;
     require(sink_write(&file.sink, PNG_SIGNATURE, sizeof PNG_SIGNATURE - 1, &error));
     while (take_chunk(&rest, &chunk, &error))

@@ -112,7 +112,8 @@ int main(int argc, char **argv) {
     check(gpu && pictures);
     for (int i = 0; i < count; i++)
         load(argv[i + 1], &pictures[i]);
-    struct arena arena = {.capacity = gpu->options.memory_budget};
+    struct arena arena = {0};
+    check(arena_allocate(&arena, gpu->options.memory_budget, gpu->options.memory_budget, &error));
     for (size_t i = 0; i < COUNT_OF(BATCH_SIZES); i++)
         run_batch(&arena, pictures, count, BATCH_SIZES[i]);
     arena_release(&arena);

@@ -4,7 +4,8 @@
 #include "formats/png/inflate.h"
 #include "formats/png/text.h"
 
-static bool read_profile(struct metadata *metadata, const struct chunk *chunk, cuimg_error *error) {
+static bool read_profile(struct metadata *metadata, const struct png_chunk *chunk,
+                         cuimg_error *error) {
     if (metadata->png_profile.size > 0)
         return true;
     struct buffer profile = {0};
@@ -26,8 +27,8 @@ static void read_resolution(struct metadata *metadata, struct bytes data) {
         metadata->resolution = resolution;
 }
 
-bool read_ancillary_chunk(struct metadata *metadata, const struct chunk *chunk, bool after_pixels,
-                          cuimg_warnings *warnings, cuimg_error *error) {
+bool read_ancillary_chunk(struct metadata *metadata, const struct png_chunk *chunk,
+                          bool after_pixels, cuimg_warnings *warnings, cuimg_error *error) {
     if (chunk_is(chunk, "eXIf")) {
         /* It overrules a copy in a text chunk. */
         metadata->exif.data.size = 0;

@@ -6,5 +6,5 @@
 
 /* Passes over a chunk that is not metadata, or that readers ignore in this place. A damaged one is
  * left out with a warning. */
-bool read_ancillary_chunk(struct metadata *metadata, const struct chunk *chunk, bool after_pixels,
-                          cuimg_warnings *warnings, cuimg_error *error);
+bool read_ancillary_chunk(struct metadata *metadata, const struct png_chunk *chunk,
+                          bool after_pixels, cuimg_warnings *warnings, cuimg_error *error);

@@ -6,7 +6,7 @@ static bool is_letter(uint8_t byte) {
     return (byte >= 'A' && byte <= 'Z') || (byte >= 'a' && byte <= 'z');
 }
 
-bool take_chunk(struct bytes *rest, struct chunk *chunk, cuimg_error *error) {
+bool take_chunk(struct bytes *rest, struct png_chunk *chunk, cuimg_error *error) {
     if (rest->size < CHUNK_OVERHEAD)
         return fail(error, CUIMG_ERROR_CORRUPT, "truncated: the file ends before its IEND chunk");
     const uint32_t length = load_big_endian(rest->data, CHUNK_FIELD_BYTES);
@@ -31,12 +31,12 @@ uint32_t chunk_crc(const char type[4], struct bytes data) {
     return data.size > 0 ? crc32_gzip_refl(crc, data.data, data.size) : crc;
 }
 
-bool check_chunk_crc(const struct chunk *chunk, cuimg_error *error) {
+bool check_chunk_crc(const struct png_chunk *chunk, cuimg_error *error) {
     return stored_crc(chunk) == chunk_crc(chunk->type, chunk->data) ||
            fail(error, CUIMG_ERROR_CORRUPT, "the %s chunk fails its CRC checksum", chunk->type);
 }
 
-bool refuse_chunk(const struct chunk *chunk, cuimg_error *error) {
+bool refuse_chunk(const struct png_chunk *chunk, cuimg_error *error) {
     return fail(error, CUIMG_ERROR_CORRUPT, "the %s chunk is malformed", chunk->type);
 }
 

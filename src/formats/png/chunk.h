@@ -32,27 +32,27 @@ enum { USES_PALETTE = 1, USES_COLOUR = 2, USES_ALPHA = 4, INDEXED = USES_PALETTE
 /* pHYs's fields. */
 enum { PHYS_X = 0, PHYS_Y = 4, PHYS_IN_METRES = 8, PHYS_BYTES };
 
-struct chunk {
+struct png_chunk {
     char type[CHUNK_FIELD_BYTES + 1];
     struct bytes data, whole;
 };
 
-static inline bool chunk_is(const struct chunk *chunk, const char *type) {
+static inline bool chunk_is(const struct png_chunk *chunk, const char *type) {
     return memcmp(chunk->type, type, CHUNK_FIELD_BYTES) == 0;
 }
 
-static inline uint32_t stored_crc(const struct chunk *chunk) {
+static inline uint32_t stored_crc(const struct png_chunk *chunk) {
     return load_big_endian(chunk->data.data + chunk->data.size, CHUNK_FIELD_BYTES);
 }
 
 /* Takes a chunk from the front of `rest`, without looking at its CRC. */
-bool take_chunk(struct bytes *rest, struct chunk *chunk, cuimg_error *error);
+bool take_chunk(struct bytes *rest, struct png_chunk *chunk, cuimg_error *error);
 
 uint32_t chunk_crc(const char type[4], struct bytes data);
-bool check_chunk_crc(const struct chunk *chunk, cuimg_error *error);
+bool check_chunk_crc(const struct png_chunk *chunk, cuimg_error *error);
 
 /* Sets the error for a chunk whose content is not what its type calls for. */
-bool refuse_chunk(const struct chunk *chunk, cuimg_error *error);
+bool refuse_chunk(const struct png_chunk *chunk, cuimg_error *error);
 
 /* What follows the first NUL, which ends a keyword; empty without one. */
 struct bytes after_keyword(struct bytes data);

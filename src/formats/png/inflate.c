@@ -28,7 +28,7 @@ struct scanlines {
 
 /* The big-endian number at `offset`. False if the stream ends first. */
 static bool peek(struct stream stream, size_t offset, int size, uint32_t *number) {
-    struct chunk chunk = {.data = stream.first};
+    struct png_chunk chunk = {.data = stream.first};
     cuimg_error unused;
     *number = 0;
     do {
@@ -65,7 +65,7 @@ static bool refuse_cut(cuimg_error *error) {
 }
 
 static bool next_chunk(struct inflater *inflater, cuimg_error *error) {
-    struct chunk chunk;
+    struct png_chunk chunk;
     if (inflater->chunks.size == 0)
         return refuse_cut(error);
     if (!take_chunk(&inflater->chunks, &chunk, error) || !check_chunk_crc(&chunk, error))
@@ -129,7 +129,7 @@ static bool inflate_some(struct inflater *inflater, uint8_t *to, size_t size, si
     return true;
 }
 
-bool inflate_chunk(struct buffer *unpacked, const struct chunk *chunk, struct bytes packed,
+bool inflate_chunk(struct buffer *unpacked, const struct png_chunk *chunk, struct bytes packed,
                    cuimg_error *error) {
     struct inflater *inflater = allocate(1, sizeof *inflater, error);
     if (!inflater)

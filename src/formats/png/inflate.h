@@ -8,7 +8,7 @@
 enum { MAX_INFLATED_CHUNK_BYTES = 32 << 20 };
 
 /* Appends the stream `packed`, which is part of the chunk, to `unpacked`. */
-bool inflate_chunk(struct buffer *unpacked, const struct chunk *chunk, struct bytes packed,
+bool inflate_chunk(struct buffer *unpacked, const struct png_chunk *chunk, struct bytes packed,
                    cuimg_error *error);
 
 /* The pixel stream as `height` rows of `width` bytes of 8-bit gray. Checks the CRCs and the

@@ -22,7 +22,7 @@ static bool is_valid_depth(int colour_type, int depth) {
            (depth == 8 || depth == 16 || (few_bits && colour_type == 0));
 }
 
-static bool read_header(struct png_file *png, const struct chunk *chunk, cuimg_error *error) {
+static bool read_header(struct png_file *png, const struct png_chunk *chunk, cuimg_error *error) {
     if (chunk_is(chunk, "CgBI"))
         return fail(error, CUIMG_ERROR_UNSUPPORTED,
                     "cuimg cannot read Apple's CgBI variant of PNG");
@@ -47,7 +47,8 @@ static bool read_header(struct png_file *png, const struct chunk *chunk, cuimg_e
                 colour_type, png->depth);
 }
 
-static bool read_palette(struct palette *palette, const struct chunk *chunk, cuimg_error *error) {
+static bool read_palette(struct palette *palette, const struct png_chunk *chunk,
+                         cuimg_error *error) {
     const size_t count = chunk->data.size / 3;
     if (palette->count > 0 || count == 0 || count > MAX_PALETTE_COLOURS || chunk->data.size % 3)
         return refuse_chunk(chunk, error);
@@ -57,7 +58,8 @@ static bool read_palette(struct palette *palette, const struct chunk *chunk, cui
     return true;
 }
 
-static bool read_transparency(struct png_file *png, const struct chunk *chunk, cuimg_error *error) {
+static bool read_transparency(struct png_file *png, const struct png_chunk *chunk,
+                              cuimg_error *error) {
     if (png->indexed) {
         png->palette.alpha_count = (int)min64((int64_t)chunk->data.size, MAX_PALETTE_COLOURS);
         for (int i = 0; i < png->palette.alpha_count; i++)
@@ -73,7 +75,8 @@ static bool read_transparency(struct png_file *png, const struct chunk *chunk, c
     return true;
 }
 
-static bool add_pixel_chunk(struct png_file *png, const struct chunk *chunk, cuimg_error *error) {
+static bool add_pixel_chunk(struct png_file *png, const struct png_chunk *chunk,
+                            cuimg_error *error) {
     struct bytes *run = &png->pixel_chunks;
     if (run->size == 0)
         run->data = chunk->whole.data;
@@ -85,16 +88,16 @@ static bool add_pixel_chunk(struct png_file *png, const struct chunk *chunk, cui
 }
 
 /* A capital marks a chunk that no decoder may pass over. */
-static bool is_critical(const struct chunk *chunk) {
+static bool is_critical(const struct png_chunk *chunk) {
     return chunk->type[0] <= 'Z' && !chunk_is(chunk, "IEND");
 }
 
 /* Whether the chunk has this type, or had it until the damage fell on its type. */
-static bool was_written_as(const struct chunk *chunk, const char *type) {
+static bool was_written_as(const struct png_chunk *chunk, const char *type) {
     return chunk_is(chunk, type) || chunk_crc(type, chunk->data) == stored_crc(chunk);
 }
 
-static bool pass_over_damaged(const struct chunk *chunk, cuimg_warnings *warnings) {
+static bool pass_over_damaged(const struct png_chunk *chunk, cuimg_warnings *warnings) {
     if (is_critical(chunk) || was_written_as(chunk, "tRNS") || was_written_as(chunk, "acTL"))
         return false;
     warning_add(warnings, "damaged chunk", "the %s chunk fails its CRC checksum, and is left out",
@@ -102,8 +105,9 @@ static bool pass_over_damaged(const struct chunk *chunk, cuimg_warnings *warning
     return true;
 }
 
-static bool read_chunk(struct png_file *png, struct metadata *metadata, const struct chunk *chunk,
-                       const struct read_options *options, cuimg_error *error) {
+static bool read_chunk(struct png_file *png, struct metadata *metadata,
+                       const struct png_chunk *chunk, const struct read_options *options,
+                       cuimg_error *error) {
     const bool after_pixels = png->pixel_chunks.size > 0;
     if (chunk_is(chunk, "IDAT"))
         return add_pixel_chunk(png, chunk, error);
@@ -151,7 +155,7 @@ bool parse_png_header(struct png_file *png, const struct input *input, uint64_t 
                     starts_with(LITERAL_BYTES(PNG_SIGNATURE), start)
                         ? "truncated: the file ends within the PNG signature"
                         : "the PNG signature is damaged, as by a transfer in text mode");
-    struct chunk chunk;
+    struct png_chunk chunk;
     return take_chunk(&start, &chunk, error) && read_header(png, &chunk, error) &&
            check_dimensions(png->width, png->height, max_pixels, error) &&
            check_stream_size(png, input->size - PNG_HEADER_BYTES, error);
@@ -167,7 +171,7 @@ bool parse_png_chunks(struct png_file *png, struct metadata *metadata, struct by
                       const struct read_options *options, cuimg_error *error) {
     png->header = file.data;
     struct bytes rest = bytes_after(file, PNG_HEADER_BYTES);
-    struct chunk chunk = {0};
+    struct png_chunk chunk = {0};
     while (!chunk_is(&chunk, "IEND")) {
         if (!take_chunk(&rest, &chunk, error)) {
             if (!may_end_here(png, rest))

@@ -119,7 +119,7 @@ size_t png_plain_stream_size(const struct decoder *decoder) {
 }
 
 bool png_copy_plain_stream(const struct decoder *decoder, uint8_t *stream, cuimg_error *error) {
-    struct chunk chunk;
+    struct png_chunk chunk;
     for (struct bytes rest = reader_of(decoder)->png.pixel_chunks; rest.size > 0;) {
         if (!take_chunk(&rest, &chunk, error) || !check_chunk_crc(&chunk, error))
             return false;

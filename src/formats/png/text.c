@@ -18,7 +18,7 @@
 enum { RAW_HEADER_LINES = 3, RAW_BYTES_PER_LINE = 36 };
 
 /* Gives the chunk's text, which is in `inflated` if it was compressed. */
-static bool unpack(const struct chunk *chunk, struct buffer *inflated, struct bytes *text,
+static bool unpack(const struct png_chunk *chunk, struct buffer *inflated, struct bytes *text,
                    cuimg_error *error) {
     *text = after_keyword(chunk->data);
     bool compressed = chunk_is(chunk, "zTXt");
@@ -94,8 +94,8 @@ static bool append_latin1(struct buffer *utf8, struct bytes text, cuimg_error *e
     return true;
 }
 
-static bool read_comment(struct metadata *metadata, const struct chunk *chunk, struct bytes keyword,
-                         struct bytes text, cuimg_error *error) {
+static bool read_comment(struct metadata *metadata, const struct png_chunk *chunk,
+                         struct bytes keyword, struct bytes text, cuimg_error *error) {
     if (is_encoded_picture(text) || holds_jpeg(text))
         return true;
     /* Many small chunks could otherwise inflate to any size. */
@@ -114,7 +114,7 @@ static bool read_comment(struct metadata *metadata, const struct chunk *chunk, s
     return ok;
 }
 
-static bool read_text(struct metadata *metadata, const struct chunk *chunk, struct bytes text,
+static bool read_text(struct metadata *metadata, const struct png_chunk *chunk, struct bytes text,
                       cuimg_warnings *warnings, cuimg_error *error) {
     struct bytes keyword = {chunk->data.data,
                             strnlen((const char *)chunk->data.data, chunk->data.size)};
@@ -127,8 +127,8 @@ static bool read_text(struct metadata *metadata, const struct chunk *chunk, stru
     return read_comment(metadata, chunk, keyword, text, error);
 }
 
-bool read_text_chunk(struct metadata *metadata, const struct chunk *chunk, cuimg_warnings *warnings,
-                     cuimg_error *error) {
+bool read_text_chunk(struct metadata *metadata, const struct png_chunk *chunk,
+                     cuimg_warnings *warnings, cuimg_error *error) {
     struct buffer inflated = {0};
     struct bytes text;
     const bool ok =
