@@ -40,8 +40,7 @@ struct plan {
     struct transform transform;
     double scale_x, scale_y;
     bool transposed;
-    bool keeps_bilevel;     /* an input that is black and white stays so */
-    bool only_moves_pixels; /* the whole chain does */
+    bool keeps_bilevel; /* an input that is black and white stays so */
 
     /* What the last operation is known to give. plan_add clears these. */
     bool bilevel;

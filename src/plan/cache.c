@@ -47,12 +47,12 @@ static void let_go(struct cached_plan *entry) {
     }
 }
 
+/* The cache's hold on the entry is left for the caller to end. */
 static void unlist(struct plan_cache *cache, struct cached_plan *entry) {
     LIST_REMOVE(entry, in_bucket);
     TAILQ_REMOVE(&cache->by_use, entry, in_use_order);
     cache->bytes -= entry->bytes;
     entry->listed = false;
-    let_go(entry);
 }
 
 /* Drops the least recent plans until the rest fit, but never `kept`, however large it is. */
@@ -60,8 +60,10 @@ static void evict(struct plan_cache *cache, size_t room, const struct cached_pla
     for (struct cached_plan *entry = TAILQ_FIRST(&cache->by_use), *next;
          entry && cache->bytes > room; entry = next) {
         next = TAILQ_NEXT(entry, in_use_order);
-        if (entry != kept)
+        if (entry != kept) {
             unlist(cache, entry);
+            let_go(entry);
+        }
     }
 }
 
@@ -119,6 +121,7 @@ static void make_plan(struct plan_cache *cache, struct cached_plan *entry, cuimg
         evict(cache, CACHE_BYTES, entry);
     } else if (entry->listed) {
         unlist(cache, entry);
+        entry->holders--;
     }
     pthread_mutex_unlock(&cache->lock);
 }

@@ -52,7 +52,6 @@ bool plan_chain(struct plan *plan, const struct chain *chain, const struct plan_
     plan->labels = request->labels;
     plan->draw = request->draw;
     plan->keeps_bilevel = true;
-    plan->only_moves_pixels = chain_only_moves_pixels(chain);
     bool ok = plan_input(plan, request, error);
     for (int i = 0; ok && i < chain->count; i++) {
         plan_seed_step(plan, i);

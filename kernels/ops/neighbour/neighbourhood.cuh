@@ -169,10 +169,13 @@ class Neighbourhood {
 
     template <typename Use>
     DEVICE_FN void with_sample(Use use) const {
-        if constexpr (OF_FLOATS)
-            use(uint32_t());
-        else
-            around.pixels.type == SAMPLE_U8 ? use(uint8_t()) : use(uint16_t());
+        if constexpr (OF_FLOATS) {
+            use(uint32_t{0});
+        } else {
+            if (around.pixels.type == SAMPLE_U8)
+                return use(uint8_t{0});
+            use(uint16_t{0});
+        }
     }
 
     // How many packets at the start of each row of the tile can be moved whole.
@@ -271,7 +274,7 @@ class Neighbourhood {
 
     template <typename Sample>
     static DEVICE_FN Value load_cell(int line, int64_t source) {
-        Packet<Sample, sizeof(uint32_t) / sizeof(Sample)> layers[Cell::LAYERS];
+        Packet<Sample, Packet<Sample, LOAD_SAMPLES>::PER_WORD> layers[Cell::LAYERS];
 #pragma unroll
         for (int layer = 0; layer < Cell::LAYERS; layer++) {
             const uint8_t *row = input_row(line, layer);

@@ -56,8 +56,8 @@ SHARED_FN double centre_of(const struct sampling *sampling, int64_t output) {
 
 SHARED_FN struct band taps_of(const struct sampling *sampling, int64_t output) {
     const double centre = centre_of(sampling, output);
-    const int64_t first = max64((int64_t)(centre - sampling->support + 0.5), 0);
-    const int64_t end = min64((int64_t)(centre + sampling->support + 0.5), sampling->inputs);
+    const int64_t first = max64((int64_t)floor(centre - sampling->support + 0.5), 0);
+    const int64_t end = min64((int64_t)floor(centre + sampling->support + 0.5), sampling->inputs);
     const struct band band = {(int32_t)first, (int32_t)(end - first), 0};
     return band;
 }

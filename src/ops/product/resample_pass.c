@@ -159,7 +159,8 @@ resample_horizontally(const struct op *op, const struct task *task, void *scratc
 }
 
 static double horizontal_cost(const struct op *op) {
-    return TAP_NS * ((const struct band *)op->tables)[op->out.width / 2].count;
+    const struct band middle = ((const struct band *)op->tables)[op->out.width / 2];
+    return TAP_NS * middle.count;
 }
 
 static const struct op_kind horizontal_op = {.name = "horizontal pass",

@@ -1,5 +1,4 @@
 #include "ops/product/resize.h"
-#include "core/memory.h"
 #include "ops/point/premultiply.h"
 #include "ops/product/banded.h"
 #include "ops/product/resample.h"
