@@ -7,6 +7,7 @@
 
 /* A file that is read at once, since a look at its header would save nothing that matters. */
 enum { SMALL_FILE_BYTES = 16 << 20, HEAD_BYTES = 64 << 10, HEAD_GROWTH = 4 };
+enum { DIGESTED_PIECE_BYTES = 256 << 10 };
 
 struct input input_of_memory(struct bytes bytes) {
     return (struct input){.loaded = bytes, .size = bytes.size, .descriptor = -1};
@@ -19,8 +20,13 @@ static bool load_up_to(struct input *input, uint64_t size, cuimg_error *error) {
         if (buffer->size == buffer->capacity && !buffer_reserve(buffer, HEAD_BYTES, error))
             return false;
         const size_t end = size < buffer->capacity ? size : buffer->capacity;
+        const size_t wanted = end - buffer->size;
+        const bool in_pieces = input->add_to_digest && wanted > DIGESTED_PIECE_BYTES;
+        uint8_t *piece = buffer->data + buffer->size;
         const ssize_t count =
-            read(input->descriptor, buffer->data + buffer->size, end - buffer->size);
+            read(input->descriptor, piece, in_pieces ? DIGESTED_PIECE_BYTES : wanted);
+        if (count > 0 && input->add_to_digest)
+            input->digest = input->add_to_digest(input->digest, piece, (size_t)count);
         if (count == 0)
             break;
         if (count > 0)
@@ -63,10 +69,16 @@ static bool load_head(struct input *input, cuimg_error *error) {
 }
 
 bool input_open(struct input *input, const char *path, struct buffer *buffer, cuimg_error *error) {
+    return input_open_digested(input, path, buffer, NULL, error);
+}
+
+bool input_open_digested(struct input *input, const char *path, struct buffer *buffer,
+                         digester *add_to_digest, cuimg_error *error) {
     *input = (struct input){.descriptor = path ? open(path, O_RDONLY | O_CLOEXEC)
                                                : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0),
                             .buffer = buffer,
-                            .name = path};
+                            .name = path,
+                            .add_to_digest = add_to_digest};
     buffer->size = 0;
     if (input->descriptor < 0)
         return fail_errno(error, "cannot open");

@@ -6,13 +6,17 @@
 
 #include "core/memory.h"
 
+typedef uint64_t digester(uint64_t digest, const void *data, size_t size);
+
 struct input {
     struct bytes loaded; /* from the start: all of a small file, a pipe or memory */
     uint64_t size;
-    int descriptor;        /* while some is not loaded; else -1 */
-    struct buffer *buffer; /* the caller's, which holds what is loaded of a file */
-    struct stat status;    /* of a file, from before it was read */
-    const char *name;      /* or NULL; its extension tells a format that has no signature */
+    int descriptor;          /* while some is not loaded; else -1 */
+    struct buffer *buffer;   /* the caller's, which holds what is loaded of a file */
+    struct stat status;      /* of a file, from before it was read */
+    const char *name;        /* or NULL; its extension tells a format that has no signature */
+    digester *add_to_digest; /* or NULL */
+    uint64_t digest;         /* if so, of what is loaded */
 };
 
 /* Needs no closing. */
@@ -22,6 +26,9 @@ struct input input_of_memory(struct bytes bytes);
  * until a decoder is open. What `buffer` held is replaced, and its memory used again. After a
  * failure there is nothing to close. */
 bool input_open(struct input *input, const char *path, struct buffer *buffer, cuimg_error *error);
+/* The same, and digests each piece as it is loaded, while it is in the cache. */
+bool input_open_digested(struct input *input, const char *path, struct buffer *buffer,
+                         digester *add_to_digest, cuimg_error *error);
 void input_close(struct input *input);
 
 /* Loads the rest, which may move what was loaded. */

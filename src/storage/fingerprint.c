@@ -62,7 +62,9 @@ static uint64_t settled_stamp(const struct stat *status) {
 bool fingerprint_input(const struct input *input, struct fingerprint *fingerprint,
                        cuimg_error *error) {
     fingerprint->stamp = settled_stamp(&input->status);
-    fingerprint->digest = digest_bytes(0, input->loaded.data, input->loaded.size);
+    fingerprint->digest = input->add_to_digest
+                              ? input->digest
+                              : digest_bytes(0, input->loaded.data, input->loaded.size);
     uint8_t piece[PIECE_BYTES];
     for (uint64_t at = input->loaded.size; at < input->size; at += sizeof piece) {
         const size_t size = input->size - at < sizeof piece ? input->size - at : sizeof piece;

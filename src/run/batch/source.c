@@ -21,7 +21,8 @@ static bool open_input(struct item *item, struct input *input, struct buffer *bu
     cuimg_error *error = &item->job.error;
     if (!file->is_piped) {
         if (!listing_readable(file->source->batch->listing, file->index, error) ||
-            !input_open(input, unless_standard(file->input), buffer, error))
+            !input_open_digested(input, unless_standard(file->input), buffer,
+                                 file->output.witness ? digest_bytes : NULL, error))
             return false;
         if (S_ISREG(input->status.st_mode) && !is_standard_stream(file->input))
             return true;
