@@ -2,6 +2,7 @@
 #include "api/context.h"
 #include "api/filter.h"
 #include "api/pixels.h"
+#include "plan/tiles.h"
 
 struct cuimg_device_plan {
     struct plan plan;
@@ -14,7 +15,7 @@ cuimg_device_plan *cuimg_device_plan_create(const cuimg_filter *filter, cuimg_sh
     cuimg_device_plan *plan = allocate(1, sizeof *plan, error);
     /* The caller allocates the pixels, and so sets their limit. */
     struct plan_request request = {.backend = BACKEND_GPU, .max_pixels = UINT64_MAX};
-    if (plan && import_shape(shape, &request.in, error) &&
+    if (plan && check_one_result(filter->chain, error) && import_shape(shape, &request.in, error) &&
         plan_chain(&plan->plan, filter->chain, &request, error)) {
         plan->on_device = device_plan_create(gpu_index, &plan->plan, error);
         if (plan->on_device)

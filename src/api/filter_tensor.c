@@ -5,6 +5,7 @@
 #include "api/tensors.h"
 #include "backend/cpu/tensor.h"
 #include "core/scramble.h"
+#include "plan/tiles.h"
 
 struct call {
     cuimg_context *context;
@@ -95,10 +96,10 @@ bool cuimg_filter_tensor(cuimg_context *context, const cuimg_filter *filter,
     options = OR_ZEROS(cuimg_tensor_options, options);
     struct known_stream stream;
     struct call call = {context, filter, .stream = image->on_gpu ? &stream : NULL};
-    if (!import_tensor(image, &call.image, error))
+    if (!check_one_result(filter->chain, error) || !import_tensor(image, &call.image, error))
         return false;
     if (image->on_gpu &&
-        !((call.store = resident_store(image->gpu_index, error)) &&
+        !((call.store = resident_store(filter->resident, image->gpu_index, error)) &&
           import_stream(call.store, options->stream, &stream, error) &&
           (!image->owner || block_hand_to((struct block *)image->owner, &stream, error))))
         return false;
@@ -106,6 +107,7 @@ bool cuimg_filter_tensor(cuimg_context *context, const cuimg_filter *filter,
                                          .backend =
                                              image->on_gpu ? BACKEND_GPU : context_backend(context),
                                          .max_pixels = context_max_pixels(context),
+                                         .labels = options->labels,
                                          .draw = scramble(scramble(options->seed))};
     const struct plan *plan = plan_cache_take(filter->plans, &request, error);
     if (!plan)

@@ -4,8 +4,10 @@
 #include <math.h>
 
 #include "api/context.h"
+#include "api/filter.h"
 #include "api/runner.h"
 #include "api/tensors.h"
+#include "plan/tiles.h"
 
 struct cuimg_loader {
     cuimg_runner *runner;
@@ -71,8 +73,9 @@ cuimg_loader *cuimg_loader_create(const cuimg_filter *filter, const cuimg_loader
                                   cuimg_error *error) {
     error = OR_ZEROS(cuimg_error, error);
     options = OR_ZEROS(cuimg_loader_options, options);
-    cuimg_loader *handle =
-        check_options(options, error) ? allocate_zeroed(1, sizeof *handle, error) : NULL;
+    cuimg_loader *handle = check_options(options, error) && check_one_result(filter->chain, error)
+                               ? allocate_zeroed(1, sizeof *handle, error)
+                               : NULL;
     if (handle && (handle->runner = create_runner(filter, options, error)) &&
         (handle->loader = loader_create(&handle->runner->runner, options, error)))
         return handle;

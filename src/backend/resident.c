@@ -18,7 +18,14 @@ struct resident_plans {
     pthread_mutex_t lock;
     struct resident_plan kept[KEPT_PLANS];
     int oldest;
+    bool uses_store[MAX_GPUS]; /* under stores_lock */
 };
+
+static pthread_mutex_t stores_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct shared_store {
+    struct store *store;
+    int users;
+} stores[MAX_GPUS];
 
 struct resident_plans *resident_plans_create(struct plan_cache *cache, cuimg_error *error) {
     struct resident_plans *resident = allocate(1, sizeof *resident, error);
@@ -33,25 +40,39 @@ static void drop(const struct resident_plans *resident, struct resident_plan kep
     block_release(kept.tables);
 }
 
+static void leave_store(int gpu_index) {
+    pthread_mutex_lock(&stores_lock);
+    struct shared_store *shared = &stores[gpu_index];
+    if (--shared->users == 0) {
+        store_close(shared->store);
+        shared->store = NULL;
+    }
+    pthread_mutex_unlock(&stores_lock);
+}
+
 void resident_plans_destroy(struct resident_plans *resident) {
     for (int i = 0; resident && i < KEPT_PLANS; i++)
         drop(resident, resident->kept[i]);
+    for (int i = 0; resident && i < MAX_GPUS; i++)
+        if (resident->uses_store[i])
+            leave_store(i);
     free(resident);
 }
 
-struct store *resident_store(int gpu_index, cuimg_error *error) {
-    static _Atomic(struct store *) stores[MAX_GPUS];
+struct store *resident_store(struct resident_plans *resident, int gpu_index, cuimg_error *error) {
     if (gpu_index < 0 || gpu_index >= MAX_GPUS) {
         error_set(error, CUIMG_ERROR_NO_DEVICE, "there is no GPU %d", gpu_index);
         return NULL;
     }
-    if (!stores[gpu_index]) {
-        const struct store_options options = {true, gpu_index, STORE_BYTES, SPARE_BLOCKS, false};
-        struct store *store = store_create(&options, error), *none = NULL;
-        if (!atomic_compare_exchange_strong(&stores[gpu_index], &none, store))
-            store_close(store);
-    }
-    return stores[gpu_index];
+    const struct store_options options = {true, gpu_index, STORE_BYTES, SPARE_BLOCKS, false};
+    pthread_mutex_lock(&stores_lock);
+    struct shared_store *shared = &stores[gpu_index];
+    struct store *store = shared->store ? shared->store : store_create(&options, error);
+    shared->store = store;
+    shared->users += store && !resident->uses_store[gpu_index];
+    resident->uses_store[gpu_index] = store != NULL;
+    pthread_mutex_unlock(&stores_lock);
+    return store;
 }
 
 static struct block *find_tables(struct resident_plans *resident, const struct store *store,

@@ -11,8 +11,8 @@ struct resident_plans;
 struct resident_plans *resident_plans_create(struct plan_cache *cache, cuimg_error *error);
 void resident_plans_destroy(struct resident_plans *resident);
 
-/* The memory of one GPU's runs. It lasts as long as the process. */
-struct store *resident_store(int gpu_index, cuimg_error *error);
+/* The memory of one GPU's runs. All that have asked for it share it, until they are destroyed. */
+struct store *resident_store(struct resident_plans *resident, int gpu_index, cuimg_error *error);
 
 /* `run` lacks its tables and its workspace, which come from `store`. Its plan was taken
  * from the cache, and is no longer the caller's to put back. */

@@ -10,13 +10,15 @@ CUIMG_BEGIN
 typedef struct cuimg_tensor_options {
     struct CUstream_st *stream; /* for a tensor on a GPU */
     uint64_t seed;              /* decides the steps' random choices */
+    bool labels;                /* as in cuimg_load_options */
 } cuimg_tensor_options;
 
 /* Makes a new tensor where `image` is, which is H x W or H x W x C, of U8, U16 or F32, with any
  * strides, and is only read. A result of one channel is H x W, unless `image` is H x W x 1.
  *
  * On a GPU this only queues work on the stream, to which the result has then been handed. The
- * filter keeps the tables of the last few shapes there, and `context` gives only max_pixels. */
+ * filter keeps the tables of the last few shapes there, and `context` gives only max_pixels.
+ * The filter may be freed while the work is still queued. */
 CUIMG_CHECKED bool cuimg_filter_tensor(cuimg_context *context, const cuimg_filter *filter,
                                        const cuimg_tensor *image,
                                        const cuimg_tensor_options *options, cuimg_tensor *result,
