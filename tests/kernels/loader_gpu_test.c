@@ -151,8 +151,9 @@ static void results_and_tables_pass_safely_between_streams(void **state) {
     cuimg_tensor result;
     for (ptrdiff_t i = 0; i < ROUNDS; i++) {
         image.data = memory + i;
-        assert_true(cuimg_filter_tensor(
-            NULL, filter, &image, &(cuimg_tensor_options){streams[i % 3 > 0], 0}, &result, NULL));
+        assert_true(cuimg_filter_tensor(NULL, filter, &image,
+                                        &(cuimg_tensor_options){.stream = streams[i % 3 > 0]},
+                                        &result, NULL));
         addresses[i] = result.data;
         consume(&result, copies + i * BYTES);
     }

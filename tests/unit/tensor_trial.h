@@ -35,8 +35,8 @@ static inline void try_view(const cuimg_filter *filter, cuimg_tensor view, const
     view.data = (char *)memory + size * middle;
     cuimg_tensor result;
     cuimg_error error;
-    if (!cuimg_filter_tensor(NULL, filter, &view, &(cuimg_tensor_options){stream, 0}, &result,
-                             &error))
+    if (!cuimg_filter_tensor(NULL, filter, &view, &(cuimg_tensor_options){.stream = stream},
+                             &result, &error))
         fail_msg("%s", error.message);
     assert_true(result.on_gpu == view.on_gpu && result.rank == view.rank);
     assert_true(result.shape[0] == image.shape.height && result.shape[1] == image.shape.width);
