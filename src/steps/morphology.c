@@ -36,10 +36,7 @@ static bool plan_extreme(const struct step *step, struct plan *plan, enum extrem
     if (plan->labels && plan->out.layout.channels > 1)
         return fail(error, CUIMG_ERROR_USAGE,
                     "would mix the channels of different pixels, which are class labels");
-    const bool bilevel = plan->bilevel;
-    const bool ok = plan_morphology(plan, extreme, (int)window->width, (int)window->height, error);
-    plan->bilevel = bilevel;
-    return ok;
+    return plan_morphology(plan, extreme, (int)window->width, (int)window->height, error);
 }
 
 static bool plan_erode(const struct step *step, struct plan *plan, cuimg_error *error) {
@@ -58,12 +55,17 @@ static bool plan_close(const struct step *step, struct plan *plan, cuimg_error *
     return plan_dilate(step, plan, error) && plan_erode(step, plan, error);
 }
 
+static bool makes_no_new_value(const struct step *step) {
+    return true;
+}
+
 #define WITH_A_WINDOW                                                                              \
     .params = {{.placeholder = "N|WxH",                                                            \
                 .type = PARAM_TEXT,                                                                \
                 .required = true,                                                                  \
                 .help = "the rectangle, with odd sides up to 1001"}},                              \
-    .takes_float = true, .takes_labels = true, .prepare = prepare_window
+    .takes_float = true, .takes_labels = true, .prepare = prepare_window,                          \
+    .keeps_bilevel = makes_no_new_value
 
 const struct step_kind erode_step = {
     .name = "erode",

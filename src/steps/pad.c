@@ -34,7 +34,8 @@ static bool plan_step(const struct step *step, struct plan *plan, cuimg_error *e
                     "an image of %" PRId64 "x%" PRId64
                     " does not fit on %.200s; resize or crop it first",
                     in.width, in.height, step->args[0].text);
-    return plan_padding_step(step, plan, canvas, error);
+    struct surround around = {0};
+    return plan_surround(step, plan, &around, error) && plan_pad(plan, canvas, &around, error);
 }
 
 const struct step_kind pad_step = {
@@ -57,4 +58,5 @@ const struct step_kind pad_step = {
     .prepare = prepare_pad,
     .plan = plan_step,
     .only_moves_pixels = surrounds_with_picture,
+    .keeps_bilevel = fills_black_or_white,
 };

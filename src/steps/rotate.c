@@ -10,10 +10,6 @@ static bool turns_exactly(const struct step *step) {
     return fmod(degrees, expand->given && !expand->choice ? 180 : 90) == 0;
 }
 
-static bool prepare_rotate(struct step *step, cuimg_error *error) {
-    return check_surround(step, error);
-}
-
 static int64_t side_around(double a, double b) {
     const double rounding_error = 1e-6;
     return (int64_t)ceil(fabs(a) + fabs(b) - rounding_error);
@@ -64,7 +60,8 @@ const struct step_kind rotate_step = {
     .examples = {"rotate=90", "rotate=180", "rotate=270", "rotate=1.5:value=1",
                  "rotate=-130:filter=nearest:border=mirror",
                  "resize=200x136:filter=nearest,rotate=3"},
-    .prepare = prepare_rotate,
+    .prepare = check_surround,
     .plan = plan_rotate,
     .only_moves_pixels = turns_exactly,
+    .keeps_bilevel = warps_black_and_white,
 };

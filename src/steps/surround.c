@@ -14,13 +14,17 @@ bool surrounds_with_picture(const struct step *step) {
     return step->args[ARG_BORDER].choice != BORDER_SKIP;
 }
 
-bool check_surround(const struct step *step, cuimg_error *error) {
+bool check_surround(struct step *step, cuimg_error *error) {
     const struct argument *colour = &step->args[ARG_COLOUR];
     if (colour->given + step->args[ARG_FILL_VALUE].given + surrounds_with_picture(step) > 1)
         return fail(error, CUIMG_ERROR_USAGE,
                     "color, value and border each say what lies around the picture; give one");
     uint8_t rgb[RGB_CHANNELS];
     return !colour->given || parse_colour(colour->text, rgb, error);
+}
+
+static bool is_gray(const uint8_t rgb[RGB_CHANNELS]) {
+    return rgb[0] == rgb[1] && rgb[1] == rgb[2];
 }
 
 /* This and the next give the fill's colour samples, in the counts of plan->out. */
@@ -34,7 +38,7 @@ static bool fill_of_colour(const char *text, struct plan *plan, double fill[RGB_
         return fail(error, CUIMG_ERROR_USAGE, "a class label is a number; give value=N, not color");
     for (int c = 0; c < RGB_CHANNELS; c++)
         fill[c] = rgb[c] * (double)layout.white / UINT8_MAX;
-    if (layout.channels >= RGB_CHANNELS || (rgb[0] == rgb[1] && rgb[1] == rgb[2]))
+    if (layout.channels >= RGB_CHANNELS || is_gray(rgb))
         return true;
     if (has_alpha(layout.channels))
         return fail(error, CUIMG_ERROR_UNSUPPORTED,
@@ -56,9 +60,8 @@ static bool fill_of_value(double value, const struct plan *plan, double fill[RGB
     return true;
 }
 
-/* Gray becomes RGB where the fill needs that. */
-static bool plan_surround(const struct step *step, struct plan *plan, struct surround *around,
-                          cuimg_error *error) {
+bool plan_surround(const struct step *step, struct plan *plan, struct surround *around,
+                   cuimg_error *error) {
     const struct argument *colour = &step->args[ARG_COLOUR], *value = &step->args[ARG_FILL_VALUE];
     double fill[RGB_CHANNELS] = {0};
     if ((colour->given && !fill_of_colour(colour->text, plan, fill, error)) ||
@@ -78,19 +81,18 @@ static bool plan_surround(const struct step *step, struct plan *plan, struct sur
     return true;
 }
 
-static bool stays_bilevel(const struct plan *plan, const struct surround *around) {
-    return plan->bilevel && (around->fill[0] == 0 || around->fill[0] == UINT32_MAX);
+bool fills_black_or_white(const struct step *step) {
+    const struct argument *colour = &step->args[ARG_COLOUR], *value = &step->args[ARG_FILL_VALUE];
+    uint8_t rgb[RGB_CHANNELS] = {0};
+    if (colour->given)
+        parse_colour(colour->text, rgb, &(cuimg_error){0});
+    const double gray = value->given ? value->number : rgb[0];
+    return is_gray(rgb) && (gray == 0 || gray == UINT8_MAX);
 }
 
-bool plan_padding_step(const struct step *step, struct plan *plan, struct rectangle canvas,
-                       cuimg_error *error) {
-    struct surround around = {0};
-    if (!plan_surround(step, plan, &around, error))
-        return false;
-    const bool bilevel = stays_bilevel(plan, &around);
-    const bool ok = plan_pad(plan, canvas, &around, error);
-    plan->bilevel = bilevel;
-    return ok;
+bool warps_black_and_white(const struct step *step) {
+    return warp_filters[step->args[ARG_FILTER].choice] == WARP_NEAREST &&
+           fills_black_or_white(step);
 }
 
 bool plan_warping_step(const struct step *step, struct plan *plan, const struct homography *forward,
@@ -102,10 +104,6 @@ bool plan_warping_step(const struct step *step, struct plan *plan, const struct 
                     "filter=%s would mix the samples, which are class labels", filter->text);
     if (plan->labels)
         params.filter = WARP_NEAREST;
-    if (!plan_surround(step, plan, &params.around, error))
-        return false;
-    const bool bilevel = params.filter == WARP_NEAREST && stays_bilevel(plan, &params.around);
-    const bool ok = plan_warp(plan, forward, width, height, &params, error);
-    plan->bilevel = bilevel;
-    return ok;
+    return plan_surround(step, plan, &params.around, error) &&
+           plan_warp(plan, forward, width, height, &params, error);
 }

@@ -34,14 +34,20 @@ extern const char *const surround_names[], *const warp_filter_names[];
                     .preset = "bilinear",                                                          \
                     .help = "how to find a value between pixels"}
 
-/* The checks for prepare(). */
-bool check_surround(const struct step *step, cuimg_error *error);
+/* A prepare(), or part of one. */
+bool check_surround(struct step *step, cuimg_error *error);
 
 /* Whether all of the canvas comes from the picture, with no fill. */
 bool surrounds_with_picture(const struct step *step);
 
-/* plan_pad and plan_warp, with the step's surroundings and filter. */
-bool plan_padding_step(const struct step *step, struct plan *plan, struct rectangle canvas,
-                       cuimg_error *error);
+/* The values of keeps_bilevel, without and with a filter. */
+bool fills_black_or_white(const struct step *step);
+bool warps_black_and_white(const struct step *step);
+
+/* Gives the surroundings of plan->out, which becomes RGB where the fill needs that. */
+bool plan_surround(const struct step *step, struct plan *plan, struct surround *around,
+                   cuimg_error *error);
+
+/* plan_warp, with the step's surroundings and filter. */
 bool plan_warping_step(const struct step *step, struct plan *plan, const struct homography *forward,
                        int64_t width, int64_t height, cuimg_error *error);

@@ -77,4 +77,5 @@ const struct step_kind warp_step = {
                  "warp=matrices/shear.txt:filter=bicubic:border=replicate"},
     .prepare = prepare_warp,
     .plan = plan_step,
+    .keeps_bilevel = warps_black_and_white,
 };

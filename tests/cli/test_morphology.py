@@ -44,7 +44,9 @@ def test_long_windows_and_many_bands(cuimg, rng, width, height, side):
 def test_black_and_white_stays_one_bit(cuimg, tmp_path, rng, steps, mode):
     np.save(tmp_path / "in.npy", noise(rng, 30, 30, 1))
     cuimg(f"threshold=50,{steps}", "in.npy", "out.png")
-    assert Image.open(tmp_path / "out.png").mode == mode
+    cuimg("threshold=50", "in.npy", "one-bit.png")
+    cuimg(steps, "one-bit.png", "later.png")
+    assert {Image.open(tmp_path / name).mode for name in ("out.png", "later.png")} == {mode}
 
 
 @pytest.mark.parametrize("window", ["4", "3x2", "0", "1003", "3x3+1+1", "3.0"])

@@ -33,8 +33,8 @@ def test_the_page_of_steps_is_current(cuimg):
     assert PAGE.read_text() == made, "run tools/make_steps_page.py > docs/steps.md"
 
 
-def test_the_gallery_shows_every_step():
+def test_the_gallery_shows_every_step_that_makes_one_picture():
     shown = {
         re.split(r"\W", step)[0] for steps, _ in REFERENCES.values() for step in steps.split(",")
     }
-    assert shown == set(re.findall(r"^### (\w+)$", PAGE.read_text(), re.MULTILINE))
+    assert shown | {"tile"} == set(re.findall(r"^### (\w+)$", PAGE.read_text(), re.MULTILINE))

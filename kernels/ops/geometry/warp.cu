@@ -1,4 +1,4 @@
-// A block makes a square tile. Where the tile's taps lie in a small box inside the picture, it
+// A block makes a tile. Where the tile's taps lie in a small box inside the picture, it
 // copies that box to shared memory in whole rows, and then no tap needs a test or a scattered load.
 #include "kernels/ops/geometry/warp.h"
 
@@ -9,7 +9,7 @@ namespace {
 
 constexpr int PIECE_BYTES = 16;
 // A warp makes 4 by 8 pixels at a time, whose taps lie close together at any angle.
-constexpr int THREADS_PER_ROW = 4;
+constexpr int THREADS = 128, THREADS_PER_ROW = 4, ROWS_AT_ONCE = THREADS / THREADS_PER_ROW;
 
 // An odd number of pieces, so that neighbouring rows start in different banks.
 constexpr int pitch_for(int bytes) {
@@ -18,17 +18,21 @@ constexpr int pitch_for(int bytes) {
 
 template <typename P>
 struct Tile {
-    static constexpr int SIDE = P::BYTES <= 2 ? 64 : 32;
-    static constexpr int THREADS = SIDE * THREADS_PER_ROW;
-    // Holds the tile at 45 degrees, with its taps.
-    static constexpr int BOX_SIDE = SIDE * 3 / 2 + MAX_WARP_TAPS;
+    // As large as leaves room for several blocks, since finding the box is work for each thread.
+    static constexpr int WIDTH = P::BYTES <= 4 ? 64 : 32, HEIGHT = P::BYTES <= 1 ? 64 : 32;
+    // The diagonal with its taps, which holds the tile at any angle.
+    static constexpr int BOX_SIDE =
+        (WIDTH == HEIGHT ? WIDTH * 17 / 12 : WIDTH * 9 / 8) + MAX_WARP_TAPS + 3;
+    static constexpr int ROW_PIECES = WIDTH * P::BYTES / PIECE_BYTES;
     static constexpr int BOX_PITCH = pitch_for(BOX_SIDE * P::BYTES + PIECE_BYTES);
     static constexpr int PIECE_SAMPLES = PIECE_BYTES / sizeof(typename P::Sample);
     using Piece = Packet<typename P::Sample, PIECE_SAMPLES>;
 
     alignas(PIECE_BYTES) uint8_t box[BOX_SIDE * BOX_PITCH];
-    alignas(PIECE_BYTES) uint8_t result[SIDE][pitch_for(SIDE * P::BYTES)];
+    alignas(PIECE_BYTES) uint8_t result[HEIGHT][pitch_for(WIDTH * P::BYTES)];
 };
+
+struct alignas(PIECE_BYTES) AlignedSurround : surround {};
 
 // Around the taps of an area of the output. False where the horizon crosses it.
 template <int Taps>
@@ -43,6 +47,10 @@ DEVICE_FN bool find_box(const homography &map, const warp_box &area, warp_box &b
     return warp_ballot(side > 0) == ALL_LANES || warp_ballot(side < 0) == ALL_LANES;
 }
 
+DEVICE_FN bool misses(const warp_box &box, const view &in) {
+    return box.right <= 0 || box.left >= in.width || box.bottom <= 0 || box.top >= in.height;
+}
+
 template <typename P>
 DEVICE_FN bool can_stage(const warp_box &box, const view &in) {
     return box.left >= 0 && box.right <= in.width && box.top >= in.rows.first &&
@@ -50,20 +58,41 @@ DEVICE_FN bool can_stage(const warp_box &box, const view &in) {
            box.bottom - box.top <= Tile<P>::BOX_SIDE;
 }
 
+DEVICE_FN bool has_aligned_rows(const view &band) {
+    return (reinterpret_cast<uintptr_t>(band.data) | band.pitch) % PIECE_BYTES == 0;
+}
+
 // Returns where in the shared box the top left pixel lies.
 template <typename P>
 DEVICE_FN int stage(const warp_box &box, const view &in) {
     using T = Tile<P>;
-    constexpr int ACROSS = 8;
-    const int64_t start = int64_t{box.left} * P::BYTES, first_piece = start / PIECE_BYTES;
-    const int skew = static_cast<int>(start % PIECE_BYTES);
-    const int size = skew + (box.right - box.left) * P::BYTES;
-    for (int row = threadIdx.x / ACROSS; row < box.bottom - box.top; row += T::THREADS / ACROSS) {
-        for (int i = threadIdx.x % ACROSS; i * PIECE_BYTES < size; i += ACROSS) {
+    constexpr int ACROSS = 8, DOWN = THREADS / ACROSS, TURNS = (T::BOX_SIDE + DOWN - 1) / DOWN;
+    const int64_t start = int64_t{box.left} * P::BYTES, length = in.width * P::BYTES;
+    const int skew = static_cast<int>(start % PIECE_BYTES), first_row = threadIdx.x / ACROSS;
+    const int size = skew + (box.right - box.left) * P::BYTES,
+              rows = box.bottom - box.top - first_row;
+    const uint8_t *from = view_row(&in, box.top) + first_row * in.pitch + (start - skew);
+    uint8_t *to = block_shared<T>().box + first_row * T::BOX_PITCH;
+#pragma unroll 1
+    for (int at = threadIdx.x % ACROSS * PIECE_BYTES; at < size; at += ACROSS * PIECE_BYTES) {
+        const int64_t left_in_row = length - (start - skew + at);
+        if (has_aligned_rows(in) && left_in_row >= PIECE_BYTES) {
+            typename T::Piece pieces[TURNS] = {};
+#pragma unroll
+            for (int i = 0; i < TURNS; i++)
+                if (i * DOWN < rows)
+                    pieces[i].load_aligned(from + i * DOWN * in.pitch + at);
+#pragma unroll
+            for (int i = 0; i < TURNS; i++)
+                if (i * DOWN < rows)
+                    pieces[i].store_aligned(to + i * DOWN * T::BOX_PITCH + at);
+            continue;
+        }
+#pragma unroll 1
+        for (int row = 0; row < rows; row += DOWN) {
             typename T::Piece piece;
-            piece.load(view_row(&in, box.top + row), (first_piece + i) * T::PIECE_SAMPLES,
-                       in.width * P::CHANNELS);
-            piece.store_aligned(block_shared<T>().box + row * T::BOX_PITCH + i * PIECE_BYTES);
+            piece.load(from + row * in.pitch + at, 0, left_in_row / sizeof(typename P::Sample));
+            piece.store_aligned(to + row * T::BOX_PITCH + at);
         }
     }
     block_barrier();
@@ -72,24 +101,22 @@ DEVICE_FN int stage(const warp_box &box, const view &in) {
 
 // `tap(row, column, channel)` gives a sample, counted from the first tap.
 template <typename P, int Taps, typename Tap>
-DEVICE_FN void make_pixel(typename P::Sample *to, taps x, taps y, float white, Tap tap) {
+DEVICE_FN void make_pixel(typename P::Sample (&to)[P::CHANNELS], taps x, taps y, float white,
+                          Tap tap) {
     using Sample = typename P::Sample;
     constexpr int LAST = P::CHANNELS - 1;
-    float per_alpha = 0;
+    float values[P::CHANNELS][Taps * Taps], per_alpha = 0;
 #pragma unroll
     for (int c = LAST; c >= 0; c--) {
         if constexpr (Taps == WARP_NEAREST) {
             to[c] = tap(0, 0, c);
         } else {
             const bool weighted = P::HAS_ALPHA && c < LAST;
-            float values[Taps * Taps];
 #pragma unroll
-            for (int i = 0; i < Taps * Taps; i++) {
-                values[i] = tap(i / Taps, i % Taps, c);
-                if (weighted)
-                    values[i] *= tap(i / Taps, i % Taps, LAST);
-            }
-            float value = interpolate(values, Taps, x.fraction, y.fraction);
+            for (int i = 0; i < Taps * Taps; i++)
+                values[c][i] = tap(i / Taps, i % Taps, c);
+            float value = interpolate(values[c], weighted ? values[LAST] : nullptr, Taps,
+                                      x.fraction, y.fraction);
             if (weighted)
                 value *= per_alpha;
             else if (P::HAS_ALPHA)
@@ -100,22 +127,27 @@ DEVICE_FN void make_pixel(typename P::Sample *to, taps x, taps y, float white, T
     }
 }
 
+// A pixel in shared memory, which moves in one piece where its size allows.
+template <typename P>
+struct alignas(P::HAS_ALPHA ? P::BYTES : sizeof(typename P::Sample)) Samples {
+    typename P::Sample of[P::CHANNELS];
+};
+
 template <typename P, int Taps>
-DEVICE_FN void make_from_box(typename P::Sample *to, position from, const warp_box &box, int skew,
-                             float white) {
+DEVICE_FN void make_from_box(Samples<P> &to, position from, uint32_t origin, float white) {
     using T = Tile<P>;
     const taps x = taps_at(from.x, Taps), y = taps_at(from.y, Taps);
-    const uint8_t *corner = block_shared<T>().box + (y.first - box.top) * T::BOX_PITCH +
-                            (x.first - box.left) * P::BYTES + skew;
-    make_pixel<P, Taps>(to, x, y, white, [&](int row, int column, int c) {
-        const auto *line =
-            reinterpret_cast<const typename P::Sample *>(corner + row * T::BOX_PITCH);
-        return line[column * P::CHANNELS + c];
+    // The parts may wrap around, but their sum is small.
+    const uint8_t *corner = block_shared<T>().box + (origin + uint32_t(y.first) * T::BOX_PITCH +
+                                                     uint32_t(x.first) * P::BYTES);
+    make_pixel<P, Taps>(to.of, x, y, white, [&](int row, int column, int c) {
+        const auto *line = reinterpret_cast<const Samples<P> *>(corner + row * T::BOX_PITCH);
+        return reinterpret_cast<const typename P::Sample *>(line)[column * P::CHANNELS + c];
     });
 }
 
 template <typename P, int Taps>
-DEVICE_FN void make_from_anywhere(typename P::Sample *to, position from, const view &in,
+DEVICE_FN void make_from_anywhere(Samples<P> &to, position from, const view &in,
                                   const surround &around, float white) {
     using Sample = typename P::Sample;
     const taps x = taps_at(within_reach(from.x), Taps), y = taps_at(within_reach(from.y), Taps);
@@ -125,14 +157,14 @@ DEVICE_FN void make_from_anywhere(typename P::Sample *to, position from, const v
         fill.words[i] = around.fill[i];
     if (around.border == BORDER_SKIP && (taps_miss(x.first, Taps, static_cast<int>(in.width)) ||
                                          taps_miss(y.first, Taps, static_cast<int>(in.height))))
-        return fill.store_unaligned(to, P::CHANNELS);
+        return fill.store_unaligned(to.of, P::CHANNELS);
     int columns[Taps], rows[Taps];
 #pragma unroll
     for (int i = 0; i < Taps; i++) {
         columns[i] = static_cast<int>(surround_index(x.first + i, in.width, around.border));
         rows[i] = static_cast<int>(surround_index(y.first + i, in.height, around.border));
     }
-    make_pixel<P, Taps>(to, x, y, white, [&](int row, int column, int c) {
+    make_pixel<P, Taps>(to.of, x, y, white, [&](int row, int column, int c) {
         if ((rows[row] | columns[column]) < 0)
             return fill.get(c);
         const auto *line = reinterpret_cast<const Sample *>(view_row(&in, rows[row]));
@@ -140,59 +172,90 @@ DEVICE_FN void make_from_anywhere(typename P::Sample *to, position from, const v
     });
 }
 
-template <typename P>
-DEVICE_FN void store_tile(const warp_box &area, const view &out) {
+// Calls make(pixel, position) for this thread's share of the area, Together pixels at a time.
+template <typename P, int Together, typename Make>
+DEVICE_FN void make_tile(const warp_box &area, const homography &map, bool affine, Make make) {
+    const int first = threadIdx.x % THREADS_PER_ROW;
+#pragma unroll 1
+    for (int row = threadIdx.x / THREADS_PER_ROW; row < area.bottom - area.top;
+         row += ROWS_AT_ONCE) {
+        auto *to = reinterpret_cast<Samples<P> *>(block_shared<Tile<P>>().result[row]) + first;
+        double x = area.left + first;
+#pragma unroll 1
+        for (int i = 0; i < area.right - area.left - first; i += Together * THREADS_PER_ROW) {
+            Samples<P> pixels[Together];
+#pragma unroll
+            for (Samples<P> &pixel : pixels) {
+                make(pixel, map_position(&map, affine, x, area.top + row));
+                x += THREADS_PER_ROW;
+            }
+#pragma unroll
+            for (int n = 0; n < Together; n++)
+                to[i + n * THREADS_PER_ROW] = pixels[n];
+        }
+    }
+}
+
+// `piece_at(row, index)` gives each piece of the tile.
+template <typename P, typename PieceAt>
+DEVICE_FN void store_tile(const warp_box &area, const view &out, PieceAt piece_at) {
     using T = Tile<P>;
-    constexpr int PIECES = T::SIDE * P::BYTES / PIECE_BYTES;
-    block_barrier();
-    for (int i = threadIdx.x; i < (area.bottom - area.top) * PIECES; i += T::THREADS) {
+    constexpr int DOWN = THREADS / T::ROW_PIECES;
+    const int index = threadIdx.x % T::ROW_PIECES, first_row = threadIdx.x / T::ROW_PIECES;
+    const int64_t at = int64_t{area.left} * P::BYTES + index * PIECE_BYTES;
+    const int64_t left_in_row = out.width * P::BYTES - at;
+    if (first_row >= DOWN || left_in_row <= 0)
+        return;
+    const bool whole = has_aligned_rows(out) && left_in_row >= PIECE_BYTES;
+    const int count =
+        static_cast<int>(min64(left_in_row, PIECE_BYTES) / sizeof(typename P::Sample));
+    uint8_t *to = view_row(&out, area.top + first_row) + at;
+#pragma unroll 1
+    for (int row = first_row; row < area.bottom - area.top; row += DOWN, to += DOWN * out.pitch) {
         typename T::Piece piece;
-        piece.load_aligned(block_shared<T>().result[i / PIECES] + i % PIECES * PIECE_BYTES);
-        piece.store(view_row(&out, area.top + i / PIECES),
-                    int64_t{area.left} * P::CHANNELS + i % PIECES * T::PIECE_SAMPLES,
-                    out.width * P::CHANNELS);
+        piece.load_aligned(piece_at(row, index));
+        whole ? piece.store_aligned(to) : piece.store_unaligned(to, count);
     }
 }
 
 template <typename P, int Taps>
-__global__ void __launch_bounds__(Tile<P>::THREADS)
-    warp_kernel(Batch batch, const __grid_constant__ surround around, float white) {
+__global__ void __launch_bounds__(THREADS)
+    warp_kernel(Batch batch, const __grid_constant__ AlignedSurround around, float white) {
     using T = Tile<P>;
+    constexpr int TOGETHER = Taps * Taps * P::CHANNELS <= 4 ? 4 : Taps < WARP_BICUBIC ? 2 : 1;
     const task task = batch.my_task();
-    const int64_t left = batch.tile_x() * T::SIDE;
-    const int64_t top = task.out.rows.first + batch.tile_y() * T::SIDE;
+    const int64_t left = batch.tile_x() * T::WIDTH;
+    const int64_t top = task.out.rows.first + batch.tile_y() * T::HEIGHT;
     if (left >= task.out.width || top >= task.out.rows.end)
         return;
-    const warp_box area = {int(left), int(top), int(min64(left + T::SIDE, task.out.width)),
-                           int(min64(top + T::SIDE, task.out.rows.end))};
+    warp_box area = {int(left), int(top), int(left + T::WIDTH),
+                     int(min64(top + T::HEIGHT, task.out.rows.end))};
     const homography map = *static_cast<const homography *>(task.tables);
     warp_box box;
-    const bool staged = find_box<Taps>(map, area, box) && can_stage<P>(box, task.in);
-    const int skew = staged ? stage<P>(box, task.in) : 0;
-
-    const int row = threadIdx.x / THREADS_PER_ROW, first = threadIdx.x % THREADS_PER_ROW;
-    const int end = area.top + row < area.bottom ? area.right - area.left : 0;
-    const auto for_each_pixel = [&](bool affine, auto make) {
-        auto *to = reinterpret_cast<typename P::Sample *>(block_shared<T>().result[row]);
-        double x = area.left + first;
-#pragma unroll 1
-        for (int i = first; i < end; i += THREADS_PER_ROW) {
-            make(to + i * P::CHANNELS, map_position(&map, affine, x, area.top + row));
-            x += THREADS_PER_ROW;
-        }
-    };
-    const auto from_box = [&](auto *to, position from) {
-        make_from_box<P, Taps>(to, from, box, skew, white);
-    };
-    if (!staged)
-        for_each_pixel(is_affine(&map), [&](auto *to, position from) {
+    const bool bounded = find_box<Taps>(map, area, box);
+    if (bounded && around.border == BORDER_SKIP && misses(box, task.in))
+        return store_tile<P>(area, task.out, [&](int, int index) {
+            return around.fill + index * PIECE_BYTES % FILL_BYTES / sizeof(uint32_t);
+        });
+    if (bounded && can_stage<P>(box, task.in)) {
+        const uint32_t origin = stage<P>(box, task.in) - uint32_t(box.top) * T::BOX_PITCH -
+                                uint32_t(box.left) * P::BYTES;
+        const auto make = [&](Samples<P> &to, position from) {
+            make_from_box<P, Taps>(to, from, origin, white);
+        };
+        is_affine(&map) ? make_tile<P, TOGETHER>(area, map, true, make)
+                        : make_tile<P, 1>(area, map, false, make);
+    } else {
+        // The rows of pixels past the right edge need not be in the band.
+        area.right = static_cast<int>(min64(area.right, task.out.width));
+        make_tile<P, 1>(area, map, is_affine(&map), [&](Samples<P> &to, position from) {
             make_from_anywhere<P, Taps>(to, from, task.in, around, white);
         });
-    else if (is_affine(&map))
-        for_each_pixel(true, from_box);
-    else
-        for_each_pixel(false, from_box);
-    store_tile<P>(area, task.out);
+    }
+    block_barrier();
+    store_tile<P>(area, task.out, [](int row, int index) {
+        return block_shared<T>().result[row] + index * PIECE_BYTES;
+    });
 }
 
 } // namespace
@@ -205,8 +268,8 @@ launch_status launch_warp(const launch *launch) {
         const auto kernel = params.filter == WARP_NEAREST    ? warp_kernel<P, WARP_NEAREST>
                             : params.filter == WARP_BILINEAR ? warp_kernel<P, WARP_BILINEAR>
                                                              : warp_kernel<P, WARP_BICUBIC>;
-        const Extent tiles = tiles_over(batch_extent(*launch), {T::SIDE, T::SIDE});
-        return launch_tiles("warp", kernel, *launch, {tiles, T::THREADS, sizeof(T)}, params.around,
-                            static_cast<float>(launch->in.white));
+        const Extent tiles = tiles_over(batch_extent(*launch), {T::WIDTH, T::HEIGHT});
+        return launch_tiles("warp", kernel, *launch, {tiles, THREADS, sizeof(T)},
+                            AlignedSurround{params.around}, static_cast<float>(launch->in.white));
     });
 }

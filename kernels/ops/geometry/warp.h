@@ -63,13 +63,13 @@ struct taps {
 /* The addition leaves the coordinate in the mantissa as a fixed-point number, which spares the slow
  * conversions. It also rounds off the errors that would move a whole number to the pixel before. */
 SHARED_FN struct taps taps_at(double coordinate, int count) {
-    enum { FRACTION_BITS = 20 };
+    enum { FRACTION_BITS = 20, BIAS = INT32_MAX };
     const float unit = 1 << (23 - FRACTION_BITS); /* a float whose last bit is the fraction's */
-    const double fixed = coordinate + (0x1.8p32 + 1 - 0.5 * count);
+    const double fixed = coordinate + (0x1p32 + (double)BIAS + 1 - 0.5 * count);
     uint64_t bits;
     memcpy(&bits, &fixed, sizeof bits);
     const uint32_t fraction = (uint32_t)bits & ((1U << FRACTION_BITS) - 1);
-    const struct taps taps = {(int32_t)((uint32_t)(bits >> FRACTION_BITS) ^ 1U << 31),
+    const struct taps taps = {(int32_t)((uint32_t)(bits >> FRACTION_BITS) - BIAS),
                               float_of_bits(bits_of_float(unit) | fraction) - unit};
     return taps;
 }
@@ -127,19 +127,30 @@ SHARED_FN float cubic_far(float d) {
     return -0.75F * d * (1 - d) * (1 - d);
 }
 
-SHARED_FN float interpolate_line(const float *values, int count, float fraction) {
-    const float rest = 1 - fraction;
+SHARED_FN float tap_weight(int tap, int count, float fraction) {
+    const float distance =
+        tap < count / 2 ? fraction : 1 - fraction; /* of the nearer tap on its side */
     if (count == WARP_BILINEAR)
-        return fmaf(fraction, values[1], rest * values[0]);
-    const float outer = fmaf(cubic_far(rest), values[3], cubic_far(fraction) * values[0]);
-    return fmaf(cubic_near(rest), values[2], fmaf(cubic_near(fraction), values[1], outer));
+        return tap == 0 ? 1 - fraction : fraction;
+    return tap == 1 || tap == 2 ? cubic_near(distance) : cubic_far(distance);
 }
 
-/* Of a square of values, row after row. Colours come multiplied by their alpha. */
-SHARED_FN float interpolate(const float *values, int count, float fraction_x, float fraction_y) {
-    float rows[MAX_WARP_TAPS] = {0};
+/* Of a square of values, row after row, each times its alpha unless that is NULL. */
+SHARED_FN float interpolate(const float *values, const float *alphas, int count, float fraction_x,
+                            float fraction_y) {
+    float sum = 0;
     UNROLLED
-    for (int row = 0; row < count; row++)
-        rows[row] = interpolate_line(values + (ptrdiff_t)row * count, count, fraction_x);
-    return interpolate_line(rows, count, fraction_y);
+    for (int row = 0; row < count; row++) {
+        float across = 0;
+        UNROLLED
+        for (int column = 0; column < count; column++) {
+            const int i = row * count + column;
+            const float plain = tap_weight(column, count, fraction_x);
+            const float weight = alphas ? plain * alphas[i] : plain;
+            across = column == 0 ? weight * values[i] : fmaf(weight, values[i], across);
+        }
+        const float weight = tap_weight(row, count, fraction_y);
+        sum = row == 0 ? weight * across : fmaf(weight, across, sum);
+    }
+    return sum;
 }

@@ -18,26 +18,38 @@ C_LINKAGE launcher launch_levels;
 
 enum { MANTISSA_BITS = FLT_MANT_DIG - 1 };
 
-/* Of a positive normal number, to about 1e-7. */
+/* From the highest power down. */
+SHARED_FN float polynomial(const float *terms, size_t count, float x) {
+    float sum = terms[0];
+    UNROLLED
+    for (size_t i = 1; i < count; i++)
+        sum = fmaf(sum, x, terms[i]);
+    return sum;
+}
+
+/* Of a positive normal number, to 1e-7. Both polynomials interpolate at Chebyshev points. */
 SHARED_FN float binary_logarithm(float x) {
-    const float two_over_ln_2 = 2.88539008F, root_of_half = 0.70710678F;
+    const float terms[] = {0.123109682F,  -0.20586188F, 0.216078226F,  -0.239169882F, 0.287903261F,
+                           -0.360693268F, 0.480910753F, -0.721347468F, 1.442695F};
+    const float root_of_half = 0.70710678F;
     const int32_t whole =
         (int32_t)(bits_of_float(x) - bits_of_float(root_of_half)) >> MANTISSA_BITS;
-    const float near_1 = float_of_bits(bits_of_float(x) - ((uint32_t)whole << MANTISSA_BITS));
-    /* Its logarithm is 2 atanh(s), with s under 0.18. */
-    const float s = (near_1 - 1) / (near_1 + 1), s2 = s * s;
-    const float series = fmaf(fmaf(fmaf(1.F / 7, s2, 1.F / 5), s2, 1.F / 3), s2, 1);
-    return fmaf(s * two_over_ln_2, series, (float)whole);
+    const float rest = float_of_bits(bits_of_float(x) - ((uint32_t)whole << MANTISSA_BITS)) - 1;
+    return fmaf(polynomial(terms, sizeof terms / sizeof *terms, rest), rest, (float)whole);
 }
 
 SHARED_FN float power_of_2(float x) {
-    const float ln_2 = 0.69314718F, rounder = 0x1.8p23F;
-    const float above = x > FLT_MIN_EXP ? x : FLT_MIN_EXP;
-    const float bounded = above < FLT_MAX_EXP ? above : FLT_MAX_EXP;
-    const float shifted = bounded + rounder, r = (bounded - (shifted - rounder)) * ln_2;
-    const float high_terms = fmaf(fmaf(fmaf(1.F / 720, r, 1.F / 120), r, 1.F / 24), r, 1.F / 6);
-    const float series = fmaf(fmaf(fmaf(high_terms, r, 0.5F), r, 1), r, 1);
-    return series * float_of_bits((bits_of_float(shifted) << MANTISSA_BITS) + bits_of_float(1));
+    const float terms[] = {0.000154531629F,
+                           0.00133908634F,
+                           0.00961808256F,
+                           0.0555035711F,
+                           0.240226508F,
+                           0.693147188F,
+                           1};
+    const float rounder = 0x1.8p23F, above = x > FLT_MIN_EXP ? x : FLT_MIN_EXP;
+    const float bounded = above < FLT_MAX_EXP ? above : FLT_MAX_EXP, shifted = bounded + rounder;
+    return polynomial(terms, sizeof terms / sizeof *terms, bounded - (shifted - rounder)) *
+           float_of_bits((bits_of_float(shifted) << MANTISSA_BITS) + bits_of_float(1));
 }
 
 /* Unclamped, in the sample's own counts. Below black the curve is mirrored. */

@@ -211,15 +211,16 @@ SPECIALISED void interpolate_run(int count, bool floats, bool weighted, struct r
                                  struct layout layout, int channel) {
     const int bits = 8 * sample_bytes(layout.type), word = channel * bits / WORD_BITS;
     for (int i = 0; i < RUN; i++) {
-        float values[MAX_WARP_TAPS * MAX_WARP_TAPS];
+        float values[MAX_WARP_TAPS * MAX_WARP_TAPS], alphas[MAX_WARP_TAPS * MAX_WARP_TAPS];
         UNROLLED
         for (int tap = 0; tap < count * count; tap++) {
             const int row = tap / count, pixel = tap % count * layout.channels;
             values[tap] = tap_value(floats, run, layout, row, pixel + channel, i);
             if (weighted)
-                values[tap] *= tap_value(floats, run, layout, row, pixel + layout.channels - 1, i);
+                alphas[tap] = tap_value(floats, run, layout, row, pixel + layout.channels - 1, i);
         }
-        float value = interpolate(values, count, run->fraction_x[i], run->fraction_y[i]);
+        float value = interpolate(values, weighted ? alphas : NULL, count, run->fraction_x[i],
+                                  run->fraction_y[i]);
         if (weighted)
             value *= run->alpha[i];
         else
