@@ -25,6 +25,9 @@ typedef struct cuimg_batch_options {
     cuimg_shard shard;
     bool dry_run;       /* it will not be run, so no GPU is started for it */
     const char *report; /* a file that the caller is to write, which no other may collide with */
+    const char *const *exclude; /* shell patterns for files and directories to leave out */
+    int exclude_count;
+    bool copy_others; /* copy what is not an image to a directory too, as always to an archive */
 } cuimg_batch_options;
 
 /* Lists the inputs, and writes nothing. A plan that would lose a file is CUIMG_ERROR_USAGE. The

@@ -30,6 +30,7 @@ typedef struct cuimg_runner_options {
     cuimg_load_options load; /* warnings come with each result, and not through these two */
     cuimg_save_options save;
     bool timing; /* keep the time of each stage, for cuimg_runner_describe() */
+    bool pages;  /* each page of a TIFF or PNM file becomes a file, NAME_p0001.EXT and so on */
 
     /* Optional: hears, on any thread, that CUIMG_DEVICE_AUTO starts the GPU or has lost it. */
     void (*notice)(void *user, cuimg_notice level, const char *message);
