@@ -1,8 +1,10 @@
 /* Filters on images in host memory. */
 #include "api/filter.h"
 
+#include "api/files.h"
 #include "api/owner.h"
 #include "api/pixels.h"
+#include "plan/tiles.h"
 
 cuimg_filter *cuimg_filter_parse(const char *steps, cuimg_error *error) {
     error = OR_ZEROS(cuimg_error, error);
@@ -27,17 +29,38 @@ void cuimg_filter_free(cuimg_filter *filter) {
     free(filter);
 }
 
+bool cuimg_filter_reads_files(const cuimg_filter *filter) {
+    for (int i = 0; i < filter->chain->count; i++) {
+        const struct step *step = &filter->chain->steps[i];
+        for (int j = 0; j < MAX_PARAMS; j++)
+            if (step->args[j].given && step->kind->params[j].type == PARAM_FILE)
+                return true;
+    }
+    return false;
+}
+
+struct recipe filter_recipe(const cuimg_context *context, const cuimg_filter *filter,
+                            const cuimg_load_options *options) {
+    return (struct recipe){.chain = filter->chain,
+                           .read = import_load_options(context, options),
+                           .no_orient = options->no_orient,
+                           .plans = filter->plans};
+}
+
 static const struct plan *take_plan(const cuimg_context *context, const cuimg_filter *filter,
-                                    cuimg_shape shape, cuimg_error *error) {
+                                    const cuimg_image *image, cuimg_error *error) {
     struct plan_request request = {.backend = context_backend(context),
-                                   .max_pixels = context_max_pixels(context)};
-    return import_shape(shape, &request.in, error) ? plan_cache_take(filter->plans, &request, error)
-                                                   : NULL;
+                                   .max_pixels = context_max_pixels(context),
+                                   .labels = owner_of(image)->labels};
+    return check_one_result(filter->chain, error) && import_shape(image->shape, &request.in, error)
+               ? plan_cache_take(filter->plans, &request, error)
+               : NULL;
 }
 
 bool cuimg_filter_shape(cuimg_context *context, const cuimg_filter *filter, cuimg_shape shape,
                         cuimg_shape *result, cuimg_error *error) {
-    const struct plan *plan = take_plan(context, filter, shape, OR_ZEROS(cuimg_error, error));
+    const struct plan *plan =
+        take_plan(context, filter, &(cuimg_image){.shape = shape}, OR_ZEROS(cuimg_error, error));
     if (!plan)
         return false;
     *result = export_shape(plan->out);
@@ -50,7 +73,7 @@ bool cuimg_filter_run(cuimg_context *context, const cuimg_filter *filter, const 
     error = OR_ZEROS(cuimg_error, error);
     struct image in;
     const struct plan *plan =
-        import_image(image, &in, error) ? take_plan(context, filter, image->shape, error) : NULL;
+        import_image(image, &in, error) ? take_plan(context, filter, image, error) : NULL;
     if (!plan)
         return false;
     cuimg_image original = *image;
@@ -76,7 +99,7 @@ bool cuimg_filter_into(cuimg_context *context, const cuimg_filter *filter, const
     if (!import_image(image, &in, error) || !import_image(result, &out, error) ||
         !check_apart(&in, &out, error))
         return false;
-    const struct plan *plan = take_plan(context, filter, image->shape, error);
+    const struct plan *plan = take_plan(context, filter, image, error);
     if (!plan)
         return false;
     struct row_source rows = resident_rows(in.shape, in.view);

@@ -40,10 +40,7 @@ bool cuimg_filter_file(cuimg_context *context, const cuimg_filter *filter, const
     error = OR_ZEROS(cuimg_error, error);
     load_options = OR_ZEROS(cuimg_load_options, load_options);
     save_options = OR_ZEROS(cuimg_save_options, save_options);
-    struct recipe recipe = {.chain = filter->chain,
-                            .read = import_load_options(context, load_options),
-                            .no_orient = load_options->no_orient,
-                            .plans = filter->plans};
+    struct recipe recipe = filter_recipe(context, filter, load_options);
     struct watched_output watched = {
         {write_watched, rewrite_watched}, save_destination(output, save_options), false};
     struct destination destination = {.sink = &watched.sink};
