@@ -1,12 +1,13 @@
 #include "api/context.h"
 
+#include "api/interruptible.h"
 #include "core/resources.h"
 
 struct cuimg_context {
     struct pool *pool;
     struct budget budget;
     struct gpu *gpu;
-    uint64_t max_pixels;
+    cuimg_context_options options;
 };
 
 const char *cuimg_version(void) {
@@ -21,7 +22,7 @@ static bool start(cuimg_context *context, const cuimg_context_options *options,
                   cuimg_error *error) {
     if (options->threads < 0)
         return fail(error, CUIMG_ERROR_USAGE, "cannot work on %d threads", options->threads);
-    context->max_pixels = options->max_pixels;
+    context->options = *options;
     const int threads = options->threads ? options->threads : default_threads();
     context->pool = pool_create(threads, error);
     context->budget =
@@ -68,12 +69,18 @@ enum backend context_backend(const cuimg_context *context) {
 }
 
 uint64_t context_max_pixels(const cuimg_context *context) {
-    return context && context->max_pixels ? context->max_pixels : DEFAULT_MAX_PIXELS;
+    return context && context->options.max_pixels ? context->options.max_pixels
+                                                  : DEFAULT_MAX_PIXELS;
 }
 
 struct row_source *context_rows(const cuimg_context *context, const struct plan *plan,
                                 struct row_source *input, cuimg_error *error) {
-    return planned_rows(plan, input, context_gpu(context), context_pool(context), NULL, error);
+    struct row_source *rows =
+        planned_rows(plan, input, context_gpu(context), context_pool(context), NULL, error);
+    int64_t pixels = input->shape.width * input->shape.height;
+    for (int i = 0; i < plan->count; i++)
+        pixels += plan->ops[i].out.width * plan->ops[i].out.height;
+    return context ? interruptible_rows(rows, pixels, &context->options, error) : rows;
 }
 
 bool run_plan(const cuimg_context *context, const struct plan *plan, struct row_source *input,

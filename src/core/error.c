@@ -10,6 +10,7 @@ void error_set(cuimg_error *error, cuimg_status status, const char *format, ...)
     va_start(args, format);
     error->status = status;
     error->remedy = CUIMG_REMEDY_NONE;
+    error->system_error = 0;
     vsnprintf(error->message, sizeof error->message, format, args);
     va_end(args);
 }
@@ -24,6 +25,7 @@ void error_prefix(cuimg_error *error, const char *format, ...) {
     const cuimg_error cause = *error;
     error_set(error, cause.status, "%s: %s", prefix, cause.message);
     error->remedy = cause.remedy;
+    error->system_error = cause.system_error;
 }
 
 void error_from_errno(cuimg_error *error, const char *action) {
@@ -31,6 +33,7 @@ void error_from_errno(cuimg_error *error, const char *action) {
     char text[128];
     error_set(error, code == ENOMEM ? CUIMG_ERROR_MEMORY : CUIMG_ERROR_IO, "%s: %s", action,
               strerror_r(code, text, sizeof text));
+    error->system_error = code;
 }
 
 bool has_warning(const cuimg_warnings *warnings, const char *kind) {

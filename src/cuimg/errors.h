@@ -53,6 +53,7 @@ typedef struct cuimg_error {
     cuimg_status status;
     char message[1024]; /* one line that names the cause, after the path if there is one */
     cuimg_remedy remedy;
+    int system_error; /* the errno behind it, or 0 */
 } cuimg_error;
 
 /* Something odd about a file whose pixels are all there, or metadata that had to be left out. */
