@@ -7,6 +7,7 @@ option(CUIMG_ALL_GPUS "Build for every GPU, not only for those of this machine" 
 option(CUIMG_TESTS "Build the tests" OFF)
 option(CUIMG_EMULATOR "Build only tests, whose kernels run on the host emulator" OFF)
 option(CUIMG_BENCH "Build the kernel benchmarks, where there is CUDA" OFF)
+option(CUIMG_PYTHON "Build the Python module, as the tests do where Python's headers are found" OFF)
 option(CUIMG_WERROR "Make warnings errors" OFF)
 set(CUIMG_SANITIZE "" CACHE STRING "Sanitizers for the host code, such as address,undefined")
 
@@ -53,6 +54,10 @@ if(CUIMG_EMULATOR)
 else()
   include(cmake/install.cmake)
   target_link_libraries(cuimg_command PRIVATE cuimg_library)
+endif()
+
+if(CUIMG_PYTHON OR CUIMG_TESTS OR CUIMG_EMULATOR)
+  include(cmake/python.cmake)
 endif()
 
 if(CUIMG_BENCH AND CUIMG_HAS_CUDA)

@@ -1,0 +1,213 @@
+"""Batches from files to tensors."""
+
+from __future__ import annotations
+
+import operator
+import os
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cuimg import _core
+from cuimg._arguments import FILE_TYPES, File, Steps, file_of, filter_of, run_options
+from cuimg._arrays import NDArray, array_of
+from cuimg._errors import Error, UsageError, warn
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from cuimg._options import Batching
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """N images, which stay valid for as long as anything refers to them.
+
+    `images` is a NumPy array, or a Tensor on a GPU and for bfloat16. `indices` is a NumPy array of
+    the items' numbers, and `errors` has those of the items that were skipped for this batch.
+    """
+
+    images: Any
+    indices: NDArray
+    errors: list[Error]
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+
+def _files_of(items: File | Iterable[File]) -> tuple[bytes | tuple[bytes], ...]:
+    return tuple(map(file_of, [items] if isinstance(items, FILE_TYPES) else items))
+
+
+class _Workers:
+    """The library's loader, whose threads belong to one process and serve one caller at a time."""
+
+    def __init__(self, handle: object) -> None:
+        self.process = os.getpid()
+        self.lock = threading.RLock()
+        self.epochs_begun = 0
+        self._handles = [handle]
+        # At exit too, since the threads must end before CUDA does.
+        self.close = weakref.finalize(self, self._handles.clear)
+
+    @property
+    def handle(self) -> object:
+        if not self._handles:
+            raise UsageError("the loader is closed")
+        return self._handles[0]
+
+    def begin(self, epoch: int) -> int:
+        with self.lock:
+            _core.begin(self.handle, epoch)
+            self.epochs_begun += 1
+            return self.epochs_begun
+
+    def next(self, begun: int, errors: list[Error]) -> Batch | None:
+        """The epoch's next batch, or None at its end. Adds to `errors` for each skipped item."""
+        step = None
+        while step is None:  # Python attends to signals in between
+            with self.lock:
+                if begun != self.epochs_begun or self.process != os.getpid():
+                    raise UsageError("this pass over the loader was ended by a newer one or a fork")
+                step = _core.next_batch(self.handle)
+        result, remarks = step
+        for index, remark in remarks:
+            if isinstance(remark, Error):
+                remark.index, remark.path = index, self.path(index)
+                errors.append(remark)
+        if remarks:
+            warn(remark for _, remark in remarks if isinstance(remark, str))
+        if isinstance(result, Error):
+            try:
+                raise result
+            finally:  # or the traceback's cycle would keep the threads until a collection
+                del result, step
+        return result and Batch(array_of(result[0]), np.frombuffer(result[1], np.int64), errors)
+
+    def path(self, index: int) -> str | None:
+        with self.lock:
+            return _core.item_path(self.handle, index)
+
+
+class Loader:
+    """Reads, decodes, filters and lays out batches, and prepares the next while the model runs.
+
+    `items` is a path, a directory, a file's bytes, or any number of those. They are numbered from
+    0, with a directory's files in its place. Each pass over the loader is the next epoch. The same
+    seed gives the same batches on every device and with any number of threads.
+
+    Keywords: batch_size (1), device ("cpu"), layout ("hwc"), dtype, mean, std, shuffle, seed,
+    shard, drop_last, on_error ("raise"), gpu_memory, threads, no_orient, first_frame, labels,
+    max_pixels.
+    """
+
+    def __init__(
+        self, items: File | Iterable[File], steps: Steps = "copy", **options: Unpack[Batching]
+    ) -> None:
+        self._files = _files_of(items)
+        self._steps = steps
+        self._options, self._skip = run_options(options)
+        self._options.setdefault("batch_size", 1)
+        self._epoch = 0
+        self._errors: dict[int | None, Error] = {}
+        self._start()
+
+    def _start(self) -> None:
+        handle = _core.loader(filter_of(self._steps), self._skip, False, self._options)
+        self._item_count, self._batch_count = _core.set_items(handle, self._files)
+        self._started = _Workers(handle)
+
+    @property
+    def _workers(self) -> _Workers:
+        if self._started.process != os.getpid():
+            self._start()
+        return self._started
+
+    def __len__(self) -> int:
+        """The batches of an epoch. Without shards, skipped items can make them fewer."""
+        return self._batch_count
+
+    def __iter__(self) -> Iterator[Batch]:
+        workers = self._workers
+        begun = workers.begin(self._epoch)
+        self._epoch += 1
+        return self._batches(workers, begun)
+
+    def _batches(self, workers: _Workers, begun: int) -> Iterator[Batch]:
+        while True:
+            errors: list[Error] = []
+            try:
+                batch = workers.next(begun, errors)
+            finally:
+                self._errors.update((error.index, error) for error in errors)
+            if batch is None:
+                return
+            yield batch
+
+    def set_epoch(self, epoch: int) -> None:
+        """Makes the next pass that epoch, which decides the order and the random choices."""
+        if operator.index(epoch) < 0:
+            raise UsageError(f"there is no epoch {epoch}")
+        self._epoch = operator.index(epoch)
+
+    @property
+    def errors(self) -> list[Error]:
+        """One for each item that has been skipped so far, with its `index` and `path`."""
+        return list(self._errors.values())
+
+    @property
+    def paths(self) -> list[str | None]:
+        """A new list of the items' paths, by their numbers; None for a file given as bytes."""
+        return list(map(self._workers.path, range(self._item_count)))
+
+    def close(self) -> None:
+        """Ends the threads and frees the memory now, as the last reference would. Batches stay."""
+        self._started.close()
+
+    def __enter__(self) -> Loader:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+# The last workers of load_batch(), after what they were made for. A call takes them out for its
+# duration, so that it seldom starts threads or takes GPU memory.
+_spare: list[tuple[object, _Workers]] = []
+os.register_at_fork(after_in_child=_spare.clear)
+
+
+def _take_workers(steps: Steps, keywords: Mapping[str, Any]) -> tuple[object, _Workers]:
+    options, skip = run_options(keywords)
+    handle = filter_of(steps)
+    purpose = (handle, skip, repr(options))
+    try:
+        spare = _spare.pop()
+    except IndexError:
+        spare = None
+    if spare and spare[0] == purpose and spare[1].close.alive:
+        return spare
+    return purpose, _Workers(_core.loader(handle, skip, True, options))
+
+
+def load_batch(
+    items: File | Iterable[File], steps: Steps = "copy", **options: Unpack[Batching]
+) -> Batch:
+    """Makes one Batch of all the items. The keywords are those of Loader."""
+    files = _files_of(items)
+    purpose, workers = _take_workers(steps, options)
+    errors: list[Error] = []
+    try:
+        if _core.set_items(workers.handle, files)[1] > 1:
+            raise UsageError("the items are more than batch_size; a Loader makes several batches")
+        batch = workers.next(workers.begin(0), errors)
+    finally:
+        _core.set_items(workers.handle, ())
+        _spare[:] = [(purpose, workers)]
+    if batch is None:
+        raise errors[0] if errors else UsageError("there are no images for a batch")
+    return batch

@@ -1,0 +1,45 @@
+/* Keyword arguments, which are named as the command's options are. */
+#pragma once
+
+#include "python/module.h"
+
+enum call {
+    CALL_LOAD = 1,
+    CALL_INFO = 2,
+    CALL_SAVE = 4,
+    CALL_ENCODE = 8,
+    CALL_APPLY = 16,
+    CALL_COMPARE = 32,
+    CALL_CONVERT = 64,
+    CALL_LOADER = 128,
+};
+
+struct device_choice {
+    cuimg_device mode;
+    int index;
+};
+
+struct channel_values {
+    int count;
+    float values[CUIMG_MAX_CHANNELS];
+};
+
+struct options {
+    int threads;
+    uint64_t max_pixels, gpu_memory, seed;
+    struct device_choice device;
+    cuimg_shard shard;
+    bool check;
+    struct channel_values mean, std;
+    cuimg_load_options load;
+    cuimg_save_options save;
+    cuimg_compare_options compare;
+    cuimg_batch_options batch;
+    cuimg_loader_options loader;
+};
+
+/* Sets those that the dictionary has, unless to None. Their strings are the dictionary's. */
+bool parse_options(PyObject *keywords, enum call call, struct options *options);
+
+/* As NumPy and PyTorch spell it. */
+const char *element_name(cuimg_element element);
