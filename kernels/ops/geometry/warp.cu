@@ -47,10 +47,6 @@ DEVICE_FN bool find_box(const homography &map, const warp_box &area, warp_box &b
     return warp_ballot(side > 0) == ALL_LANES || warp_ballot(side < 0) == ALL_LANES;
 }
 
-DEVICE_FN bool misses(const warp_box &box, const view &in) {
-    return box.right <= 0 || box.left >= in.width || box.bottom <= 0 || box.top >= in.height;
-}
-
 template <typename P>
 DEVICE_FN bool can_stage(const warp_box &box, const view &in) {
     return box.left >= 0 && box.right <= in.width && box.top >= in.rows.first &&
@@ -233,7 +229,7 @@ __global__ void __launch_bounds__(THREADS)
     const homography map = *static_cast<const homography *>(task.tables);
     warp_box box;
     const bool bounded = find_box<Taps>(map, area, box);
-    if (bounded && around.border == BORDER_SKIP && misses(box, task.in))
+    if (bounded && around.border == BORDER_SKIP && box_misses(box, &task.in))
         return store_tile<P>(area, task.out, [&](int, int index) {
             return around.fill + index * PIECE_BYTES % FILL_BYTES / sizeof(uint32_t);
         });

@@ -112,6 +112,10 @@ SHARED_FN struct warp_box spanning(struct warp_box a, struct warp_box b) {
     return both;
 }
 
+SHARED_FN bool box_misses(struct warp_box box, const struct view *in) {
+    return box.right <= 0 || box.left >= in->width || box.bottom <= 0 || box.top >= in->height;
+}
+
 /* Whether none of `count` taps from `first` on lies on a side of n pixels. Where there is a fill,
  * such a pixel is exactly that. */
 SHARED_FN bool taps_miss(int32_t first, int count, int32_t n) {

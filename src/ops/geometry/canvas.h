@@ -18,6 +18,14 @@ bool invert_homography(const struct homography *matrix, struct homography *inver
 bool plan_warp(struct plan *plan, const struct homography *forward, int64_t width, int64_t height,
                const struct warp_params *params, cuimg_error *error);
 
+/* Around the taps of an area of the output. False where the horizon crosses the area. */
+bool find_warp_box(const struct homography *map, struct warp_box area, int count,
+                   struct warp_box *box);
+
+/* The CPU's loop. */
+extern const size_t warp_scratch_size;
+void warp_band(const struct op *op, const struct task *task, void *scratch);
+
 /* Writes `size` bytes of the fill, from the start of a pixel on. */
 static inline void write_fill(uint8_t *to, int64_t size, const struct surround *around) {
     for (; size >= FILL_BYTES; size -= FILL_BYTES, to += FILL_BYTES)
