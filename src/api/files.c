@@ -35,6 +35,8 @@ bool import_write_options(const cuimg_save_options *options, struct write_option
         return fail(error, CUIMG_ERROR_USAGE, "give a quality or keep_quality, not both");
     *write = (struct write_options){
         .quality = options->quality ? options->quality : DEFAULT_QUALITY,
+        .quality_given = options->quality != 0,
+        .lossless = options->lossless,
         .compression = options->use_zlib ? options->zlib_level : FAST_COMPRESSION,
         .subsampling = options->subsampling,
         .progressive = options->progressive,

@@ -8,6 +8,7 @@ static bool open_file(struct decoder *decoder, const cuimg_context *context, str
                       const cuimg_load_options *options, enum reading reading, cuimg_error *error) {
     struct read_options read = import_load_options(context, options);
     read.reading = reading;
+    input->name = input->name ? input->name : options->name;
     return decoder_open(decoder, input, &read, context_pool(context), error);
 }
 

@@ -55,7 +55,9 @@ static bool plan_result(struct job *job, enum backend backend) {
     const struct recipe *recipe = job->recipe;
     const struct decoder *decoder = &job->decoder;
     const struct format *format = job->destination->format;
-    job->format = !job->destination->sink ? NULL : format ? format : decoder->format;
+    job->format = !job->destination->sink ? NULL
+                  : format                ? format
+                                          : default_output_format(decoder->format);
     job->request = (struct plan_request){
         .in = decoder->rows->shape,
         .max_pixels = recipe->read.max_pixels,
@@ -180,6 +182,8 @@ uint64_t job_encoding_bytes(const struct job *job) {
         return parts_held_bytes(job);
     const struct shape out = job->plan->out;
     const uint64_t pixels = (uint64_t)(out.width * out.height);
+    if (job->format && job->format->encoding_bytes)
+        return job->format->encoding_bytes(out, &job->write);
     if (job->format && job->write.progressive)
         return pixels * (uint64_t)out.layout.channels * sizeof(int16_t);
     return job->format && job->format->writes_whole ? pixels * MAX_CHANNELS : 0;

@@ -15,10 +15,12 @@ typedef struct cuimg_load_options {
     bool labels;
     cuimg_warnings *warnings; /* receives them, unless NULL */
     bool exact; /* for comparing: NPY's float64 stays CUIMG_F64, and NaN and infinities are kept */
+    const char *name; /* of a file in memory, or NULL: only its extension tells a TGA */
 } cuimg_load_options;
 
-/* Reads PNG, JPEG, PNM or NPY, recognised by content. A palette becomes RGB or RGBA, and CMYK
- * sRGB. Damage that can mean wrong pixels is an error, and other damage a warning. */
+/* Reads PNG, JPEG, TIFF, WebP, GIF, BMP, PNM or NPY by content, and TGA by its extension. A palette
+ * becomes RGB or RGBA, and CMYK sRGB. Damage that can mean wrong pixels is an error, and other
+ * damage a warning. */
 CUIMG_CHECKED bool cuimg_load(cuimg_context *context, const char *path,
                               const cuimg_load_options *options, cuimg_image *image,
                               cuimg_error *error);
@@ -34,8 +36,9 @@ typedef struct cuimg_file_info {
     double dpi_x, dpi_y; /* 0 where the file gives none */
     bool is_cmyk;        /* in the file; it is read as RGB */
     bool has_palette, has_profile, has_exif, has_xmp, has_iptc, has_gps;
-    bool has_colour_chunks, has_text; /* of a PNG: sRGB, gAMA, cHRM or cICP; tEXt, zTXt or iTXt */
-    uint64_t decoding_bytes;          /* the memory that loading takes, besides the image's own */
+    bool has_colour_chunks;  /* of a PNG: sRGB, gAMA, cHRM, cICP, mDCV or cLLI */
+    bool has_text;           /* a PNG's text chunks, or the comments of another format */
+    uint64_t decoding_bytes; /* the memory that loading takes, besides the image's own */
 } cuimg_file_info;
 
 /* Describes a file from its header. With `check` it also decodes the pixels, a band at a time, and
@@ -51,7 +54,7 @@ typedef struct cuimg_save_options {
     const char *format; /* an extension, such as "png"; by default that of the path */
     bool overwrite;     /* replace a file that exists and is not empty */
     bool strip;         /* write no metadata, but for a description of colours that are not sRGB */
-    int quality;        /* of a JPEG, 1 to 100; 92 by default */
+    int quality;        /* of a JPEG or a lossy WebP, 1 to 100; 92 by default */
     bool use_zlib;      /* for a PNG, in place of the fast encoder */
     int zlib_level;     /* 0 to 9 */
     /* Unless NULL, is set to whether a colour profile was left out that did not fit the result. */
@@ -63,10 +66,12 @@ typedef struct cuimg_save_options {
     int subsampling;   /* of a JPEG's colour, 420 or 444; by default 444 from quality 95 on */
     bool progressive;  /* of a JPEG */
     bool keep_quality; /* from JPEG to JPEG: take the input's own tables and sampling */
+    bool lossless;     /* of a WebP, which then keeps the colours of transparent pixels too */
 } cuimg_save_options;
 
-/* Writes PNG, JPEG, PNM, NPY, BMP or TGA. The file appears whole or not at all. A format that
- * cannot hold the image is refused with the step that would make it fit. */
+/* Writes PNG, JPEG, TIFF, WebP, PNM, NPY, BMP or TGA. The file appears whole or not at all. A
+ * format that cannot hold the image is refused with the step that would make it fit. A setting that
+ * it does not use is a warning. */
 CUIMG_CHECKED bool cuimg_save(cuimg_context *context, const cuimg_image *image, const char *path,
                               const cuimg_save_options *options, cuimg_error *error);
 /* Needs options->format. Release *data with free(). */

@@ -14,9 +14,6 @@ static const struct signature {
     SIGNATURE("TIFF", "MM\0*"),
     SIGNATURE("TIFF", "II+\0"),
     SIGNATURE("TIFF", "MM\0+"),
-    SIGNATURE("WebP", "RIFF....WEBP"),
-    SIGNATURE("GIF", "GIF87a"),
-    SIGNATURE("GIF", "GIF89a"),
     SIGNATURE("AVIF", "....ftypavi"),
     SIGNATURE("HEIC", "....ftyphei"),
     SIGNATURE("HEIC", "....ftyphev"),
@@ -24,7 +21,6 @@ static const struct signature {
     SIGNATURE("HEIC", "....ftypmsf1"),
     SIGNATURE("camera raw", "....ftypcrx "),
     SIGNATURE("camera raw", "FUJIFILMCCD-RAW"),
-    SIGNATURE("BMP", "BM.............\0\0\0"),
     SIGNATURE("TGA", "\0\0\x02\0\0\0\0\0\0\0\0\0"),
     SIGNATURE("TGA", "\0\0\x03\0\0\0\0\0\0\0\0\0"),
     SIGNATURE("TGA", "\0\0\x0a\0\0\0\0\0\0\0\0\0"),
@@ -42,8 +38,8 @@ static const struct signature {
 };
 
 static const char *const EXTENSIONS[] = {
-    "tif", "tiff", "webp", "gif", "avif", "heic", "heif", "jxl", "jp2", "j2k", "exr", "psd",
-    "qoi", "pam",  "pfm",  "ico", "dng",  "cr2",  "cr3",  "nef", "arw", "orf", "raf", "rw2",
+    "tif", "tiff", "avif", "heic", "heif", "jxl", "jp2", "j2k", "exr", "psd", "qoi",
+    "pam", "pfm",  "ico",  "dng",  "cr2",  "cr3", "nef", "arw", "orf", "raf", "rw2",
 };
 
 static bool matches(const struct signature *signature, struct bytes start) {

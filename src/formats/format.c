@@ -2,21 +2,24 @@
 
 #include <strings.h>
 
+#include "formats/bmp/bmp.h"
 #include "formats/bytes.h"
 #include "formats/foreign.h"
+#include "formats/gif/gif.h"
 #include "formats/jpeg/jpeg.h"
 #include "formats/npy/npy.h"
 #include "formats/png/png.h"
 #include "formats/pnm/pnm.h"
-#include "formats/stb.h"
+#include "formats/tga/tga.h"
+#include "formats/webp/webp.h"
 
 static const struct format *const FORMATS[] = {
-    &png_format, &jpeg_format, &pnm_format, &pbm_format, &pgm_format,
-    &ppm_format, &npy_format,  &bmp_format, &tga_format, NULL,
+    &png_format, &jpeg_format, &pnm_format, &pbm_format,  &pgm_format, &ppm_format,
+    &npy_format, &bmp_format,  &tga_format, &webp_format, &gif_format, NULL,
 };
 
 const char *format_names(void) {
-    return "png, jpg, pnm, pbm, pgm, ppm, npy, bmp, tga";
+    return "png, jpg, pnm, pbm, pgm, ppm, npy, bmp, tga, webp";
 }
 
 static bool is_named(const struct format *format, const char *name) {
@@ -47,6 +50,15 @@ const struct format *format_of_path(const char *path) {
     return format_named(extension_of(path));
 }
 
+const struct format *default_output_format(const struct format *input) {
+    return input->write ? input : &png_format;
+}
+
+const struct format *replacement_format(const char *path) {
+    const struct format *format = find_format(extension_of(path));
+    return format && !format->write ? default_output_format(format) : NULL;
+}
+
 bool has_image_extension(const char *path) {
     return find_format(extension_of(path)) || is_foreign_extension(extension_of(path));
 }
@@ -64,8 +76,11 @@ bool has_image_signature(struct bytes start) {
 }
 
 static bool refuse_content(struct bytes file, cuimg_error *error) {
-    static const char readable[] = "PNG, JPEG, PNM and NPY";
+    static const char readable[] = "PNG, JPEG, WebP, GIF, BMP, TGA, PNM and NPY";
     const char *foreign = foreign_format(file);
+    if (foreign && format_named(foreign) == &tga_format)
+        return fail(error, CUIMG_ERROR_UNSUPPORTED,
+                    "this looks like a TGA, which cuimg reads only under a name that ends in .tga");
     if (foreign)
         return fail(error, CUIMG_ERROR_UNSUPPORTED, "cuimg cannot read %s files, only %s", foreign,
                     readable);

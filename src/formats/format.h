@@ -38,10 +38,11 @@ struct written_pages {
 };
 
 struct write_options {
-    int quality;     /* JPEG */
-    int compression; /* a zlib level for PNG, or FAST_COMPRESSION */
-    bool bilevel;    /* the pixels are 8-bit gray, and only black or white, or indices 0 and 1 */
-    int subsampling; /* this and the rest as in cuimg_save_options */
+    int quality;        /* JPEG and WebP */
+    bool quality_given; /* rather than the default */
+    int compression;    /* a zlib level for PNG, or FAST_COMPRESSION */
+    bool bilevel;       /* the pixels are 8-bit gray, and only black or white, or indices 0 and 1 */
+    int subsampling;    /* this and the rest as in cuimg_save_options */
     bool progressive, keep_quality;
     bool strip, strip_colour, strip_gps;
     bool labels;   /* the samples are class numbers, which must stay exact */
@@ -94,6 +95,8 @@ struct format {
     bool (*write)(struct row_source *rows, const struct metadata *metadata,
                   const struct write_options *options, struct sink *sink, struct pool *pool,
                   cuimg_error *error);
+    /* Optional: the memory that write() takes, where that is more than writes_whole says. */
+    uint64_t (*encoding_bytes)(struct shape shape, const struct write_options *options);
     /* Optional, and NULL in a build without CUDA. */
     const struct device_decoder *device_decoder;
     const struct device_encoder *device_encoder;
@@ -104,6 +107,10 @@ struct format {
 const struct format *format_named(const char *name);
 /* Likewise, by the extension of a path. */
 const struct format *format_of_path(const char *path);
+/* What a file is written as where no format is chosen: its own, or PNG if that is only read. */
+const struct format *default_output_format(const struct format *input);
+/* That format, if the path's extension is of one that is only read; else NULL. */
+const struct format *replacement_format(const char *path);
 /* The names that format_named() takes, for messages. */
 const char *format_names(void);
 

@@ -1,6 +1,14 @@
-/* The formats that stb_image_write writes. */
+/* Writing BMP and TGA, through stb. These are the formats' check() and write(). */
 #pragma once
 
 #include "formats/format.h"
 
-extern const struct format bmp_format, tga_format;
+bool check_bmp(struct shape shape, const struct write_options *options, cuimg_error *error);
+bool write_bmp(struct row_source *rows, const struct metadata *metadata,
+               const struct write_options *options, struct sink *sink, struct pool *pool,
+               cuimg_error *error);
+
+bool check_tga(struct shape shape, const struct write_options *options, cuimg_error *error);
+bool write_tga(struct row_source *rows, const struct metadata *metadata,
+               const struct write_options *options, struct sink *sink, struct pool *pool,
+               cuimg_error *error);

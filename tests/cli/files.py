@@ -32,12 +32,12 @@ def convert_all(cuimg, files, *options):
     return [result for result, _ in convert_with_warnings(cuimg, files, *options)]
 
 
-def convert_with_warnings(cuimg, files, *options):
+def convert_with_warnings(cuimg, files, *options, extension="png"):
     """Likewise, but each result comes with its warnings, as one text."""
     folder = cuimg.folder / f"many{len(list(cuimg.folder.glob('many*')))}"
     (folder / "in").mkdir(parents=True)
     for index, file in enumerate(files):
-        (folder / "in" / f"{index}.png").write_bytes(file)
+        (folder / "in" / f"{index}.{extension}").write_bytes(file)
     report = folder / "report"
     arguments = [folder / "in", folder / "out", "--format", "npy", "--report", report, *options]
     assert cuimg("copy", *arguments, status=None).returncode in (0, 3)

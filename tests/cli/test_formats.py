@@ -179,7 +179,7 @@ def test_decoder_goes_by_content_and_a_pipe_keeps_the_format(cuimg, rng, kind):
     assert Image.open(io.BytesIO(cuimg("copy", "-", "-", input=file).stdout)).format == kind
 
 
-@pytest.mark.parametrize("name", ["TIFF", "GIF", "BMP", "TGA", "WebP"])
+@pytest.mark.parametrize("name", ["TIFF"])
 def test_format_that_cuimg_lacks_is_named(cuimg, name):
     assert f"cannot read {name}" in refusal(cuimg, saved(Image.new("RGB", (2, 2)), name))
 

@@ -12,6 +12,7 @@ static bool load(struct decoder *decoder, struct image *image, struct bytes file
         .max_pixels = MOST_PIXELS, .first_frame = true, .keep_indices = keep_indices};
     cuimg_error error = {0};
     struct input input = input_of_memory(file);
+    input.name = "what has no signature.tga";
     if (decoder_open(decoder, &input, &options, NULL, &error)) {
         if (rows_load(decoder->rows, image, &error))
             return true;

@@ -82,7 +82,8 @@ bool colour_follow(struct metadata *metadata, struct layout layout,
         colour_forget(metadata);
         return true;
     }
-    const bool gray = colour_channels(layout.channels) == 1 && metadata->palette.count == 0;
+    const bool gray =
+        colour_channels(layout.channels) == 1 && metadata->palette.count == 0 && !room->gray_as_rgb;
     const struct bytes profile = buffer_bytes(&metadata->profile);
     const bool has_tags = metadata->colour_tags.count > 0;
     const bool has_room = room->profile > 0 && profile.size <= room->profile;

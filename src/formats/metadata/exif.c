@@ -1,5 +1,8 @@
 #include "formats/metadata/exif.h"
 
+#include <math.h>
+
+#include "formats/little_endian.h"
 #include "formats/metadata/exif_tags.h"
 #include "formats/metadata/ifd.h"
 #include "formats/metadata/spans.h"
@@ -112,4 +115,29 @@ struct resolution exif_resolution(struct bytes exif) {
         return (struct resolution){0};
     const double metres = unit == UNIT_INCH ? METRES_PER_INCH : METRES_PER_CENTIMETRE;
     return (struct resolution){x / metres, y / metres, false};
+}
+
+static uint8_t *put_entry(uint8_t *at, enum exif_tag tag, enum tiff_type type, size_t value) {
+    at = put_little_endian(put_little_endian(at, tag, 2), type, 2);
+    return put_little_endian(put_little_endian(at, 1, 4), value, TIFF_OFFSET_BYTES);
+}
+
+struct bytes exif_of_resolution(uint8_t room[RESOLUTION_EXIF_BYTES], struct resolution resolution) {
+    enum { ENTRIES = 3, FRACTION_BYTES = 8 };
+    const size_t fractions = tiff_entry_offset(TIFF_HEADER_BYTES, ENTRIES) + TIFF_OFFSET_BYTES;
+    uint8_t *at = put_little_endian(mempcpy(room, "II*", 4), TIFF_HEADER_BYTES, TIFF_OFFSET_BYTES);
+    at = put_little_endian(at, ENTRIES, TIFF_COUNT_BYTES);
+    at = put_entry(at, TAG_X_RESOLUTION, TIFF_RATIONAL, fractions);
+    at = put_entry(at, TAG_Y_RESOLUTION, TIFF_RATIONAL, fractions + FRACTION_BYTES);
+    at = put_entry(at, TAG_RESOLUTION_UNIT, TIFF_SHORT, UNIT_INCH);
+    at = put_little_endian(at, 0, TIFF_OFFSET_BYTES);
+    const double per_inch[] = {resolution.x * METRES_PER_INCH, resolution.y * METRES_PER_INCH};
+    for (size_t i = 0; i < COUNT_OF(per_inch); i++) {
+        const uint32_t denominator = grid_denominator(per_inch[i]);
+        const double numerator = round(per_inch[i] * denominator);
+        if (resolution.ratio_only || numerator < 1 || numerator > UINT32_MAX)
+            return (struct bytes){0};
+        at = put_little_endian(put_little_endian(at, (uint64_t)numerator, 4), denominator, 4);
+    }
+    return bytes_between(room, at);
 }

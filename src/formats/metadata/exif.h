@@ -14,5 +14,11 @@ bool exif_finish(struct metadata *metadata, double *orientation, cuimg_warnings 
 /* All zero where the EXIF gives none. */
 struct resolution exif_resolution(struct bytes exif);
 
+enum { RESOLUTION_EXIF_BYTES = 66 };
+
+/* EXIF that gives just a resolution, in `room`, for a format with no other place for one. Empty if
+ * there is none in pixels an inch. */
+struct bytes exif_of_resolution(uint8_t room[RESOLUTION_EXIF_BYTES], struct resolution resolution);
+
 /* Makes the tags of the pixel grid true of the edited picture, and erases previews. */
 bool exif_follow(struct exif *exif, const struct revision *revision, cuimg_error *error);

@@ -8,6 +8,7 @@
 #include "formats/metadata/exif.h"
 #include "formats/metadata/iptc.h"
 #include "formats/metadata/xmp.h"
+#include "formats/settings.h"
 
 /* Files hold a ratio as two integers, so one that has changed is given this many steps. */
 enum { RATIO_STEPS = 10000 };
@@ -26,6 +27,11 @@ bool leave_out_damaged(const char *kind, const char *what, cuimg_warnings *warni
     warning_add(warnings, kind, "%s is damaged, and is left out: %s", what, error->message);
     *error = (cuimg_error){0};
     return true;
+}
+
+void warn_of_lost_credentials(cuimg_warnings *warnings) {
+    warning_add(warnings, "content credentials left out",
+                "the C2PA content credentials hold for this file alone, and are left out");
 }
 
 bool metadata_add_xmp(struct metadata *metadata, struct bytes packet, cuimg_warnings *warnings,
@@ -117,6 +123,7 @@ bool metadata_follow(struct metadata *metadata, const struct edit *edit,
     struct revision revision = revision_of(edit, metadata->width, metadata->height);
     revision.strip_gps = options->strip_gps;
     revision.warnings = warnings;
+    warn_of_unused_settings(format, options, warnings);
     if (options->strip)
         strip(metadata);
     metadata->resolution = follow_resolution(metadata->resolution, edit);

@@ -71,6 +71,7 @@ struct metadata {
 struct metadata_room {
     size_t profile, exif, xmp, iptc; /* the most bytes; 0 for no place */
     bool jpeg_coding, xmp_extension, colour_tags, comments;
+    bool gray_as_rgb;     /* so that a profile for gray does not fit */
     bool binary_comments; /* they may hold zeros */
     bool named_comments;  /* each has a keyword, so there is a place for bookkeeping too */
 };
@@ -90,6 +91,9 @@ struct write_options;
  * this kind. False if the failure had another cause. */
 bool leave_out_damaged(const char *kind, const char *what, cuimg_warnings *warnings,
                        cuimg_error *error);
+
+/* For a reader that meets C2PA. They are signed for the file's own bytes, so none are carried. */
+void warn_of_lost_credentials(cuimg_warnings *warnings);
 
 /* For a reader of a format that can hold several packets. The first stands. */
 bool metadata_add_xmp(struct metadata *metadata, struct bytes packet, cuimg_warnings *warnings,

@@ -142,9 +142,11 @@ void batch_paths(const struct batch *batch, int64_t index, struct file_paths *pa
     }
     paths->name = end = stpcpy(end, ends_with_slash(request->output) ? "" : "/");
     end = stpcpy(end, paths->relative);
-    if (!request->format)
+    const struct format *format =
+        request->format ? request->format : replacement_format(paths->relative);
+    if (!format)
         return;
     if (has_image_extension(paths->relative))
         end = strrchr(paths->output, '.');
-    stpcpy(stpcpy(end, "."), request->format->name);
+    stpcpy(stpcpy(end, "."), format->name);
 }

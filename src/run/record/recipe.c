@@ -85,6 +85,7 @@ bool summarise_recipe(struct recipe_summary *summary, const struct recipe *recip
         {"progressive", write->progressive},   {"keep-quality", write->keep_quality},
         {"strip-colour", write->strip_colour}, {"strip-gps", write->strip_gps},
         {"pages", recipe->read.pages},         {"seed", (int64_t)recipe->seed},
+        {"lossless", write->lossless},
     };
     const uint64_t first = digest_options(digest_text(0, format ? format->name : ""), first_options,
                                           COUNT_OF(first_options));
