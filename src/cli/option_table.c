@@ -42,6 +42,15 @@ static bool parse_path(const struct option_kind *kind, const char *text, void *f
     return *text ? parse_text(kind, text, field, error) : expected("a path", text, error);
 }
 
+static bool parse_pattern(const struct option_kind *kind, const char *text, void *field,
+                          cuimg_error *error) {
+    struct patterns *patterns = field;
+    if (patterns->count == MAX_PATTERNS)
+        return refuse(error, "at most %d patterns can be given", MAX_PATTERNS);
+    patterns->list[patterns->count++] = text;
+    return *text || expected("a pattern", text, error);
+}
+
 /* Returns what follows a finite decimal number, or NULL. */
 static const char *scan_number(const char *text, double *number) {
     char *end;
@@ -241,6 +250,8 @@ const struct option_kind option_kinds[] = {
      FLAG(load.no_orient)},
     {"first-frame", 0, READERS, NULL, "take the first image of a file that holds several",
      FLAG(load.first_frame)},
+    {"pages", 0, FILTER, NULL, "write each page of a TIFF or PNM file as NAME_p0001.EXT and so on",
+     FLAG(pages)},
     {"labels", 0, READERS, NULL, "take samples as class numbers, which no step may mix",
      FLAG(load.labels)},
     {"seed", 0, FILTER | VERIFY, "N", "for the steps' random choices; 0 by default",
@@ -257,6 +268,10 @@ const struct option_kind option_kinds[] = {
     {"files-from", 0, FILTER, "FILE", "read inputs from FILE, one a line; they keep their paths",
      VALUE(files_from, parse_path)},
     {"null", '0', FILTER, NULL, "in that list, NUL ends each path", FLAG(nul_separated)},
+    {"exclude", 0, FILTER, "GLOB",
+     "leave out the files and directories that match; may be repeated",
+     VALUE(exclude, parse_pattern)},
+    {"copy-others", 0, FILTER, NULL, "copy the files that are not images too", FLAG(copy_others)},
     {"report", 0, FILTER, "FILE", "write each file's outcome to FILE, as JSON Lines",
      VALUE(report, parse_path)},
 

@@ -23,6 +23,13 @@ struct device_choice {
     int index; /* of the GPU */
 };
 
+enum { MAX_PATTERNS = 256 };
+
+struct patterns {
+    const char *list[MAX_PATTERNS];
+    int count;
+};
+
 /* Every field holds its default where the option was not given. */
 struct options {
     enum command command;
@@ -37,7 +44,8 @@ struct options {
     cuimg_save_options save;
     uint64_t max_pixels, seed;
 
-    bool overwrite, resume, dry_run, nul_separated;
+    bool overwrite, resume, dry_run, nul_separated, pages, copy_others;
+    struct patterns exclude;
     cuimg_shard shard;
     const char *files_from, *report; /* or NULL */
 
