@@ -145,7 +145,8 @@ static PyObject *plan_and_run(const cuimg_filter *filter, const struct options *
                                         .max_pixels = options->max_pixels,
                                         .seed = options->seed,
                                         .load = options->load,
-                                        .save = options->save};
+                                        .save = options->save,
+                                        .pages = options->pages};
     cuimg_error error;
     release_gil();
     cuimg_runner *runner = cuimg_runner_create(filter, &setup, &error);
@@ -161,6 +162,17 @@ static PyObject *plan_and_run(const cuimg_filter *filter, const struct options *
     return report;
 }
 
+/* From a tuple of bytes. The array is to be freed, also after a failure. */
+static bool borrow_strings(PyObject *tuple, const char *const **array, int *count) {
+    *count = (int)PyTuple_Size(tuple);
+    const char **strings = PyMem_Malloc((size_t)*count * sizeof *strings);
+    *array = strings;
+    bool ok = strings || PyErr_NoMemory();
+    for (int i = 0; ok && i < *count; i++)
+        ok = PyArg_Parse(PyTuple_GetItem(tuple, i), "y", &strings[i]);
+    return ok;
+}
+
 PyObject *core_convert(PyObject *module, PyObject *args) {
     const cuimg_filter *filter;
     PyObject *inputs, *keywords;
@@ -170,16 +182,14 @@ PyObject *core_convert(PyObject *module, PyObject *args) {
                           &PyDict_Type, &keywords) ||
         !parse_options(keywords, CALL_CONVERT, &options))
         return NULL;
-    const int count = (int)PyTuple_Size(inputs);
-    const char **paths = PyMem_Malloc((size_t)count * sizeof *paths);
-    bool ok = paths || PyErr_NoMemory();
-    for (int i = 0; ok && i < count; i++)
-        ok = PyArg_Parse(PyTuple_GetItem(inputs, i), "y", &paths[i]);
-    options.batch.inputs = paths;
-    options.batch.input_count = count;
-    options.batch.output = output;
-    options.batch.shard = options.shard;
+    cuimg_batch_options *batch = &options.batch;
+    batch->output = output;
+    batch->shard = options.shard;
+    const bool ok = borrow_strings(inputs, &batch->inputs, &batch->input_count) &&
+                    (!options.exclude ||
+                     borrow_strings(options.exclude, &batch->exclude, &batch->exclude_count));
     PyObject *report = ok ? plan_and_run(filter, &options) : NULL;
-    PyMem_Free(paths);
+    PyMem_Free((void *)batch->inputs);
+    PyMem_Free((void *)batch->exclude);
     return report;
 }

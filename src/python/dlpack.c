@@ -88,7 +88,7 @@ static bool describe(const struct dl_tensor *from, cuimg_tensor *tensor, cuimg_s
     const bool on_gpu = from->device_type == DL_CUDA || from->device_type == DL_CUDA_MANAGED;
     if (!on_gpu && from->device_type != DL_CPU && from->device_type != DL_CUDA_HOST)
         return refuse("the array is neither on the host nor on a CUDA GPU");
-    *tensor = (cuimg_tensor){.data = (void *)((uintptr_t)from->data + from->byte_offset),
+    *tensor = (cuimg_tensor){.data = from->data ? (char *)from->data + from->byte_offset : NULL,
                              .rank = from->rank,
                              .on_gpu = on_gpu,
                              .gpu_index = on_gpu ? from->device_index : 0};

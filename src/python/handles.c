@@ -26,7 +26,7 @@ static void destroy(PyObject *handle) {
 PyObject *new_handle(const struct handle_kind *kind, void *object) {
     PyObject *handle = PyCapsule_New(object, kind->name, destroy);
     if (handle)
-        PyCapsule_SetContext(handle, (void *)forks);
+        PyCapsule_SetContext(handle, (void *)forks); /* NOLINT(performance-no-int-to-ptr) */
     else
         kind->release(object);
     return handle;

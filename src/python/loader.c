@@ -10,10 +10,11 @@ struct held_loader {
     PyObject *filter, *items; /* which its threads read */
 };
 
-/* It keeps the GIL, which the library's threads never need, since a collection may be under way. */
 static void release_loader(void *object) {
     struct held_loader *held = object;
+    release_gil();
     cuimg_loader_free(held->loader);
+    regain_gil();
     Py_DECREF(held->filter);
     Py_XDECREF(held->items);
     free(held);

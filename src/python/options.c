@@ -61,6 +61,12 @@ static bool parse_path(const struct keyword *keyword, PyObject *value, void *fie
     return PyArg_Parse(value, "y", field);
 }
 
+/* The package has made a tuple of bytes of it. */
+static bool parse_patterns(const struct keyword *keyword, PyObject *value, void *field) {
+    *(PyObject **)field = value;
+    return true;
+}
+
 static bool parse_format(const struct keyword *keyword, PyObject *value, void *field) {
     const char *text, **format = field;
     *format = PyArg_Parse(value, "s", &text) ? cuimg_format_named(text + (*text == '.')) : NULL;
@@ -188,6 +194,7 @@ static const struct keyword KEYWORDS[] = {
     {"quality", WRITERS, NUMBER(save, parse_quality, 1, 100)},
     {"subsampling", WRITERS, NUMBER(save.subsampling, parse_subsampling, 420, 444)},
     {"progressive", WRITERS, FLAG(save.progressive)},
+    {"lossless", WRITERS, FLAG(save.lossless)},
     {"compression", WRITERS, NUMBER(save, parse_compression, 0, 9)},
     {"strip", CALL_CONVERT, VALUE(save, parse_strip)},
     {"overwrite", CALL_SAVE | CALL_CONVERT, FLAG(save.overwrite)},
@@ -206,6 +213,9 @@ static const struct keyword KEYWORDS[] = {
     {"dry_run", CALL_CONVERT, FLAG(batch.dry_run)},
     {"files_from", CALL_CONVERT, VALUE(batch.list, parse_path)},
     {"null", CALL_CONVERT, FLAG(batch.nul_separated)},
+    {"exclude", CALL_CONVERT, VALUE(exclude, parse_patterns)},
+    {"copy_others", CALL_CONVERT, FLAG(batch.copy_others)},
+    {"pages", CALL_CONVERT, FLAG(pages)},
 
     {"batch_size", CALL_LOADER, NUMBER(loader.batch_size, parse_count, 1, INT_MAX)},
     {"drop_last", CALL_LOADER, FLAG(loader.drop_last)},

@@ -29,7 +29,8 @@ struct options {
     uint64_t max_pixels, gpu_memory, seed;
     struct device_choice device;
     cuimg_shard shard;
-    bool check;
+    bool check, pages;
+    PyObject *exclude; /* a tuple of bytes, or NULL */
     struct channel_values mean, std;
     cuimg_load_options load;
     cuimg_save_options save;

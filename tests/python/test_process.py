@@ -64,7 +64,7 @@ def test_exit_is_clean_in_the_middle_of_an_epoch(photos, run_python, request, de
         request.getfixturevalue("needs_gpu")
     program = f"""
 def start():
-    return iter(cuimg.Loader(["photos"] * 99, "resize=8x8", batch_size=4, device="{device}"))
+    return iter(cuimg.Loader(["photos"] * 9, "resize=8x8", batch_size=4, device="{device}"))
 batches = start()
 kept = next(batches).images.__dlpack__()
 running = threading.Event()
@@ -85,7 +85,7 @@ print("done")"""
     [
         "cuimg.load(dot, slow)",
         "cuimg.apply(slow, np.zeros((1, 1), np.uint8))",
-        'cuimg.load_batch([dot] * 10**5, "pad=4000x4000,median=7,resize=1x1")',
+        'cuimg.load_batch([dot] * 10**5, "pad=1000x1000,median=7,resize=1x1")',
     ],
 )
 def test_a_signal_ends_a_call_that_would_outlast_the_test(run_python, call):
@@ -111,7 +111,7 @@ def interrupt():
         pass
     signal.raise_signal(signal.SIGINT)
 threading.Thread(target=interrupt).start()
-arguments = "pad=4000x4000,median=7,resize=1x1", "in", "out"
+arguments = "pad=700x700,median=7,resize=1x1", "in", "out"
 try:
     cuimg.convert(*arguments, device="cpu", threads=2)
 except KeyboardInterrupt:

@@ -63,6 +63,12 @@ def test_steps_read_their_file_anew_and_a_filter_once():
     assert cuimg.apply(parsed, pixels)[0, 0] == 8
 
 
+def test_a_filter_can_be_sent_to_another_process(picture):
+    pixels = picture()
+    received = pickle.loads(pickle.dumps(cuimg.Filter("invert")))
+    assert_array_equal(cuimg.apply(received, pixels), 255 - pixels)
+
+
 def test_save_replaces_only_when_asked(picture):
     first, second = picture(), picture()
     cuimg.save(first, "é.png")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,14 +21,21 @@ class Filter:
     """Steps that are parsed once, for use wherever a string of steps is taken.
 
     Only steps that name a file, such as `convolve=FILE`, gain by this: a Filter reads the file
-    now, and a string reads it at every call.
+    now, and again only in another process. A string reads it at every call.
     """
 
     def __init__(self, steps: str) -> None:
         if not isinstance(steps, str):
             raise TypeError(f"steps are a string such as 'gray,smooth', not {type(steps).__name__}")
         self.steps = steps
-        self._handle, self._reads_files = _core.parse(os.fsencode(steps))
+        self._parse()
+
+    def _parse(self) -> None:
+        self._handle, self._reads_files = _core.parse(os.fsencode(self.steps))
+        self._process = os.getpid()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Filter, (self.steps,)
 
     def __repr__(self) -> str:
         return f"cuimg.Filter({self.steps!r})"
@@ -44,6 +51,8 @@ os.register_at_fork(after_in_child=_filters.clear)
 
 def filter_of(steps: Steps) -> object:
     if isinstance(steps, Filter):
+        if steps._process != os.getpid():  # a thread of the parent may have held its lock
+            steps._parse()
         return steps._handle
     if isinstance(steps, str) and (handle := _filters.get(steps)):
         return handle
@@ -61,6 +70,10 @@ def file_of(file: File) -> bytes | tuple[bytes]:
     if isinstance(file, bytes | bytearray | memoryview):
         return bytes(file)
     raise TypeError(f"a file is a path or bytes, not {type(file).__name__}")
+
+
+def paths_of(paths: Path | Iterable[Path]) -> tuple[bytes, ...]:
+    return tuple(map(os.fsencode, [paths] if isinstance(paths, PATH_TYPES) else paths))
 
 
 def _bytes_of(size: str) -> int:
@@ -87,6 +100,8 @@ def run_options(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], bool]:
             options[name] = _name_of(value)
         elif name == "files_from":
             options[name] = os.fsencode(value)
+        elif name == "exclude":
+            options[name] = paths_of(value)
         elif name == "gpu_memory" and isinstance(value, str):
             options[name] = _bytes_of(value)
     return options, on_error == "skip"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cuimg import _core
-from cuimg._arguments import PATH_TYPES, Path, Steps, filter_of, run_options
+from cuimg._arguments import Path, Steps, filter_of, paths_of, run_options
 from cuimg._errors import Error, FileError, warn
 
 if TYPE_CHECKING:
@@ -42,17 +42,17 @@ class Report:
 def convert(
     steps: Steps, inputs: Path | Iterable[Path], output: Path, **options: Unpack[Converting]
 ) -> Report:
-    """Runs the steps from files and directories to a file or a directory, as the command does.
+    """Runs the steps on files, directories and archives, as the command does.
 
     Metadata is carried over. A file that fails does not stop the others. The first failure is
     raised at the end, with the Report as its `report`, unless `on_error="skip"`.
 
     Keywords: on_error, and the command's options: device, threads, gpu_memory, format, quality,
-    subsampling, progressive, compression, strip, no_orient, first_frame, labels, seed, max_pixels,
-    overwrite, resume, dry_run, shard, files_from, null.
+    subsampling, progressive, lossless, compression, strip, no_orient, first_frame, pages, labels,
+    seed, max_pixels, overwrite, resume, dry_run, shard, files_from, null, exclude, copy_others.
     """
     plain, skip = run_options(options)
-    paths = tuple(map(os.fsencode, [inputs] if isinstance(inputs, PATH_TYPES) else inputs))
+    paths = paths_of(inputs)
     rows, found, others = _core.convert(filter_of(steps), paths, os.fsencode(output), plain)
     if paths and not found:
         raise FileError(f"{os.fsdecode(paths[0])}: no image found; other files: {others}")

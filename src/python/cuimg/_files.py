@@ -38,7 +38,7 @@ def save(image: Array, path: Path, **options: Unpack[Saving]) -> None:
 def encode(image: Array, format: str, **options: Unpack[Encoding]) -> bytes:
     """The bytes that `save` would write, for a format such as "png" or "jpg".
 
-    Keywords: quality, subsampling, progressive, compression, threads.
+    Keywords: quality, subsampling, progressive, lossless, compression, threads.
     """
     return _core.encode(dense_rows(image), {"format": format, **options})
 

@@ -39,8 +39,14 @@ class Batch:
         return len(self.indices)
 
 
-def _files_of(items: File | Iterable[File]) -> tuple[bytes | tuple[bytes], ...]:
-    return tuple(map(file_of, [items] if isinstance(items, FILE_TYPES) else items))
+def _listed(items: File | Iterable[File]) -> tuple[File, ...]:
+    return (items,) if isinstance(items, FILE_TYPES) else tuple(items)
+
+
+def _close(process: int, lock: threading.RLock, handles: list[object]) -> None:
+    if process == os.getpid():
+        with lock:
+            handles.clear()
 
 
 class _Workers:
@@ -52,13 +58,18 @@ class _Workers:
         self.epochs_begun = 0
         self._handles = [handle]
         # At exit too, since the threads must end before CUDA does.
-        self.close = weakref.finalize(self, self._handles.clear)
+        self.close = weakref.finalize(self, _close, self.process, self.lock, self._handles)
 
     @property
     def handle(self) -> object:
         if not self._handles:
             raise UsageError("the loader is closed")
         return self._handles[0]
+
+    def set_items(self, items: Iterable[File]) -> tuple[int, int]:
+        """Returns the number of items, and of batches in an epoch."""
+        with self.lock:
+            return _core.set_items(self.handle, tuple(map(file_of, items)))
 
     def begin(self, epoch: int) -> int:
         with self.lock:
@@ -108,7 +119,7 @@ class Loader:
     def __init__(
         self, items: File | Iterable[File], steps: Steps = "copy", **options: Unpack[Batching]
     ) -> None:
-        self._files = _files_of(items)
+        self._items = _listed(items)
         self._steps = steps
         self._options, self._skip = run_options(options)
         self._options.setdefault("batch_size", 1)
@@ -117,9 +128,9 @@ class Loader:
         self._start()
 
     def _start(self) -> None:
-        handle = _core.loader(filter_of(self._steps), self._skip, False, self._options)
-        self._item_count, self._batch_count = _core.set_items(handle, self._files)
-        self._started = _Workers(handle)
+        workers = _Workers(_core.loader(filter_of(self._steps), self._skip, False, self._options))
+        self._item_count, self._batch_count = workers.set_items(self._items)
+        self._started = workers
 
     @property
     def _workers(self) -> _Workers:
@@ -198,15 +209,14 @@ def load_batch(
     items: File | Iterable[File], steps: Steps = "copy", **options: Unpack[Batching]
 ) -> Batch:
     """Makes one Batch of all the items. The keywords are those of Loader."""
-    files = _files_of(items)
     purpose, workers = _take_workers(steps, options)
     errors: list[Error] = []
     try:
-        if _core.set_items(workers.handle, files)[1] > 1:
+        if workers.set_items(_listed(items))[1] > 1:
             raise UsageError("the items are more than batch_size; a Loader makes several batches")
         batch = workers.next(workers.begin(0), errors)
     finally:
-        _core.set_items(workers.handle, ())
+        workers.set_items(())
         _spare[:] = [(purpose, workers)]
     if batch is None:
         raise errors[0] if errors else UsageError("there are no images for a batch")

@@ -43,6 +43,7 @@ class Encoding(Threads, total=False):
     quality: int | Literal["keep"] | None
     subsampling: int | str | None
     progressive: bool
+    lossless: bool
     compression: int | None
 
 
@@ -64,6 +65,9 @@ class Converting(Running, Saving, total=False):
     dry_run: bool
     files_from: Path | None
     null: bool
+    exclude: str | Sequence[str] | None
+    copy_others: bool
+    pages: bool
 
 
 class Batching(Running, total=False):
