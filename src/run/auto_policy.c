@@ -11,8 +11,6 @@ static const double GPU_START = 0.25, GPU_EXIT = 0.08, GPU_LATENCY = 0.1;
 static const double LEAST_SPARED_SHARE = 0.4;
 /* The share of the threads that may work on files themselves while the GPU is full. */
 static const double HELPING_SHARE = 0.5;
-/* With every core busy, CUDA starts later by more than those cores get done meanwhile. */
-static const double SHARE_AT_WORK_DURING_START = 0.25;
 /* What a file takes of the GPU's memory, for each byte of its pixels. */
 static const double GPU_BYTES_PER_BYTE = 3;
 /* Of each thread's work, before its rate says more than the model does. */
@@ -135,9 +133,10 @@ bool count_repays_gpu(int64_t files) {
     return files >= EARLY_START_FILES;
 }
 
-bool should_give_way(int64_t thread, int threads, double seconds) {
-    /* A start that takes longer is waiting for something other than the cores. */
-    return (double)thread >= SHARE_AT_WORK_DURING_START * threads && seconds < GPU_START;
+/* Busy cores delay CUDA's start by more than they get done meanwhile. A start that takes longer
+ * than usual is waiting for something else. */
+bool should_give_way(int64_t thread, double seconds) {
+    return thread > 0 && seconds < GPU_START;
 }
 
 bool cpu_should_help(int helping, int threads, int64_t files_after) {

@@ -36,7 +36,7 @@ struct forecast auto_policy_consider(struct auto_policy *policy, const struct jo
 bool count_repays_gpu(int64_t files);
 
 /* Whether a thread should pause while the GPU starts, which it has been doing for `seconds`. */
-bool should_give_way(int64_t thread, int threads, double seconds);
+bool should_give_way(int64_t thread, double seconds);
 
 /* Whether a thread that finds the GPU full should do its file itself, as `helping` others are. */
 bool cpu_should_help(int helping, int threads, int64_t files_after);

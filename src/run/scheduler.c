@@ -251,7 +251,8 @@ static bool goes_to_gpu(struct scheduler *scheduler, const struct item *item) {
     if (scheduler->runner->device == CUIMG_DEVICE_CUDA)
         return true;
     /* The cores would do many of these at once, and the GPU only one. */
-    if (!may_use_gpu(scheduler, item) || (needs_gpu_alone(scheduler, job) && scheduler->source->left > 0))
+    if (!may_use_gpu(scheduler, item) ||
+        (needs_gpu_alone(scheduler, job) && scheduler->source->left > 0))
         return false;
     return job->plan->backend == BACKEND_GPU || consult_policy(scheduler, job, job->input->size);
 }
@@ -284,7 +285,7 @@ static void give_way_to_gpu_start(const struct scheduler *scheduler, int64_t thr
     while (gpu->begun && !gpu->finished && scheduler->source->left > 0) {
         const double now = clock_seconds();
         *noticed = *noticed > 0 ? *noticed : now;
-        if (!should_give_way(thread, scheduler->threads, now - *noticed))
+        if (!should_give_way(thread, now - *noticed))
             return;
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
     }

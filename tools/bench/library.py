@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 
 Pixels = NDArray[Any]
 SAMPLE_TYPES = [np.dtype(name) for name in ("uint8", "uint16", "float32")]
+# Room for the members that are not named here. As zeros, options have their defaults.
+REST = ("rest", ctypes.c_char * 256)
 
 
 class Error(ctypes.Structure):
-    _fields_ = (("status", c_int), ("message", ctypes.c_char * 1024))
+    _fields_ = (("status", c_int), ("message", ctypes.c_char * 1024), REST)
 
 
 class ContextOptions(ctypes.Structure):
@@ -25,7 +27,7 @@ class ContextOptions(ctypes.Structure):
         ("max_pixels", c_uint64),
         ("use_gpu", c_bool),
         ("gpu_index", c_int),
-        ("gpu_memory", c_uint64),
+        REST,
     )
 
 
@@ -56,7 +58,7 @@ class SaveOptions(ctypes.Structure):
         ("quality", c_int),
         ("use_zlib", c_bool),
         ("zlib_level", c_int),
-        ("profile_dropped", c_void_p),
+        REST,
     )
 
 
