@@ -36,9 +36,10 @@ cuimg_use_module(STB stb libstb-dev stb-devel)
 cuimg_use_module(LCMS lcms2 liblcms2-dev lcms2-devel)
 cuimg_use_module(EXPAT expat libexpat1-dev expat-devel)
 cuimg_use_module(TIFF libtiff-4 libtiff-dev libtiff-devel)
-cuimg_use_module(WEBP "libwebp;libwebpmux;libwebpdemux" libwebp-dev libwebp-devel)
+cuimg_use_module(WEBP libwebp libwebp-dev libwebp-devel)
 find_package(GIF 5.1)
 cuimg_use_library(GIF_FOUND GIF::GIF libgif-dev giflib-devel)
+cuimg_use_module(ARCHIVE libarchive libarchive-dev libarchive-devel)
 
 if(missing_debian)
   message(FATAL_ERROR "cuimg needs libraries that are not installed.\n"

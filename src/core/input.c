@@ -103,8 +103,8 @@ bool input_read_at(const struct input *input, uint64_t offset, void *to, size_t 
         return true;
     }
     for (size_t done = 0; done < size;) {
-        const ssize_t count =
-            pread(input->descriptor, (uint8_t *)to + done, size - done, (off_t)(offset + done));
+        const ssize_t count = pread(input->descriptor, (uint8_t *)to + done, size - done,
+                                    (off_t)(input->start + offset + done));
         if (count > 0)
             done += (size_t)count;
         else if (count == 0)

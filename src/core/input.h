@@ -12,6 +12,7 @@ struct input {
     struct bytes loaded; /* from the start: all of a small file, a pipe or memory */
     uint64_t size;
     int descriptor;          /* while some is not loaded; else -1 */
+    uint64_t start;          /* within the descriptor's file, of a member of an archive */
     struct buffer *buffer;   /* the caller's, which holds what is loaded of a file */
     struct stat status;      /* of a file, from before it was read */
     const char *name;        /* or NULL; its extension tells a format that has no signature */

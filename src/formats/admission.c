@@ -10,17 +10,23 @@ static bool load(struct input *input, cuimg_error *error) {
             fail(error, CUIMG_ERROR_CORRUPT, "truncated: the file shrank while it was read"));
 }
 
-bool load_rest(const struct decoder *decoder, struct shape shape, struct input *input,
-               const struct read_options *options, cuimg_error *error) {
+bool admit(const struct decoder *decoder, struct shape shape, uint64_t file_bytes,
+           const struct read_options *options, cuimg_error *error) {
     if (options->reading == READ_HEADER)
         return true;
     const int64_t kept = options->reading == READ_IMAGE ? row_bytes(shape) * shape.height : 0;
-    const uint64_t needed = input->size + decoder->held_bytes + (uint64_t)kept;
+    const uint64_t needed = file_bytes + decoder->held_bytes + (uint64_t)kept;
     if (!check_memory("decoding it", needed, error))
         return false;
     if (options->claim)
         options->claim(options->claim_context, needed);
-    return load(input, error);
+    return true;
+}
+
+bool load_rest(const struct decoder *decoder, struct shape shape, struct input *input,
+               const struct read_options *options, cuimg_error *error) {
+    return admit(decoder, shape, input->size, options, error) &&
+           (options->reading == READ_HEADER || load(input, error));
 }
 
 bool load_for_header(struct input *input, cuimg_error *error) {

@@ -3,9 +3,13 @@
 
 #include "formats/format.h"
 
-/* For a decoder whose held_bytes are known, and whose rows will have this shape. Refuses a file
- * that cannot be decoded in the memory that the process may have, and else loads it, which may move
- * what was loaded. For READ_HEADER it does neither. */
+/* For a decoder whose held_bytes are known, whose rows will have this shape, and which holds so
+ * many of the file's bytes. Refuses a file that cannot be decoded in the memory that the process
+ * may have, and else claims that. For READ_HEADER it does neither. */
+bool admit(const struct decoder *decoder, struct shape shape, uint64_t file_bytes,
+           const struct read_options *options, cuimg_error *error);
+
+/* Admits the whole file and loads it, which may move what was loaded; but not for READ_HEADER. */
 bool load_rest(const struct decoder *decoder, struct shape shape, struct input *input,
                const struct read_options *options, cuimg_error *error);
 

@@ -23,6 +23,15 @@ VECTORISED static void multiply_inks(uint8_t *restrict rgb, const uint8_t *restr
                 (uint8_t)((inks[INKS * x + c] * inks[INKS * x + 3] + UINT8_MAX / 2) / UINT8_MAX);
 }
 
+static void multiply_deep_inks(uint16_t *restrict rgb, const uint16_t *restrict inks,
+                               int64_t width) {
+    for (int64_t x = 0; x < width; x++)
+        for (int c = 0; c < 3; c++)
+            rgb[3 * x + c] =
+                (uint16_t)(((uint32_t)inks[INKS * x + c] * inks[INKS * x + 3] + UINT16_MAX / 2) /
+                           UINT16_MAX);
+}
+
 /* A transform does not change as it is used, so threads can share it. */
 static void convert_row(void *context, int64_t index, int slot) {
     const struct cmyk_reader *reader = context;
@@ -31,6 +40,8 @@ static void convert_row(void *context, int64_t index, int slot) {
     uint8_t *rgb = view_row(&reader->rgb, y);
     if (reader->transform)
         cmsDoTransform(reader->transform, inks, rgb, (cmsUInt32Number)reader->inks.width);
+    else if (reader->rows.shape.layout.type == SAMPLE_U16)
+        multiply_deep_inks((uint16_t *)rgb, (const uint16_t *)inks, reader->inks.width);
     else
         multiply_inks(rgb, inks, reader->inks.width);
 }
@@ -60,12 +71,12 @@ static void close_rows(struct row_source *source) {
     free(reader);
 }
 
-static cmsHTRANSFORM create_transform(cmsContext context, struct bytes profile) {
+static cmsHTRANSFORM create_transform(cmsContext context, struct bytes profile, bool deep) {
     cmsHPROFILE inks =
         cmsOpenProfileFromMemTHR(context, profile.data, (cmsUInt32Number)profile.size);
-    return inks ? cmsCreateTransformTHR(context, inks, TYPE_CMYK_8_REV,
-                                        cmsCreate_sRGBProfileTHR(context), TYPE_RGB_8,
-                                        INTENT_PERCEPTUAL, 0)
+    return inks ? cmsCreateTransformTHR(context, inks, deep ? TYPE_CMYK_16_REV : TYPE_CMYK_8_REV,
+                                        cmsCreate_sRGBProfileTHR(context),
+                                        deep ? TYPE_RGB_16 : TYPE_RGB_8, INTENT_PERCEPTUAL, 0)
                 : NULL;
 }
 
@@ -75,7 +86,8 @@ static bool use_profile(struct cmyk_reader *reader, struct bytes profile, cuimg_
         return false;
     if (setjmp(reader->arena.out_of_memory))
         return false;
-    reader->transform = create_transform(reader->arena.context, profile);
+    reader->transform = create_transform(reader->arena.context, profile,
+                                         reader->rows.shape.layout.type == SAMPLE_U16);
     if (!reader->transform)
         warning_add(warnings, "unusable colour profile",
                     "the ICC profile is damaged or not one for CMYK, so the inks are converted "
@@ -89,7 +101,7 @@ bool read_cmyk_as_rgb(struct decoder *decoder, const struct read_options *option
     if (!reader)
         return false;
     struct shape shape = decoder->rows->shape;
-    shape.layout = make_layout(3, SAMPLE_U8);
+    shape.layout = make_layout(3, shape.layout.type);
     *reader = (struct cmyk_reader){.rows = {.shape = shape, .read = read_rows, .close = close_rows},
                                    .source = decoder->rows,
                                    .pool = pool};

@@ -10,10 +10,6 @@ static const struct signature {
     const char *name, *pattern;
     size_t size;
 } SIGNATURES[] = {
-    SIGNATURE("TIFF", "II*\0"),
-    SIGNATURE("TIFF", "MM\0*"),
-    SIGNATURE("TIFF", "II+\0"),
-    SIGNATURE("TIFF", "MM\0+"),
     SIGNATURE("AVIF", "....ftypavi"),
     SIGNATURE("HEIC", "....ftyphei"),
     SIGNATURE("HEIC", "....ftyphev"),
@@ -38,8 +34,8 @@ static const struct signature {
 };
 
 static const char *const EXTENSIONS[] = {
-    "tif", "tiff", "avif", "heic", "heif", "jxl", "jp2", "j2k", "exr", "psd", "qoi",
-    "pam", "pfm",  "ico",  "dng",  "cr2",  "cr3", "nef", "arw", "orf", "raf", "rw2",
+    "avif", "heic", "heif", "jxl", "jp2", "j2k", "exr", "psd", "qoi", "pam",
+    "pfm",  "ico",  "dng",  "cr2", "cr3", "nef", "arw", "orf", "raf", "rw2",
 };
 
 static bool matches(const struct signature *signature, struct bytes start) {

@@ -11,15 +11,16 @@
 #include "formats/png/png.h"
 #include "formats/pnm/pnm.h"
 #include "formats/tga/tga.h"
+#include "formats/tiff/tiff.h"
 #include "formats/webp/webp.h"
 
 static const struct format *const FORMATS[] = {
-    &png_format, &jpeg_format, &pnm_format, &pbm_format,  &pgm_format, &ppm_format,
-    &npy_format, &bmp_format,  &tga_format, &webp_format, &gif_format, NULL,
+    &png_format, &jpeg_format, &tiff_format, &pnm_format,  &pbm_format, &pgm_format, &ppm_format,
+    &npy_format, &bmp_format,  &tga_format,  &webp_format, &gif_format, NULL,
 };
 
 const char *format_names(void) {
-    return "png, jpg, pnm, pbm, pgm, ppm, npy, bmp, tga, webp";
+    return "png, jpg, tif, pnm, pbm, pgm, ppm, npy, bmp, tga, webp";
 }
 
 static bool is_named(const struct format *format, const char *name) {
@@ -76,7 +77,7 @@ bool has_image_signature(struct bytes start) {
 }
 
 static bool refuse_content(struct bytes file, cuimg_error *error) {
-    static const char readable[] = "PNG, JPEG, WebP, GIF, BMP, TGA, PNM and NPY";
+    static const char readable[] = "PNG, JPEG, TIFF, WebP, GIF, BMP, TGA, PNM and NPY";
     const char *foreign = foreign_format(file);
     if (foreign && format_named(foreign) == &tga_format)
         return fail(error, CUIMG_ERROR_UNSUPPORTED,

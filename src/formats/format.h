@@ -58,7 +58,7 @@ struct write_options {
 struct decoder {
     const struct format *format;
     struct row_source *rows;
-    struct bytes file;        /* these two last as long as the rows */
+    struct bytes file;        /* what is loaded; this and the next last as long as the rows */
     void *state;              /* the format's own, for its device decoder */
     struct metadata metadata; /* owns its memory, so it may outlive the file's bytes */
     int stored_bits;          /* of a sample in the file */
@@ -86,7 +86,7 @@ struct format {
      * the extension of input->name if it has an open(). */
     bool (*recognises)(struct bytes start);
     /* Sets all but decoder->format and ->file. Judges the header by what is loaded, and only then
-     * calls load_rest(). After a failure too, the caller closes the decoder. */
+     * calls load_rest() or admit(). After a failure too, the caller closes the decoder. */
     bool (*open)(struct decoder *decoder, struct input *input, const struct read_options *options,
                  struct pool *pool, cuimg_error *error);
     /* Refuses a result that the format cannot hold, naming the step that would fix it. */
@@ -121,8 +121,9 @@ enum { SIGNATURE_BYTES = 32 };
 /* Whether a file's first SIGNATURE_BYTES are an image's, be it in a format that cuimg lacks. */
 bool has_image_signature(struct bytes start);
 
-/* Recognises the file by its content, or else by its name, and loads it if its header passes. What
- * is loaded must outlive decoder->rows. After a failure there is nothing to close. */
+/* Recognises the file by its content, or else by its name, and loads it if its header passes. The
+ * input must stay open, and what is loaded in place, while decoder->rows lives. After a failure
+ * there is nothing to close. */
 bool decoder_open(struct decoder *decoder, struct input *input, const struct read_options *options,
                   struct pool *pool, cuimg_error *error);
 void decoder_close(struct decoder *decoder);

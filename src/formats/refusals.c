@@ -8,9 +8,10 @@ bool check_samples_fit(const char *format, struct layout layout, enum sample_typ
         return true;
     /* depth alone would clip whatever lies outside 0 to 1. */
     if (layout.type == SAMPLE_F32)
-        return fail(error, CUIMG_ERROR_UNSUPPORTED,
-                    "%s cannot hold float samples; write .npy, or add the steps normalize,depth=%d",
-                    format, 8 * sample_bytes(deepest));
+        return fail(
+            error, CUIMG_ERROR_UNSUPPORTED,
+            "%s cannot hold float samples; write .tif or .npy, or add the steps normalize,depth=%d",
+            format, 8 * sample_bytes(deepest));
     return fail(error, CUIMG_ERROR_UNSUPPORTED,
                 "%s cannot hold 16-bit samples; add the step depth=8, or write .png", format);
 }

@@ -1,5 +1,9 @@
 #include "formats/samples.h"
 
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
 #include "core/vectorise.h"
 
 VECTORISED static void swap_bytes(uint8_t *restrict to, const uint8_t *restrict from,
@@ -37,6 +41,31 @@ VECTORISED static void unpack_any_bits(uint8_t *restrict to, const uint8_t *rest
 
 void unpack_samples(uint8_t *restrict to, const uint8_t *restrict from, int64_t count, int bits) {
     unpack_any_bits(to, from, count, bits);
+}
+
+/* The product moves the first sample's bit to the top, and the others' below it. */
+SPECIALISED uint8_t pack_byte(const uint8_t *from, int64_t count) {
+    uint64_t samples = 0;
+    memcpy(&samples, from, (size_t)count);
+    return (uint8_t)((samples & UINT64_C(0x0101010101010101)) * UINT64_C(0x8040201008040201) >> 56);
+}
+
+void pack_lowest_bits(uint8_t *restrict to, const uint8_t *restrict from, int64_t count) {
+    for (; count >= 8; count -= 8, from += 8)
+        *to++ = pack_byte(from, 8);
+    if (count > 0)
+        *to = pack_byte(from, count);
+}
+
+VECTORISED static bool find_all_finite(const float *samples, int64_t count) {
+    int others = 0;
+    for (int64_t i = 0; i < count; i++)
+        others |= !(fabsf(samples[i]) <= FLT_MAX);
+    return !others;
+}
+
+bool are_finite(const float *samples, int64_t count) {
+    return find_all_finite(samples, count);
 }
 
 VECTORISED static uint32_t find_largest_sample(const uint8_t *row, int64_t count,

@@ -169,7 +169,7 @@ def test_palette_expands_for_other_steps(cuimg):
     assert (image.mode, image.tobytes()) == ("RGB", b"abc" * 9)
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "PPM"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF", "PPM"])
 def test_decoder_goes_by_content_and_a_pipe_keeps_the_format(cuimg, rng, kind):
     file = saved(Image.fromarray(noise(rng, 5, 4, 3)), kind)
     for extension in ("png", "jpg", "pgm", "npy", "tif"):
@@ -179,25 +179,20 @@ def test_decoder_goes_by_content_and_a_pipe_keeps_the_format(cuimg, rng, kind):
     assert Image.open(io.BytesIO(cuimg("copy", "-", "-", input=file).stdout)).format == kind
 
 
-@pytest.mark.parametrize("name", ["TIFF"])
-def test_format_that_cuimg_lacks_is_named(cuimg, name):
-    assert f"cannot read {name}" in refusal(cuimg, saved(Image.new("RGB", (2, 2)), name))
-
-
 def test_other_content_is_named(cuimg):
     assert "cannot read HEIC" in refusal(cuimg, b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
     assert "empty" in refusal(cuimg, b"")
     assert "not an image" in refusal(cuimg, b"<html>404</html>")
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "PPM"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF", "PPM"])
 def test_max_pixels(cuimg, kind):
     file = saved(Image.new("L", (5, 4)), kind)
     assert decode(cuimg, file, "--max-pixels", "20").size == 20
     assert "--max-pixels" in refusal(cuimg, file, "--max-pixels", "19")
 
 
-@pytest.mark.parametrize("options", ["png", "png --compression 1", "jpg", "ppm", "npy", "bmp"])
+@pytest.mark.parametrize("options", ["png", "png --compression 1", "jpg", "tif", "ppm", "npy", "bmp"])
 def test_full_disk_is_an_error(cuimg, rng, options):
     (cuimg.folder / "in.png").write_bytes(make_png(noise(rng, 400, 400, 3)))
     message = cuimg.error("copy", "in.png", "/dev/full", "--format", *options.split(), status=3)

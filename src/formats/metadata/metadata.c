@@ -18,7 +18,7 @@ static const size_t BUFFERS[] = {
     offsetof(struct metadata, profile),       offsetof(struct metadata, png_profile),
     offsetof(struct metadata, exif.data),     offsetof(struct metadata, xmp.packet),
     offsetof(struct metadata, xmp.extension), offsetof(struct metadata, iptc),
-    offsetof(struct metadata, comments)};
+    offsetof(struct metadata, comments),      offsetof(struct metadata, tiff_tags.values)};
 
 bool leave_out_damaged(const char *kind, const char *what, cuimg_warnings *warnings,
                        cuimg_error *error) {
@@ -82,6 +82,7 @@ static void strip(struct metadata *metadata) {
     buffer_free(&metadata->xmp.packet);
     buffer_free(&metadata->iptc);
     buffer_free(&metadata->comments);
+    buffer_free(&metadata->tiff_tags.values);
 }
 
 /* One warning names them all, since a file has only one of a kind. */
@@ -99,8 +100,11 @@ static void leave_out_what_has_no_room(struct metadata *metadata, const struct m
         {", IPTC", &metadata->iptc, room->iptc, iptc_matters(&metadata->iptc)},
         {", comments", &metadata->comments, room->comments ? SIZE_MAX : 0,
          comments_matter(&metadata->comments)},
+        {has_geotiff(&metadata->tiff_tags) ? ", GeoTIFF" : ", the stack's description",
+         &metadata->tiff_tags.values, room->tiff_tags ? SIZE_MAX : 0,
+         tiff_tags_matter(&metadata->tiff_tags)},
     };
-    char names[sizeof ", EXIF, XMP, IPTC, comments"], *end = names;
+    char names[sizeof ", EXIF, XMP, IPTC, comments, the stack's description"], *end = names;
     bool too_large = false;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (kinds[i].buffer->size <= kinds[i].room)
@@ -139,6 +143,7 @@ bool metadata_follow(struct metadata *metadata, const struct edit *edit,
     if (room->iptc > 0)
         iptc_follow(&metadata->iptc, &revision);
     if ((room->exif > 0 && !exif_follow(&metadata->exif, &revision, error)) ||
+        (room->tiff_tags && !tiff_tags_follow(&metadata->tiff_tags, &revision, error)) ||
         (room->xmp > 0 && !xmp_follow(&metadata->xmp, &revision, room, error)))
         return false;
     leave_out_what_has_no_room(metadata, room, format->name, warnings);

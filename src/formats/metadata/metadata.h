@@ -7,6 +7,7 @@
 #include "cuimg/files.h"
 #include "formats/metadata/colour_tags.h"
 #include "formats/metadata/edit.h"
+#include "formats/metadata/tiff_tags.h"
 
 enum { MAX_PALETTE_COLOURS = 256 };
 
@@ -65,12 +66,13 @@ struct metadata {
     struct xmp xmp;
     struct buffer iptc;     /* Photoshop's resources; a reader may also give bare IPTC data sets */
     struct buffer comments; /* see comments.h */
+    struct tiff_tags tiff_tags;
 };
 
 /* What a format has a place for. */
 struct metadata_room {
     size_t profile, exif, xmp, iptc; /* the most bytes; 0 for no place */
-    bool jpeg_coding, xmp_extension, colour_tags, comments;
+    bool jpeg_coding, xmp_extension, colour_tags, comments, tiff_tags;
     bool gray_as_rgb;     /* so that a profile for gray does not fit */
     bool binary_comments; /* they may hold zeros */
     bool named_comments;  /* each has a keyword, so there is a place for bookkeeping too */

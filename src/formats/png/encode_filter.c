@@ -1,6 +1,7 @@
 #include "formats/png/encode_filter.h"
 
 #include "core/vectorise.h"
+#include "formats/samples.h"
 #include "kernels/png/encoder/filter_choice.h"
 
 enum { SHARE_BYTES = 64 << 10, PROBED_BYTES = MAX_PROBES * WORD_BYTES };
@@ -114,26 +115,12 @@ VECTORISED static void filter_rows(const struct filter_job *job, struct row_rang
     }
 }
 
-/* The first pixel goes to the highest bit. Its lowest tells both white and index 1 from 0. */
-static uint8_t pack_pixels(uint64_t pixels) {
-    return (uint8_t)((pixels & UINT64_C(0x0101010101010101)) * UINT64_C(0x8040201008040201) >>
-                     (WORD_BITS - 8));
-}
-
 /* Differences between bytes of eight pixels mean little, so only the first row is filtered. */
 static void pack_rows(const struct filter_job *job, struct row_range rows, uint8_t *out) {
-    const int64_t whole = job->shape.width / WORD_BYTES;
     const int64_t size = ceil_div(job->shape.width, WORD_BYTES);
     for (int64_t y = rows.first; y < rows.end; y++, out += 1 + size) {
-        const uint8_t *pixels = view_row(job->band, y);
         out[0] = y == 0 ? FIRST_ROW_FILTER : FILTER_NONE;
-        for (int64_t x = 0; x < whole; x++)
-            out[1 + x] = pack_pixels(load_word(pixels + x * WORD_BYTES));
-        if (size > whole) {
-            uint64_t last = 0;
-            memcpy(&last, pixels + whole * WORD_BYTES, (size_t)(job->shape.width % WORD_BYTES));
-            out[size] = pack_pixels(last);
-        }
+        pack_lowest_bits(out + 1, view_row(job->band, y), job->shape.width);
         for (int64_t x = size; y == 0 && x > 1; x--)
             out[x] = residual(FIRST_ROW_FILTER, out[x], out[x - 1], 0, 0);
     }

@@ -5,28 +5,17 @@
 #include <arpa/inet.h>
 #include <isa-l/igzip_lib.h>
 
-#include "core/vectorise.h"
 #include "formats/png/container.h"
+#include "formats/png/encode_chunk.h"
 #include "formats/png/encode_filter.h"
-#include "formats/png/encode_index.h"
-#include "formats/png/encode_pack.h"
 #include "kernels/png/encoder/adler.h"
 
 enum { CHUNKS_PER_THREAD = 4 };
 
-/* A thread's memory for one chunk at a time. */
-struct workspace {
-    struct match_index index;
-    struct block_workspace block;
-    struct block_plan plan;
-    struct parsed_chunk parsed;
-    union pair_table pairs;
-};
-
 struct compressed_chunk {
     struct adler_sums adler;
     size_t size;
-    uint8_t data[MAX_CHUNK_BYTES + MAX_CHUNK_GROWTH + WORD_BYTES];
+    uint8_t data[CHUNK_ROOM];
 };
 
 struct encoder {
@@ -42,36 +31,20 @@ struct encoder {
     size_t next_offset; /* of that chunk in the window, after a margin and its history */
     struct adler_sums adler;
 
-    struct workspace *workspaces;
+    struct chunk_workspace *workspaces;
     struct compressed_chunk *compressed;
     int64_t chunks_at_once;
 };
 
-VECTORISED static void plan_chunk(const struct chunk *chunk, struct workspace *work) {
-    plan_block(chunk, &work->parsed.counts, &work->block, &work->plan);
-}
-
 static void compress_chunk(void *context, int64_t index, int slot) {
     const struct encoder *encoder = context;
-    struct workspace *work = &encoder->workspaces[slot];
     struct compressed_chunk *out = &encoder->compressed[index];
     const struct chunk chunk = chunk_at(&encoder->chunking, encoder->next_chunk + index,
                                         encoder->window.data + encoder->next_offset +
                                             index * encoder->chunking.chunk_size);
     const uint32_t sums = isal_adler32(0, chunk.bytes, (uint64_t)chunk.size);
     out->adler = adler_share(&chunk, (struct adler_sums){sums & 0xffff, sums >> 16});
-
-    index_chunk(&chunk, &work->index);
-    parse_chunk(&chunk, &work->index, &work->parsed);
-    count_literals(work->parsed.literals, work->parsed.literal_count, &work->pairs,
-                   work->parsed.counts.literal_length);
-    plan_chunk(&chunk, work);
-
-    const uint16_t zlib_header = ZLIB_HEADER;
-    const size_t start = is_first_chunk(&chunk) ? ZLIB_HEADER_BYTES : 0;
-    memcpy(out->data, &zlib_header, start);
-    pack_chunk(&chunk, &work->parsed, &work->plan, &work->pairs, out->data + start);
-    out->size = start + (size_t)work->plan.size;
+    out->size = deflate_chunk(&chunk, &encoder->workspaces[slot], out->data);
 }
 
 static bool write_next_chunk(struct encoder *encoder, struct compressed_chunk *chunk,
@@ -143,7 +116,8 @@ static bool allocate_memory(struct encoder *encoder, cuimg_error *error) {
     const int64_t count = encoder->chunking.count;
     encoder->chunks_at_once = threads == 1 ? 1 : min64(count, (int64_t)threads * CHUNKS_PER_THREAD);
     encoder->next_offset = sizeof margin;
-    encoder->workspaces = allocate((size_t)min64(count, threads), sizeof(struct workspace), error);
+    encoder->workspaces =
+        allocate((size_t)min64(count, threads), sizeof(struct chunk_workspace), error);
     encoder->compressed =
         allocate((size_t)encoder->chunks_at_once, sizeof(struct compressed_chunk), error);
     encoder->row_above = allocate(1, (size_t)row_bytes(encoder->shape), error);

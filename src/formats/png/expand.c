@@ -2,6 +2,7 @@
 
 #include "core/vectorise.h"
 #include "formats/bytes.h"
+#include "formats/palette.h"
 #include "formats/samples.h"
 
 /* Pixels that are unpacked at once. A multiple of 8, so that each piece starts on a byte. */
@@ -21,26 +22,6 @@ bool stores_plain_samples(const struct expansion *expansion) {
     const struct png_file *png = expansion->png;
     return png->depth >= 8 && expansion->layout.channels == png->channels &&
            (!png->indexed || png->palette.count == MAX_PALETTE_COLOURS);
-}
-
-static void look_up(const struct expansion *expansion, uint8_t *restrict to,
-                    const uint8_t *restrict indices, int64_t count) {
-    const struct palette *palette = &expansion->png->palette;
-    const int channels = expansion->layout.channels;
-    const uint32_t largest = largest_sample(indices, count, SAMPLE_U8);
-    if (largest >= (uint32_t)palette->count)
-        warning_add(
-            expansion->warnings, "index beyond the palette",
-            "a pixel has index %u in a palette of %d colours, so its colour is opaque black",
-            largest, palette->count);
-    if (channels == 1) {
-        memcpy(to, indices, (size_t)count);
-        return;
-    }
-    /* Four bytes move faster than three, and the next pixel overwrites the spare one. */
-    for (int64_t x = 0; x < count - 1; x++)
-        memcpy(to + x * channels, palette->rgba[indices[x]], 4);
-    memcpy(to + (count - 1) * channels, palette->rgba[indices[count - 1]], (size_t)channels);
 }
 
 VECTORISED static void scale_gray(uint8_t *restrict to, const uint8_t *restrict from, int64_t count,
@@ -69,7 +50,8 @@ static void expand_pixels(const struct expansion *expansion, uint8_t *to, const 
                           int64_t count) {
     const struct png_file *png = expansion->png;
     if (png->indexed)
-        look_up(expansion, to, from, count);
+        look_up_colours(&png->palette, expansion->layout.channels, to, from, count,
+                        expansion->warnings);
     else if (!png->has_key)
         scale_gray(to, from, count, expansion->gray_factor);
     else if (png->depth == 16)

@@ -1,0 +1,144 @@
+#include "formats/tiff/directory.h"
+
+#include <inttypes.h>
+
+#include "formats/bytes.h"
+
+/* libtiff's limit. More means that the offset is not a directory's. */
+enum { MAX_ENTRIES = 4096 };
+
+bool has_tiff_signature(struct bytes start) {
+    return starts_with(start, LITERAL_BYTES("II*\0")) ||
+           starts_with(start, LITERAL_BYTES("MM\0*")) ||
+           starts_with(start, LITERAL_BYTES("II+\0")) || starts_with(start, LITERAL_BYTES("MM\0+"));
+}
+
+static bool read_integer(const struct tiff_file *file, uint64_t offset, int size, uint64_t *number,
+                         cuimg_error *error) {
+    uint8_t bytes[sizeof *number];
+    if (!input_read_at(&file->input, offset, bytes, (size_t)size, error))
+        return false;
+    *number = load_integer(bytes, size, file->big_endian);
+    return true;
+}
+
+bool tiff_file_open(struct tiff_file *file, const struct input *input, cuimg_error *error) {
+    const uint8_t *start = input->loaded.data;
+    const bool big_endian = start[0] == 'M';
+    const bool big = load_integer(start + 2, 2, big_endian) == TIFF_VERSION_BIG;
+    *file = (struct tiff_file){*input, big_endian, tiff_sizes(big), 0};
+    /* The header is as long as two offsets, and ends with one. */
+    return read_integer(file, (uint64_t)file->sizes.offset, file->sizes.offset,
+                        &file->first_directory, error);
+}
+
+bool directory_read(struct directory *directory, const struct tiff_file *file, uint64_t offset,
+                    cuimg_error *error) {
+    const struct tiff_sizes sizes = file->sizes;
+    *directory = (struct directory){.file = file, .offset = offset};
+    uint64_t count;
+    if (!read_integer(file, offset, sizes.count, &count, error))
+        return false;
+    if (offset < CLASSIC_HEADER_BYTES || count == 0 || count > MAX_ENTRIES)
+        return fail(error, CUIMG_ERROR_CORRUPT,
+                    "the TIFF is damaged: there is no directory at byte %" PRIu64, offset);
+    const size_t size = count * (size_t)sizes.entry, whole = size + (size_t)sizes.offset;
+    directory->entries = allocate(whole, 1, error);
+    if (!directory->entries || !input_read_at(&file->input, offset + (uint64_t)sizes.count,
+                                              directory->entries, whole, error))
+        return false;
+    directory->count = (int)count;
+    directory->next = load_integer(directory->entries + size, sizes.offset, file->big_endian);
+    return true;
+}
+
+void directory_free(struct directory *directory) {
+    free(directory->entries);
+    directory->entries = NULL;
+}
+
+int type_bytes(int type) {
+    static const uint8_t sizes[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8};
+    return type < (int)COUNT_OF(sizes) ? sizes[type] : type == UTF8_TYPE;
+}
+
+struct field field_at(const struct directory *directory, int index) {
+    const struct tiff_file *file = directory->file;
+    const struct tiff_sizes sizes = file->sizes;
+    const uint8_t *entry = directory->entries + index * sizes.entry;
+    const int value = ENTRY_COUNT + sizes.offset;
+    struct field field = {
+        .tag = (int)load_integer(entry, 2, file->big_endian),
+        .type = (int)load_integer(entry + ENTRY_TYPE, 2, file->big_endian),
+        .count = load_integer(entry + ENTRY_COUNT, sizes.offset, file->big_endian),
+        .offset = directory->offset + (uint64_t)(sizes.count + index * sizes.entry + value)};
+    if (type_bytes(field.type) == 0 || field.count > file->input.size)
+        return field;
+    field.size = field.count * (uint64_t)type_bytes(field.type);
+    if (field.size > (uint64_t)sizes.offset)
+        field.offset = load_integer(entry + value, sizes.offset, file->big_endian);
+    field.sound = field.offset <= file->input.size && field.size <= file->input.size - field.offset;
+    return field;
+}
+
+struct field find_field(const struct directory *directory, int tag) {
+    const struct tiff_file *file = directory->file;
+    for (int i = 0; i < directory->count; i++)
+        if (load_integer(directory->entries + i * file->sizes.entry, 2, file->big_endian) ==
+            (uint64_t)tag)
+            return field_at(directory, i);
+    return (struct field){0};
+}
+
+static bool is_unsigned(int type) {
+    return type == TIFF_BYTE || type == TIFF_SHORT || type == TIFF_LONG || type == TIFF_IFD ||
+           type == TIFF_LONG8 || type == TIFF_IFD8;
+}
+
+bool read_number(const struct directory *directory, int tag, double *number, cuimg_error *error) {
+    const struct field field = find_field(directory, tag);
+    const bool fraction = field.type == TIFF_RATIONAL;
+    *number = 0;
+    if (!field.sound || field.count != 1 || !(fraction || is_unsigned(field.type)))
+        return true;
+    const int size = (int)(fraction ? field.size / 2 : field.size);
+    uint64_t numerator, denominator = 1;
+    if (!read_integer(directory->file, field.offset, size, &numerator, error) ||
+        (fraction &&
+         !read_integer(directory->file, field.offset + (uint64_t)size, size, &denominator, error)))
+        return false;
+    if (denominator != 0 && numerator < UINT64_C(1) << 53)
+        *number = (double)numerator / (double)denominator;
+    return true;
+}
+
+bool read_bytes(const struct tiff_file *file, struct field field, struct buffer *to,
+                cuimg_error *error) {
+    if (field.size == 0)
+        return true;
+    if (!buffer_reserve(to, field.size, error) ||
+        !input_read_at(&file->input, field.offset, to->data + to->size, field.size, error))
+        return false;
+    to->size += field.size;
+    return true;
+}
+
+bool read_values(const struct tiff_file *file, struct field field, struct buffer *to,
+                 cuimg_error *error) {
+    const bool fractions = field.type == TIFF_RATIONAL || field.type == TIFF_SRATIONAL;
+    const int size = type_bytes(field.type) / (fractions ? 2 : 1);
+    size_t at = to->size;
+    if (!read_bytes(file, field, to, error))
+        return false;
+    for (; file->big_endian && size > 1 && at < to->size; at += (size_t)size)
+        store_integer(to->data + at, load_integer(to->data + at, size, true), size, false);
+    return true;
+}
+
+bool read_text_start(const struct directory *directory, int tag, char *text, size_t size,
+                     cuimg_error *error) {
+    const struct field field = find_field(directory, tag);
+    const size_t length = !field.sound ? 0 : field.size < size ? field.size : size - 1;
+    text[length] = '\0';
+    return length == 0 || input_read_at(&directory->file->input, field.offset, text, length, error);
+}

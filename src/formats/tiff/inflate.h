@@ -1,0 +1,24 @@
+/* A Deflate segment, inflated by ISA-L a part at a time. libtiff holds all of its input, and skips
+ * the checksum of a stream that damage has made longer. */
+#pragma once
+
+#include <isa-l/igzip_lib.h>
+
+#include "formats/tiff/storage.h"
+
+enum { INFLATED_INPUT_BYTES = 64 << 10 };
+
+struct segment_inflater {
+    const struct tiff_file *file;
+    bool reversed_bits;
+    uint64_t next, end; /* in the file */
+    uint32_t adler;
+    struct inflate_state state;
+    uint8_t input[INFLATED_INPUT_BYTES];
+};
+
+void inflate_begin(struct segment_inflater *inflater, const struct tiff_file *file,
+                   const struct tiff_storage *storage, int64_t segment);
+bool inflate_part(struct segment_inflater *inflater, uint8_t *to, int64_t size, cuimg_error *error);
+/* Passes over up to `padding` more bytes, and checks the stream's end. */
+bool inflate_end(struct segment_inflater *inflater, int64_t padding, cuimg_error *error);

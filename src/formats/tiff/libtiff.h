@@ -1,0 +1,39 @@
+/* libtiff, reading an input or writing to memory, with its messages turned into errors. */
+#pragma once
+
+#include <tiffio.h>
+
+#include "formats/tiff/directory.h"
+
+/* One page as libtiff is shown it: as the file's only one, with just the tags that describe its
+ * pixels. So opening it costs the same for any page, and damaged metadata cannot stop it. */
+struct page_mask {
+    const struct tiff_file *file;
+    uint64_t offset; /* of the directory */
+    uint8_t first_directory[sizeof(uint64_t)];
+    struct buffer directory;
+};
+
+/* Free mask->directory after a failure too. */
+bool page_mask_create(struct page_mask *mask, const struct directory *page, cuimg_error *error);
+
+/* For one thread at a time. It starts as zeros, and must not move while it is open. */
+struct libtiff {
+    TIFF *tiff;
+    const struct page_mask *page; /* that is read, or NULL */
+    struct buffer *written;
+    uint64_t position;
+    bool opening;
+    cuimg_error error; /* the first since libtiff_begin() */
+};
+
+bool libtiff_open(struct libtiff *libtiff, const struct page_mask *page, cuimg_error *error);
+/* A file that is written to the empty buffer. */
+bool libtiff_create(struct libtiff *libtiff, struct buffer *written, cuimg_error *error);
+/* Writes nothing more. Takes one that is not open too. */
+void libtiff_close(struct libtiff *libtiff);
+
+/* These go around calls of libtiff. The second fails unless they were `ok` and reported no damage,
+ * which its decoders often only warn of. */
+TIFF *libtiff_begin(struct libtiff *libtiff);
+bool libtiff_end(struct libtiff *libtiff, bool ok, cuimg_error *error);

@@ -1,0 +1,92 @@
+"""A TIFF's pages, and files that are larger than memory."""
+
+import struct
+
+import numpy as np
+import pytest
+import tifffile
+import tiffs
+from files import assert_same, convert, convert_with_warnings, decode, refusal
+from PIL import Image
+from test_large_files import capped  # noqa: F401
+from tiffs import DEFLATE, SUBFILE, assemble, by_tifffile, make_tiff, page, random_pixels
+
+DOT = np.ones((1, 1), np.uint8)
+THUMBNAIL = page(DOT, {SUBFILE: 1})
+
+
+def test_tiff_to_tiff_keeps_every_page_and_no_thumbnail(cuimg, rng):
+    pages = [random_pixels(rng, (9, 7, 3)), random_pixels(rng, (4, 5), "u2"), DOT]
+    named = [page(pixels, {285: b"page %d" % i}) for i, pixels in enumerate(pages)]
+    file = assemble(THUMBNAIL, named[0], THUMBNAIL, *named[1:], THUMBNAIL)
+    with tifffile.TiffFile(convert(cuimg, file, "tif", steps="flip=v")) as result:
+        for i, (actual, expected) in enumerate(zip(result.pages, pages, strict=True)):
+            assert_same(actual.asarray(), expected[::-1])
+            assert actual.tags["PageName"].value == f"page {i}"
+    assert "several images" in refusal(cuimg, file)
+    assert_same(decode(cuimg, file, "--first-frame"), pages[0])
+    assert Image.open(convert(cuimg, file, "tif", "--first-frame")).n_frames == 1
+    cuimg("copy", "input", "split/", "--pages", "--format", "npy")
+    for i, expected in enumerate(pages):
+        assert_same(np.load(cuimg.folder / "split" / f"input_p{i + 1:04}.npy"), expected)
+
+
+def test_what_is_no_page(cuimg):
+    tiled = page(DOT, {tiffs.DESCRIPTION: b"Aperio Image Library"}, tile=(16, 16))
+    files = [assemble(THUMBNAIL), assemble(tiled, page(DOT))]
+    files.append(assemble(page(DOT), page(DOT, {SUBFILE: 4}, bits=1)))
+    results = convert_with_warnings(cuimg, files)
+    for pixels, _ in results:
+        assert_same(pixels, DOT)
+    assert "mask is left out" in results[2][1]
+
+
+def looped(*pages):
+    return assemble(*pages, last=struct.unpack_from("<I", assemble(*pages), 4)[0])
+
+
+@pytest.mark.parametrize(
+    ("cause", "file"),
+    [
+        ("loop", looped(page(DOT), page(DOT), page(DOT))),
+        ("loop", looped(page(DOT), THUMBNAIL)),
+        ("truncated", assemble(page(DOT), page(DOT))[:-20]),
+        ("ImageJ", make_tiff(DOT, {tiffs.DESCRIPTION: b"ImageJ=1.54\nimages=9\n"})),
+    ],
+    ids=range(4),
+)
+def test_no_page_is_lost_in_silence(cuimg, cause, file):
+    message = refusal(cuimg, file, extension="tif")
+    assert cause in message
+    assert "--first-frame" in message
+    assert_same(decode(cuimg, file, "--first-frame"), DOT)
+
+
+def test_a_bad_page_fails_the_file(cuimg):
+    file = assemble(page(DOT), page(DOT.astype(np.int8)))
+    assert "page 2" in refusal(cuimg, file, extension="tif")
+
+
+@pytest.mark.parametrize("options", [{"compression": "zlib", "compressionargs": {"level": 1}}, {}])
+def test_a_strip_that_is_read_in_parts(cuimg, options):
+    rows = (np.arange(8200) % 251).astype(np.uint8)
+    pixels = np.broadcast_to(rows[:, None], (8200, 8200 if options else 99))
+    file = by_tifffile(pixels, rowsperstrip=8200, **options)
+    assert_same(np.load(convert(cuimg, file, "npy", steps="crop=1x8200+9+0"))[:, 0], rows)
+
+
+def test_a_file_larger_than_memory_goes_through_in_bands(cuimg, capped):  # noqa: F811
+    """All strips share their place, since reading that much of a hole takes long."""
+    side, size = 36_000, 2 << 30
+    lists = {tiffs.OFFSETS: [size - side] * side, tiffs.SIZES: [side] * side}
+    head = make_tiff(DOT, {tiffs.WIDTH: side, tiffs.HEIGHT: side} | lists)
+    capped(head, size, "copy", "in", "out.tif", "--threads", "2", status=0)
+    with tifffile.TiffFile(cuimg.folder / "out.tif") as result:
+        assert result.pages[0].shape == (side, side)
+    assert "truncated" in capped(head, size - 1, "copy", "in", "cut.tif")
+
+
+def test_a_tile_larger_than_memory_is_refused(cuimg, capped):  # noqa: F811
+    sides = [tiffs.WIDTH, tiffs.HEIGHT, tiffs.TILE_WIDTH, tiffs.TILE_HEIGHT]
+    file = make_tiff(DOT, dict.fromkeys(sides, 48_000), tile=(16, 16), compression=DEFLATE)
+    assert "decoding it" in capped(file, len(file), "copy", "in", "out.tif")
