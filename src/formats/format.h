@@ -15,8 +15,12 @@ enum reading {
 
 struct read_options {
     uint64_t max_pixels;
-    bool first_frame;         /* take the first of several images, or an animation's still one */
-    bool keep_indices;        /* give a palette image as 8-bit gray indices and metadata.palette */
+    bool first_frame;  /* take the first of several images, or an animation's still one */
+    bool keep_indices; /* give a palette image as 8-bit gray indices and metadata.palette */
+    /* Pass a TIFF's NaN and infinities on, as maps hold them for missing data. No step can compute
+     * with them, so they are otherwise refused. */
+    bool keep_non_finite;
+    bool keep_float64;        /* for comparing; see decoder.float64 */
     bool labels;              /* as in cuimg_load_options */
     cuimg_warnings *warnings; /* or NULL; must outlive the decoder's rows */
     bool pages;               /* the caller follows decoder->next_page, so takes several images */
@@ -45,8 +49,9 @@ struct write_options {
     int subsampling;    /* this and the rest as in cuimg_save_options */
     bool progressive, keep_quality;
     bool strip, strip_colour, strip_gps;
-    bool labels;   /* the samples are class numbers, which must stay exact */
-    bool lossless; /* WebP */
+    bool labels;          /* the samples are class numbers, which must stay exact */
+    bool keep_non_finite; /* they are the input's own, and no overflow */
+    bool lossless;        /* WebP */
     /* For a format that holds_pages, whose write() is then called once a page with the same sink.
      * NULL for a file of one page. */
     struct written_pages *pages;
@@ -66,6 +71,7 @@ struct decoder {
     /* It has one bit a pixel, which the rows give as black and white, or as indices into
      * metadata.palette. */
     bool bilevel;
+    bool float64;        /* the rows hold such samples, as floats that seem twice as many a row */
     bool cmyk;           /* in the file; the rows are RGB */
     bool profile_spent;  /* the file has a profile for its inks, which metadata lacks */
     uint64_t held_bytes; /* that reading will take, where it cannot go a band at a time */

@@ -25,7 +25,7 @@ def assert_all_read(cuimg, cases, *options):
     results = convert_with_warnings(cuimg, [file for file, _ in cases], *options)
     for index, ((actual, warnings), (_, expected)) in enumerate(zip(results, cases, strict=True)):
         assert_same(actual, expected, index)
-        assert not warnings
+        assert warnings in ("", "float64 is rounded to float32")
 
 
 def stretched(counts, bits):
@@ -189,8 +189,6 @@ UNREADABLE = {
     "camera raw": make_tiff(GRAY, {50706: (tiffs.BYTE, b"\1\4\0\0")}),
     "compression 34712": make_tiff(GRAY, {tiffs.COMPRESSION: 34712}),
     "volumes": by_tifffile(np.zeros((2, 16, 16), np.uint8), volumetric=True),
-    "NaN": make_tiff(np.float32([[np.nan]])),
-    "finite float32": make_tiff(np.float64([[1e300]])),
     "palette is missing": make_tiff(GRAY, {tiffs.PHOTOMETRIC: 3}),
     "StripOffsets": make_tiff(GRAY, {tiffs.HEIGHT: 9}, rows=2),
     "too few pixels": make_tiff(GRAY, {tiffs.WIDTH: 5}, compression=LZW),
@@ -202,6 +200,22 @@ UNREADABLE = {
 def test_what_cannot_be_read_is_named(cuimg):
     for cause, message in zip(UNREADABLE, convert_all(cuimg, UNREADABLE.values()), strict=True):
         assert cause in message
+
+
+def test_nan_can_be_moved_but_not_computed_with(cuimg):
+    pixels = np.float32([[np.nan, 1, -np.inf]])
+    file = make_tiff(pixels)
+    assert_same(tifffile.imread(convert(cuimg, file, "tif", steps="flip=h")), pixels[:, ::-1])
+    assert_same(decode(cuimg, file), pixels)
+    assert "NaN" in refusal(cuimg, file, steps="blur=1")
+
+
+def test_compare_takes_float64_and_nan_as_they_are(cuimg):
+    pixels = np.float64([[[1, np.nan, 1e300]]])
+    (cuimg.folder / "a.tif").write_bytes(make_tiff(pixels, planar=True, order=">"))
+    for name, status, error in [("same.npy", 0, 0), ("near.npy", 1, 1e-12)]:
+        np.save(cuimg.folder / name, pixels + error)
+        cuimg("compare", "a.tif", name, status=status)
 
 
 def test_every_cut_is_refused(cuimg, rng):

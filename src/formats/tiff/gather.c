@@ -15,7 +15,7 @@ struct run {
 
 static float float_of_half(uint32_t half) {
     const int exponent = half >> 10 & 31, fraction = half & 1023;
-    const float size = exponent == 31  ? INFINITY
+    const float size = exponent == 31  ? (fraction ? NAN : INFINITY)
                        : exponent == 0 ? ldexpf((float)fraction, -24)
                                        : ldexpf((float)(1024 + fraction), exponent - 25);
     return half >> 15 ? -size : size;
@@ -48,8 +48,10 @@ static void spread_samples(struct run run, const uint8_t *from, int64_t from_ste
         spread(run, from, from_step, 1);
     else if (size == 2)
         spread(run, from, from_step, 2);
-    else
+    else if (size == 4)
         spread(run, from, from_step, 4);
+    else
+        spread(run, from, from_step, 8);
 }
 
 static void fill(struct run run, float value, enum sample_type type) {
@@ -57,9 +59,9 @@ static void fill(struct run run, float value, enum sample_type type) {
     spread_samples(run, type == SAMPLE_F32 ? (const void *)&value : &count, 0, sample_bytes(type));
 }
 
-static void gather_samples(const struct tiff_storage *storage, struct run run,
-                           const uint8_t *from) {
-    const int bits = storage->bits, size = sample_bytes(gathered_type(storage));
+static void gather_samples(const struct tiff_storage *storage, struct run run, const uint8_t *from,
+                           int size) {
+    const int bits = storage->bits;
     if (bits == 8 * size && run.step == 1)
         memcpy(run.to, from, (size_t)(run.count * size));
     else if (bits == 8 * size)
@@ -89,10 +91,11 @@ static void gather_blocks(const struct tiff_storage *storage, struct run run, co
 void gather_row(const struct slab *slab, int64_t y, float no_data, uint8_t *row) {
     const struct tiff_storage *storage = slab->storage;
     const enum sample_type type = gathered_type(storage);
+    const int size = storage->keeps_float64 ? (int)sizeof(double) : sample_bytes(type);
     for (int64_t column = 0, x = 0; x < storage->width; column++, x += storage->segment_width) {
         const int64_t pixels = min64(storage->segment_width, storage->width - x);
         for (int plane = 0; plane < storage->planes; plane++) {
-            const struct run run = {row + (x * storage->samples + plane) * sample_bytes(type),
+            const struct run run = {row + (x * storage->samples + plane) * size,
                                     pixels * (storage->samples / storage->planes), storage->planes};
             const uint8_t *line = slab_line(slab, y, column, plane);
             if (!line)
@@ -100,7 +103,7 @@ void gather_row(const struct slab *slab, int64_t y, float no_data, uint8_t *row)
             else if (is_subsampled(storage))
                 gather_blocks(storage, run, line, y);
             else
-                gather_samples(storage, run, line);
+                gather_samples(storage, run, line, size);
         }
     }
 }

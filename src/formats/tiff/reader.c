@@ -23,6 +23,7 @@ struct tiff_reader {
     struct tiff_colours colours;
     struct slab slab;
     float no_data;
+    bool must_be_finite;
 };
 
 struct conversion {
@@ -42,7 +43,7 @@ static void convert_share(void *context, int64_t index, int slot) {
         uint8_t *row = view_row(band, y);
         gather_row(&reader->slab, y, reader->no_data, row);
         convert_colours(&reader->colours, row, band->width);
-        if (layout.type == SAMPLE_F32 &&
+        if (reader->must_be_finite &&
             !are_finite((const float *)row, band->width * layout.channels))
             conversion->not_finite = true;
     }
@@ -61,7 +62,8 @@ static bool read_rows(struct row_source *source, const struct view *band, cuimg_
                  &conversion);
         if (conversion.not_finite)
             return fail(error, CUIMG_ERROR_UNSUPPORTED,
-                        "the TIFF has a sample that is not a finite float32, such as NaN");
+                        "the TIFF holds NaN or infinity, which can only be copied, cropped, "
+                        "flipped or turned");
         y = rows.end;
     }
     return true;
@@ -88,6 +90,20 @@ static bool find_no_data(struct tiff_reader *reader, const struct directory *pag
     warning_add(warnings, "sparse TIFF", "the file leaves some of its %s out, which are read as %g",
                 reader->storage.tiled ? "tiles" : "strips", reader->no_data);
     return true;
+}
+
+static void plan_floats(struct tiff_reader *reader, struct decoder *decoder,
+                        const struct read_options *options) {
+    struct tiff_storage *storage = &reader->storage;
+    const bool as_stored = !storage->sparse && !reader->colours.inverted &&
+                           !reader->colours.premultiplied && decoder->metadata.orientation == 0;
+    decoder->float64 = storage->keeps_float64 =
+        storage->bits == 64 && options->keep_float64 && as_stored;
+    reader->must_be_finite = storage->is_float && !options->keep_non_finite && !decoder->float64;
+    if (decoder->float64)
+        reader->rows.shape.width *= 2;
+    else if (storage->bits == 64 && options->reading != READ_HEADER)
+        warning_add(options->warnings, "float64 rounded", "float64 is rounded to float32");
 }
 
 static bool describe_page(struct tiff_reader *reader, struct decoder *decoder,
@@ -126,6 +142,7 @@ bool open_tiff(struct decoder *decoder, struct input *input, const struct read_o
     directory_free(&page);
     if (!ok)
         return false;
+    plan_floats(reader, decoder, options);
     reader->slab = plan_slab(&reader->page, &reader->storage, pool);
     decoder->held_bytes = slab_bytes(&reader->slab);
     return admit(decoder, reader->rows.shape, input->loaded.size, options, error) &&

@@ -9,7 +9,8 @@ struct tiff_storage {
     int64_t width, height;
     int samples, bits; /* of a pixel, and of a sample */
     bool is_float;
-    int photometric; /* of what the decoder gives, which is RGB for most JPEG */
+    bool keeps_float64; /* gathering leaves such samples as they are */
+    int photometric;    /* of what the decoder gives, which is RGB for most JPEG */
     bool premultiplied;
     int block_width, block_height; /* of the pixels that share their chroma */
 

@@ -58,7 +58,7 @@ static void store_row(struct strip_writer *writer, uint8_t *to, const uint8_t *r
         difference_row(to, row, shape);
     } else {
         memcpy(to, row, (size_t)writer->line_bytes);
-        if (shape.layout.type == SAMPLE_F32 &&
+        if (coding->must_be_finite &&
             !are_finite((const float *)row, shape.width * shape.layout.channels))
             writer->not_finite = true;
     }

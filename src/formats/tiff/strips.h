@@ -7,6 +7,7 @@ struct strip_coding {
     int bits, predictor;
     bool inverted; /* of one bit: black is 1 */
     int compression;
+    bool must_be_finite;
     const struct palette *expanded; /* whose RGBA takes the place of each index, or NULL */
 };
 

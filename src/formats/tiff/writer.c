@@ -19,7 +19,8 @@ static struct strip_coding choose_coding(struct layout layout, const struct pale
     struct strip_coding coding = {
         .bits = 8 * sample_bytes(layout.type),
         .predictor = indexed || layout.type == SAMPLE_F32 ? PREDICTOR_NONE : PREDICTOR_HORIZONTAL,
-        .compression = COMPRESSION_ADOBE_DEFLATE};
+        .compression = COMPRESSION_ADOBE_DEFLATE,
+        .must_be_finite = layout.type == SAMPLE_F32 && !options->keep_non_finite};
     /* A TIFF's palette has no alpha. */
     if (indexed && has_transparency(palette) && !options->labels)
         coding.expanded = palette;
