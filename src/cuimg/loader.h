@@ -34,8 +34,19 @@ typedef struct cuimg_loader_options {
     uint64_t max_pixels;     /* of any image that is read or made; 2^32 by default */
     cuimg_load_options load; /* warnings come as remarks, and not through this */
 
-    int64_t batch_size;  /* 0 puts the whole epoch into one batch */
-    bool drop_last;      /* leaves out a last batch that is short */
+    int64_t batch_size; /* 0 puts the whole epoch into one batch */
+    /* Of the epoch's order, this loader takes every `shard_count`th item from `shard` on. Shards
+     * have equal lengths: they are made up with repeats, also for items that are skipped. */
+    int64_t shard, shard_count;
+    /* With the epoch, it decides the order; with an item's index too, the steps' random choices. */
+    uint64_t seed;
+    bool shuffle;
+    bool drop_last; /* leaves out a last batch that is short */
+    /* An item that cannot be read, or that the steps refuse, becomes a remark, and the batch is
+     * filled from the next. Want of memory, a failing GPU and unequal shapes are still errors. */
+    bool skip_errors;
+    bool single_epoch; /* the following epoch is not prepared ahead */
+
     bool channels_first; /* N x C x H x W, in place of N x H x W x C */
     /* A float holds (x / white - mean) / std, computed in float32 in that order and then rounded to
      * the nearest, ties to even. An integer type has to be that of the steps' results. */
@@ -43,17 +54,6 @@ typedef struct cuimg_loader_options {
     /* Only with a float: 0 values (which stand for 0 and 1), 1 for all channels, or 1 for each. */
     int mean_count, std_count;
     float mean[CUIMG_MAX_CHANNELS], std[CUIMG_MAX_CHANNELS];
-
-    bool shuffle; /* by the seed and the epoch */
-    /* With the epoch and an item's index, it also decides the steps' random choices. */
-    uint64_t seed;
-    /* Of the epoch's order, this loader takes every `shard_count`th item from `shard` on. Shards
-     * have equal lengths: they are made up with repeats, also for items that are skipped. */
-    int64_t shard, shard_count;
-    /* An item that cannot be read, or that the steps refuse, becomes a remark, and the batch is
-     * filled from the next. Want of memory, a failing GPU and unequal shapes are still errors. */
-    bool skip_errors;
-    bool single_epoch; /* the following epoch is not prepared ahead */
 } cuimg_loader_options;
 
 /* Has no items yet. The filter must outlive it. Waits for the GPU, if it is to use one. */

@@ -204,7 +204,7 @@ static void warnings_name_their_item(void **state) {
     uint8_t *odd = calloc(size + 2, 1); /* with stray bytes after the first segment */
     memcpy(odd, whole, head);
     memcpy(odd + head + 2, whole + head, size - head);
-    trial.inputs[trial.count++] = (cuimg_loader_input){NULL, odd, size + 2};
+    add_input(&trial, odd, size + 2);
     start_trial(&trial, "copy");
     cuimg_loader_begin(trial.loader, 0);
     cuimg_minibatch batch;
