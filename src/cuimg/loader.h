@@ -30,7 +30,6 @@ typedef struct cuimg_loader_options {
     /* The most to take, but for batches that you keep beyond the last two; by default, what a few
      * batches need. */
     uint64_t gpu_memory;
-    int threads;             /* by default as many as the process may use */
     uint64_t max_pixels;     /* of any image that is read or made; 2^32 by default */
     cuimg_load_options load; /* warnings come as remarks, and not through this */
 
@@ -54,6 +53,8 @@ typedef struct cuimg_loader_options {
     /* Only with a float: 0 values (which stand for 0 and 1), 1 for all channels, or 1 for each. */
     int mean_count, std_count;
     float mean[CUIMG_MAX_CHANNELS], std[CUIMG_MAX_CHANNELS];
+
+    int threads; /* by default as many as the process may use */
 } cuimg_loader_options;
 
 /* Has no items yet. The filter must outlive it. Waits for the GPU, if it is to use one. */

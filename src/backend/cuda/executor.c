@@ -356,8 +356,12 @@ static void destroy(struct executor *base) {
     const bool entered = device_enter(executor->gpu, &(cuimg_error){0});
     for (int i = 0; i < MAX_OUTLETS; i++)
         downloader_destroy(&executor->outlets[i].downloader);
-    for (int i = 0; i < SLOTS; i++)
-        batch_destroy(&executor->slots[i].batch);
+    for (struct slot *slot = executor->slots; slot < executor->slots + SLOTS; slot++) {
+        /* A batch that all of its files have left was never launched, and has an upload open. */
+        if (slot->state != SLOT_IDLE)
+            (void)uploader_flush(executor->uploader, &slot->batch.queue, &(cuimg_error){0});
+        batch_destroy(&slot->batch);
+    }
     uploader_destroy(executor->uploader);
     if (entered)
         device_leave();

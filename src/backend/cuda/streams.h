@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backend/cuda/gpu.h"
-#include "kernels/tensor/tensor.h"
+#include "kernels/ops/tensor/tensor.h"
 
 void *gpu_allocate(const struct gpu *gpu, size_t size, cuimg_error *error);
 /* Waits until the device is idle. `event` may be NULL. */

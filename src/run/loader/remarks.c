@@ -10,6 +10,7 @@ struct remark {
     const char *kind;
     cuimg_status status;
     cuimg_remedy remedy;
+    int system_error;
     char message[];
 };
 
@@ -18,8 +19,12 @@ bool remarks_add(struct remarks *remarks, const cuimg_loader_remark *remark, cui
     struct remark *added = allocate(1, sizeof *added + size, error);
     if (!added)
         return false;
-    *added = (struct remark){NULL, remark->index, remark->kind, remark->error.status,
-                             remark->error.remedy};
+    *added = (struct remark){NULL,
+                             remark->index,
+                             remark->kind,
+                             remark->error.status,
+                             remark->error.remedy,
+                             remark->error.system_error};
     memcpy(added->message, remark->error.message, size);
     remarks_move(remarks, &(struct remarks){added, added});
     return true;
@@ -42,6 +47,7 @@ bool remarks_take(struct remarks *remarks, cuimg_loader_remark *remark) {
     remark->kind = first->kind;
     error_set(&remark->error, first->status, "%s", first->message);
     remark->error.remedy = first->remedy;
+    remark->error.system_error = first->system_error;
     free(first);
     return true;
 }

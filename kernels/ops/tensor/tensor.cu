@@ -1,4 +1,4 @@
-#include "kernels/tensor/tensor.h"
+#include "kernels/ops/tensor/tensor.h"
 
 #include "kernels/common/launch.cuh"
 

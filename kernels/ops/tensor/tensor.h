@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/common/launch.h"
-#include "kernels/tensor/element.h"
+#include "kernels/ops/tensor/element.h"
 
 /* Without padding between its rows. */
 struct dense_image {
