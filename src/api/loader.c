@@ -35,6 +35,8 @@ static bool check_normalising(const cuimg_loader_options *options, cuimg_error *
 }
 
 static bool check_options(const cuimg_loader_options *options, cuimg_error *error) {
+    if ((unsigned)options->device > CUIMG_DEVICE_CUDA)
+        return fail(error, CUIMG_ERROR_USAGE, "there is no device %d", (int)options->device);
     if (options->batch_size < 0)
         return fail(error, CUIMG_ERROR_USAGE, "a batch cannot have %" PRId64 " items",
                     options->batch_size);
@@ -48,12 +50,8 @@ static bool check_options(const cuimg_loader_options *options, cuimg_error *erro
 
 static cuimg_runner *create_runner(const cuimg_filter *filter, const cuimg_loader_options *options,
                                    cuimg_error *error) {
-    /* CUIMG_DEVICE_AUTO leaves the GPU alone until all of its options are set. */
-    const bool on_gpu = options->device == CUIMG_DEVICE_CUDA;
-    const cuimg_runner_options runner_options = {.device =
-                                                     on_gpu ? CUIMG_DEVICE_AUTO : options->device,
-                                                 .gpu_index = options->gpu_index,
-                                                 .gpu_memory = loader_runner_memory(options),
+    /* It leaves the GPU alone until it has been prepared. */
+    const cuimg_runner_options runner_options = {.device = CUIMG_DEVICE_CPU,
                                                  .threads = options->threads,
                                                  .max_pixels = options->max_pixels,
                                                  .seed = options->seed,
@@ -61,8 +59,7 @@ static cuimg_runner *create_runner(const cuimg_filter *filter, const cuimg_loade
     cuimg_runner *runner = cuimg_runner_create(filter, &runner_options, error);
     if (!runner)
         return NULL;
-    runner->runner.device = on_gpu ? CUIMG_DEVICE_CUDA : CUIMG_DEVICE_CPU;
-    runner->runner.gpu.options.shared_with_caller = true;
+    loader_prepare_runner(&runner->runner, options);
     if (cuimg_runner_await_device(runner, error))
         return runner;
     cuimg_runner_free(runner);

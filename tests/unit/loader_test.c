@@ -201,11 +201,13 @@ static void warnings_name_their_item(void **state) {
     add_file(&trial, (cuimg_shape){8, 8, 1, CUIMG_U8, 0}, "jpg");
     const uint8_t *whole = trial.inputs[0].data;
     const size_t size = trial.inputs[0].size, head = 4 + (size_t)(whole[4] << 8 | whole[5]);
-    uint8_t *odd = calloc(size + 2, 1); /* with stray bytes after the first segment */
+    uint8_t odd[1024] = {0}; /* with stray bytes after the first segment */
+    assert_true(size + 2 <= sizeof odd);
     memcpy(odd, whole, head);
     memcpy(odd + head + 2, whole + head, size - head);
-    add_input(&trial, odd, size + 2);
     start_trial(&trial, "copy");
+    const cuimg_loader_input inputs[] = {trial.inputs[0], {NULL, odd, size + 2}};
+    assert_true(cuimg_loader_set_items(trial.loader, inputs, 2, NULL));
     cuimg_loader_begin(trial.loader, 0);
     cuimg_minibatch batch;
     cuimg_loader_remark remark;

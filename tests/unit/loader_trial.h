@@ -23,11 +23,6 @@ struct pass {
     uint64_t hashes[2 * MOST_ITEMS];
 };
 
-/* The trial frees the data. */
-static inline void add_input(struct trial *trial, void *data, size_t size) {
-    trial->inputs[trial->count++] = (cuimg_loader_input){NULL, data, size};
-}
-
 static inline void add_file(struct trial *trial, cuimg_shape shape, const char *format) {
     const size_t samples = (size_t)(shape.width * shape.height * shape.channels);
     void *pixels = malloc(samples * sizeof(float));
@@ -44,7 +39,7 @@ static inline void add_file(struct trial *trial, cuimg_shape shape, const char *
     size_t size;
     assert_true(cuimg_save_memory(NULL, &(cuimg_image){shape, pixels, 0, NULL},
                                   &(cuimg_save_options){.format = format}, &data, &size, NULL));
-    add_input(trial, data, size);
+    trial->inputs[trial->count++] = (cuimg_loader_input){NULL, data, size};
     free(pixels);
 }
 

@@ -59,6 +59,7 @@ struct gpu_executor {
     struct slot slots[SLOTS];
     int slot_count; /* of those, which the budget provides for */
     size_t largest_slot;
+    int batch_files; /* with which a batch is full */
     struct outlet outlets[MAX_OUTLETS];
     double last_poll;
     cuimg_error failure; /* of the device, after which nothing is queued */
@@ -166,7 +167,8 @@ static void release_idle_memory(struct gpu_executor *executor) {
 static bool provide_memory(struct gpu_executor *executor, struct slot *slot, size_t needed,
                            int64_t files_after, cuimg_error *error) {
     struct arena *arena = &slot->batch.arena;
-    const int64_t expected = (int64_t)needed * (1 + min64(files_after, MAX_BATCH_ENTRIES) * 3 / 2);
+    const int64_t expected =
+        (int64_t)needed * (1 + min64(files_after, executor->batch_files) * 3 / 2);
     const size_t wanted = (size_t)min64(max64(expected, 2 * (int64_t)arena->capacity),
                                         (int64_t)executor->largest_slot);
     const bool grows =
@@ -184,7 +186,7 @@ static struct slot *slot_with_room(struct gpu_executor *executor, const struct e
     if (slot && batch_has_room(&slot->batch, entry))
         return slot;
     if (slot)
-        slot->outgrown = slot->batch.count < MAX_BATCH_ENTRIES;
+        slot->outgrown = true;
     close_filling(executor);
     slot = slot_in_state(executor, SLOT_IDLE);
     if (!slot || provide_memory(executor, slot, batch_size_for(entry), files_after, error))
@@ -293,7 +295,7 @@ static enum job_state admit(struct gpu_executor *executor, struct entry **entry,
     *slot = chosen;
     if (chosen->state == SLOT_IDLE)
         chosen->opened = clock_seconds();
-    chosen->state = SLOT_FILLING;
+    chosen->state = chosen->batch.count < executor->batch_files ? SLOT_FILLING : SLOT_CLOSED;
     chosen->writers++;
     return JOB_QUEUED;
 }
@@ -386,7 +388,8 @@ struct executor *gpu_executor_create(struct gpu *gpu, struct timing *timing, cui
     const int64_t budget = (int64_t)gpu->options.memory_budget;
     const int64_t slot_size = (int64_t)MAX_SLOT_GIBIBYTES << 30;
     /* Where memory is short, larger batches gain more than one more does. */
-    const int slot_count = budget >= SLOTS * slot_size ? SLOTS : SLOTS - 1;
+    const int batch_files = gpu->options.batch_files;
+    const int slot_count = batch_files || budget >= SLOTS * slot_size ? SLOTS : SLOTS - 1;
     *executor = (struct gpu_executor){
         .executor = {submit, collect, destroy, gpu->options.memory_budget},
         .gpu = gpu,
@@ -394,6 +397,7 @@ struct executor *gpu_executor_create(struct gpu *gpu, struct timing *timing, cui
         .uploader = uploader_create(&gpu->options, error),
         .slot_count = slot_count,
         .largest_slot = (size_t)min64(budget / slot_count, slot_size),
+        .batch_files = batch_files ? batch_files : MAX_BATCH_ENTRIES,
         .admission = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,

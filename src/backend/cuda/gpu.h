@@ -24,6 +24,9 @@ struct gpu_options {
     /* The executor loads no kernels ahead. That takes the capture of a graph, during which other
      * threads cannot wait for the whole device. */
     bool shared_with_caller;
+    /* Unless 0, the executor starts a batch once it has this many files. For a caller who has only
+     * a few times as many on their way, and whose next ones wait for these. */
+    int batch_files;
 };
 
 /* Takes some tenths of a second the first time. Fails with CUIMG_ERROR_NO_DEVICE. */

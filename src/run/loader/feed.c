@@ -8,7 +8,7 @@
 enum {
     BATCHES_AHEAD = 3,
     /* Small batches need more than that, to keep a GPU or the threads busy. */
-    LEAST_TICKETS_ON_GPU = 768,
+    LEAST_TICKETS_ON_GPU = 8 * GPU_BATCH_FILES,
     LEAST_TICKETS_A_THREAD = 8,
     /* The one that the caller has, the one before it, and the next. */
     TENSORS = 3,

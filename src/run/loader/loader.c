@@ -4,15 +4,22 @@
 #include "run/loader/feed.h"
 
 /* Without a limit on GPU memory, the shares are of this. Batches then take what they need. */
-static const uint64_t USUAL_MEMORY = UINT64_C(8) << 30;
+static const uint64_t USUAL_MEMORY = UINT64_C(4) << 30;
 
 static uint64_t share_of_memory(const cuimg_loader_options *options, double share) {
     const bool is_limited = options->device == CUIMG_DEVICE_CUDA && options->gpu_memory > 0;
     return (uint64_t)ceil(share * (double)(is_limited ? options->gpu_memory : USUAL_MEMORY));
 }
 
-uint64_t loader_runner_memory(const cuimg_loader_options *options) {
-    return share_of_memory(options, RUNNER_SHARE);
+void loader_prepare_runner(struct runner *runner, const cuimg_loader_options *options) {
+    if (options->device != CUIMG_DEVICE_CUDA)
+        return;
+    runner->device = CUIMG_DEVICE_CUDA;
+    runner->gpu.options =
+        (struct gpu_options){.index = options->gpu_index,
+                             .memory_budget = share_of_memory(options, RUNNER_SHARE),
+                             .shared_with_caller = true,
+                             .batch_files = GPU_BATCH_FILES};
 }
 
 void delivery_free(struct delivery *delivery) {

@@ -12,6 +12,9 @@
 #define AHEAD_SHARE (1 / 16.0)  /* for the pixels of later batches */
 #define SPARE_SHARE (1 / 64.0)  /* for tensors that are not in use */
 
+/* The files that a GPU decodes together. More would take more memory, and overlap less. */
+enum { GPU_BATCH_FILES = 128 };
+
 /* What the caller is given next. */
 struct delivery {
     cuimg_loaded outcome;
@@ -48,8 +51,8 @@ struct loader {
     struct delivery ready;         /* unless its outcome is CUIMG_LOADED_NOT_YET */
 };
 
-/* The part of the loader's gpu_memory that is its runner's. */
-uint64_t loader_runner_memory(const cuimg_loader_options *options);
+/* Moves a new runner from the CPU to the loader's device. */
+void loader_prepare_runner(struct runner *runner, const cuimg_loader_options *options);
 
 /* The options have been checked. The runner must outlive the loader, and do nothing else. */
 struct loader *loader_create(struct runner *runner, const cuimg_loader_options *options,
