@@ -14,6 +14,7 @@ static bool open_decoder(struct job *job, uint64_t page) {
     options.keep_indices = destination->sink &&
                            (!destination->format || destination->format->keeps_palette) &&
                            chain_only_moves_pixels(job->recipe->chain);
+    options.keep_non_finite = destination->sink && chain_only_moves_pixels(job->recipe->chain);
     options.warnings = &job->warnings;
     options.page = page;
     /* Where the format is not known yet, check_destination() has the last word. */
@@ -70,6 +71,7 @@ static bool plan_result(struct job *job, enum backend backend) {
         return false;
     const struct plan *plan = job->plan;
     job->write = recipe->write;
+    job->write.keep_non_finite = chain_only_moves_pixels(recipe->chain);
     job->write.labels = recipe->read.labels;
     job->write.bilevel = plan->bilevel || (decoder->bilevel && plan->keeps_bilevel);
     job->edit = (struct edit){.oriented = !recipe->no_orient,

@@ -32,7 +32,7 @@ from trees import is_gray_of, make_tree, picture, snapshot
         ("gray in.png out.png --shard 4294967296/2", "I from 0 to N-1"),
         ("gray in.png out.png --gpu-memory 1X", "a size such as"),
         ("gray in.png out.png --quality 101", "from 1 to 100"),
-        ("gray in.png out.png --format tiff", "png"),
+        ("gray in.png out.png --format heic", "png"),
         ("gray in.png out.png --max-diff 1", "does not apply"),
         ("gray in.png out.png -0", "--files-from"),
         ("gray -in.png out.png", "put -- before"),

@@ -1,8 +1,6 @@
 #include "formats/npy/npy.h"
 
-#include <float.h>
 #include <inttypes.h>
-#include <math.h>
 
 #include "core/vectorise.h"
 #include "formats/admission.h"
@@ -10,6 +8,7 @@
 #include "formats/npy/header.h"
 #include "formats/raster.h"
 #include "formats/refusals.h"
+#include "formats/samples.h"
 
 /* Columns of an array in Fortran order that are gathered at once: few enough to stay in cache. */
 enum { TILE_COLUMNS = 64 };
@@ -67,13 +66,6 @@ static bool is_native(const struct npy_array *array) {
     return !array->fortran_order && !array->big_endian && array->item_size != sizeof(double);
 }
 
-VECTORISED static bool all_finite(const float *samples, int64_t count) {
-    int others = 0;
-    for (int64_t i = 0; i < count; i++)
-        others |= !(fabsf(samples[i]) <= FLT_MAX);
-    return !others;
-}
-
 static bool read_rows(struct row_source *source, const struct view *band, cuimg_error *error) {
     const struct npy_reader *reader = (struct npy_reader *)source;
     const struct npy_array *array = &reader->array;
@@ -87,7 +79,7 @@ static bool read_rows(struct row_source *source, const struct view *band, cuimg_
             memcpy(row, array->data.data + y * size, (size_t)size);
         else if (!array->fortran_order)
             convert(array, row, 1, y * count, 1, count);
-        if (array->kind == 'f' && !all_finite((const float *)row, count))
+        if (array->kind == 'f' && !are_finite((const float *)row, count))
             return fail(error, CUIMG_ERROR_CORRUPT,
                         "row %" PRId64 " has a sample that is not a finite float32", y);
     }
@@ -161,7 +153,7 @@ static bool check_npy(struct shape shape, const struct write_options *options, c
 /* A file with such samples could not be read again. */
 static bool pack_finite(uint8_t *to, const uint8_t *from, struct shape shape, cuimg_error *error) {
     memcpy(to, from, (size_t)row_bytes(shape));
-    return all_finite((const float *)from, shape.width * shape.layout.channels) ||
+    return are_finite((const float *)from, shape.width * shape.layout.channels) ||
            fail(
                error, CUIMG_ERROR_UNSUPPORTED,
                "the result overflows the range of float32; scale the samples or the matrices down");
@@ -170,7 +162,8 @@ static bool pack_finite(uint8_t *to, const uint8_t *from, struct shape shape, cu
 static bool write_npy(struct row_source *rows, const struct metadata *metadata,
                       const struct write_options *options, struct sink *sink, struct pool *pool,
                       cuimg_error *error) {
-    row_packer *pack = rows->shape.layout.type == SAMPLE_F32 ? pack_finite : NULL;
+    row_packer *pack =
+        rows->shape.layout.type == SAMPLE_F32 && !options->keep_non_finite ? pack_finite : NULL;
     return write_npy_header(sink, rows->shape, error) &&
            write_raster(rows, pack, row_bytes(rows->shape), sink, pool, error);
 }
