@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 Floats = NDArray[np.float64]
 
@@ -187,6 +187,10 @@ def main() -> None:
     }
     for name, picture in pictures.items():
         picture.save(SAMPLES / name, optimize=True)
+    linear = PngImagePlugin.PngInfo()
+    linear.add(b"gAMA", (100_000).to_bytes(4, "big"))
+    light = (np.asarray(pictures["marbles.png"].reduce(2)) / 255) ** 2.2
+    to_image(light).save(SAMPLES / "linear.png", optimize=True, pnginfo=linear)
     make_references(Path(sys.argv[1]).resolve() if len(sys.argv) > 1 else ROOT / "build/cuimg")
     make_before_and_after()
 

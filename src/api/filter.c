@@ -52,9 +52,13 @@ static const struct plan *take_plan(const cuimg_context *context, const cuimg_fi
     struct plan_request request = {.backend = context_backend(context),
                                    .max_pixels = context_max_pixels(context),
                                    .labels = owner_of(image)->labels};
-    return check_one_result(filter->chain, error) && import_shape(image->shape, &request.in, error)
-               ? plan_cache_take(filter->plans, &request, error)
-               : NULL;
+    struct buffer profile = {0};
+    const bool ok =
+        check_one_result(filter->chain, error) && import_shape(image->shape, &request.in, error) &&
+        request_profile(&request, filter->chain, &owner_of(image)->metadata, &profile, error);
+    const struct plan *plan = ok ? plan_cache_take(filter->plans, &request, error) : NULL;
+    buffer_free(&profile);
+    return plan;
 }
 
 bool cuimg_filter_shape(cuimg_context *context, const cuimg_filter *filter, cuimg_shape shape,

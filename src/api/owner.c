@@ -1,6 +1,7 @@
 #include "api/owner.h"
 
 #include "api/pixels.h"
+#include "formats/metadata/colour.h"
 
 static const struct cuimg_owner UNEDITED = {
     .edit = {.scale_x = 1, .scale_y = 1, .transform = {{{1, 0, 0}, {0, 1, 0}}, true}}};
@@ -58,6 +59,8 @@ bool derive_image(const cuimg_context *context, const struct plan *plan, struct 
         cuimg_image_free(&image);
         return false;
     }
+    if (plan->made_srgb)
+        colour_made_srgb(&owner->metadata);
     *result = image;
     return true;
 }

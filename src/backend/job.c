@@ -6,6 +6,7 @@
 #include "backend/cuda/gpu.h"
 #include "backend/parts.h"
 #include "formats/admission.h"
+#include "formats/metadata/colour.h"
 #include "plan/tiles.h"
 
 static bool open_decoder(struct job *job, uint64_t page) {
@@ -67,9 +68,13 @@ static bool plan_result(struct job *job, enum backend backend) {
         .labels = recipe->read.labels,
         .draw = scramble(scramble(recipe->seed) ^ job->key),
     };
-    if (!job_plan_for(job, backend))
+    if (!request_profile(&job->request, recipe->chain, &decoder->metadata, &job->profile,
+                         &job->error) ||
+        !job_plan_for(job, backend))
         return false;
     const struct plan *plan = job->plan;
+    if (plan->made_srgb)
+        colour_made_srgb(&job->decoder.metadata);
     job->write = recipe->write;
     job->write.keep_non_finite = chain_only_moves_pixels(recipe->chain);
     job->write.labels = recipe->read.labels;
@@ -122,6 +127,7 @@ static bool check_destination(struct job *job) {
 
 static void close_page(struct job *job) {
     decoder_close(&job->decoder);
+    buffer_free(&job->profile);
     put_plan_back(job);
 }
 

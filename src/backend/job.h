@@ -36,8 +36,10 @@ struct destination {
     bool on_device; /* is where that is */
     /* Optional: these take a result that is several files, in place of `sink`, and on several
      * threads at once. A part that is not `whole` is to be dropped, without touching the error. */
-    struct sink *(*open_part)(struct destination *destination, const struct part *part, cuimg_error *error);
-    bool (*close_part)(struct destination *destination, struct sink *sink, bool whole, cuimg_error *error);
+    struct sink *(*open_part)(struct destination *destination, const struct part *part,
+                              cuimg_error *error);
+    bool (*close_part)(struct destination *destination, struct sink *sink, bool whole,
+                       cuimg_error *error);
 };
 
 enum job_state {
@@ -59,10 +61,11 @@ struct job {
     void *claim_context;
 
     /* While it is open. */
-    struct input *input; /* until it is queued */
-    int64_t page; /* counted from 0 */
+    struct input *input;    /* until it is queued */
+    int64_t page;           /* counted from 0 */
     struct decoder decoder; /* for one file, its metadata is already that of the result */
     struct plan_request request;
+    struct buffer profile; /* the request's */
     const struct plan *plan;
     const struct format *format; /* NULL for pixels */
     struct write_options write;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/image.h"
+#include "core/memory.h"
 #include "core/transform.h"
 #include "ops/op.h"
 
@@ -29,8 +30,9 @@ struct plan {
     bool labels;   /* samples are class numbers, which no step may mix */
     uint64_t draw; /* seeds the random choices of the steps, for this item */
 
-    const char *step; /* being planned */
-    uint64_t random;  /* the state of its random numbers, from `draw` and its place in the chain */
+    struct bytes profile; /* the request's, so good only while planning */
+    const char *step;     /* being planned */
+    uint64_t random; /* the state of its random numbers, from `draw` and its place in the chain */
     /* Steps take sample values in the counts of the input file. This many of those are white;
      * it differs from out.layout.white after a PNM's range was widened for another format. */
     uint32_t counts_white;
@@ -40,6 +42,7 @@ struct plan {
     struct transform transform;
     double scale_x, scale_y;
     bool transposed;
+    bool made_srgb;     /* from the profile, which then no longer holds */
     bool keeps_bilevel; /* an input that is black and white stays so */
 
     /* What the last operation is known to give. plan_add clears these. */

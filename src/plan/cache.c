@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "core/memory.h"
+#include "formats/metadata/spans.h"
 
 /* Room for the plans of a few thousand sizes of photograph. */
 enum { CACHE_BYTES = 64 << 20, BUCKETS = 1021 };
@@ -19,6 +20,7 @@ struct cached_plan {
     /* Held while planning, so that threads wait for a large plan rather than each making it. */
     pthread_mutex_t planning;
     bool planned;
+    uint8_t profile[]; /* the request's */
 };
 
 struct plan_cache {
@@ -75,7 +77,8 @@ void plan_cache_destroy(struct plan_cache *cache) {
 
 static bool same_request(const struct plan_request *a, const struct plan_request *b) {
     return same_shape(a->in, b->in) && a->backend == b->backend && a->max_pixels == b->max_pixels &&
-           a->orientation == b->orientation && a->widen == b->widen && a->labels == b->labels;
+           a->orientation == b->orientation && a->widen == b->widen && a->labels == b->labels &&
+           same_bytes(a->profile, b->profile);
 }
 
 static struct cached_plan *find_or_add(struct plan_cache *cache, const struct plan_request *request,
@@ -88,10 +91,13 @@ static struct cached_plan *find_or_add(struct plan_cache *cache, const struct pl
     if (entry) {
         TAILQ_REMOVE(&cache->by_use, entry, in_use_order);
     } else {
-        entry = allocate(1, sizeof *entry, error);
+        entry = allocate(1, sizeof *entry + request->profile.size, error);
         if (!entry)
             return NULL;
         *entry = (struct cached_plan){.request = *request, .planning = PTHREAD_MUTEX_INITIALIZER};
+        if (request->profile.size > 0)
+            entry->request.profile.data =
+                memcpy(entry->profile, request->profile.data, request->profile.size);
         if (cache->is_random)
             return entry;
         LIST_INSERT_HEAD(bucket, entry, in_bucket);
@@ -103,7 +109,7 @@ static struct cached_plan *find_or_add(struct plan_cache *cache, const struct pl
 }
 
 static size_t bytes_of(const struct cached_plan *entry) {
-    size_t bytes = sizeof *entry;
+    size_t bytes = sizeof *entry + entry->request.profile.size;
     for (int i = 0; i < entry->plan.count; i++) {
         const struct op *op = &entry->plan.ops[i];
         bytes += sizeof *op + op->params_size + (op->borrows_tables ? 0 : op->tables_size);

@@ -112,7 +112,11 @@ struct chain *chain_parse(const char *text, cuimg_error *error) {
 }
 
 void chain_free(struct chain *chain) {
-    for (int i = 0; chain && i < chain->count; i++)
-        free(chain->steps[i].prepared);
+    for (int i = 0; chain && i < chain->count; i++) {
+        struct step *step = &chain->steps[i];
+        if (step->prepared && step->kind->release)
+            step->kind->release(step);
+        free(step->prepared);
+    }
     free(chain);
 }

@@ -1,5 +1,6 @@
 #include "plan/planner.h"
 
+#include "formats/metadata/colour.h"
 #include "ops/geometry/geometry.h"
 #include "ops/point/depth.h"
 
@@ -50,6 +51,7 @@ bool plan_chain(struct plan *plan, const struct chain *chain, const struct plan_
                 cuimg_error *error) {
     *plan = plan_start(request->in, request->backend, request->max_pixels);
     plan->labels = request->labels;
+    plan->profile = request->profile;
     plan->draw = request->draw;
     plan->keeps_bilevel = true;
     bool ok = plan_input(plan, request, error);
@@ -59,6 +61,21 @@ bool plan_chain(struct plan *plan, const struct chain *chain, const struct plan_
     }
     if (!ok)
         plan_free(plan);
+    return ok;
+}
+
+bool request_profile(struct plan_request *request, const struct chain *chain,
+                     const struct metadata *metadata, struct buffer *profile, cuimg_error *error) {
+    const struct step *step = chain->steps, *end = step + chain->count;
+    while (step < end && !step->kind->reads_colours)
+        step++;
+    if (step == end)
+        return true;
+    const bool ok =
+        colour_profile(metadata, colour_channels(request->in.layout.channels) == 1, profile, error);
+    request->profile = buffer_bytes(profile);
+    if (!ok)
+        error_prefix(error, "%s", step->kind->name);
     return ok;
 }
 

@@ -43,14 +43,17 @@ struct step_kind {
     const char *summary;    /* a few words */
     const char *definition; /* the exact result, in a few sentences */
     struct param params[MAX_PARAMS];
-    bool takes_float;  /* false for a step that is defined on whole counts */
-    bool takes_labels; /* under plan->labels it makes no new values, or plan() refuses */
+    bool takes_float;   /* false for a step that is defined on whole counts */
+    bool takes_labels;  /* under plan->labels it makes no new values, or plan() refuses */
+    bool reads_colours; /* it needs plan->profile */
     /* Chains that between them reach every kernel of the step, with files named from samples/.
      * The tests run each on both back ends. Help shows the first, and the benchmark times it. */
     const char *examples[MAX_EXAMPLES];
 
     /* Optional: the checks and work that need no image, done once when the chain is parsed. */
     bool (*prepare)(struct step *step, cuimg_error *error);
+    /* Optional: frees what step->prepared, which is not NULL, points to in turn. */
+    void (*release)(struct step *step);
     /* Appends the operations for an image of plan->out. The caller names the step in errors. */
     bool (*plan)(const struct step *step, struct plan *plan, cuimg_error *error);
     /* Optional: whether the step only moves pixels, so that palette indices survive it. */

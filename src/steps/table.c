@@ -8,7 +8,7 @@
     X(erode) X(dilate) X(open) X(close) \
     X(normalize) X(levels) X(clahe) X(threshold) X(invert) X(spectrum) \
     X(subtract) X(divide) \
-    X(crop) X(pad) X(rotate) X(warp) X(flip) X(rgb) X(flatten) X(depth) \
+    X(crop) X(pad) X(rotate) X(warp) X(flip) X(rgb) X(srgb) X(flatten) X(depth) \
     X(tile)
 /* clang-format on */
 

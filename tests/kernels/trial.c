@@ -8,9 +8,13 @@
 
 static bool plan_for(struct plan *plan, const struct chain *chain, struct shape in,
                      enum backend backend, cuimg_error *error) {
-    const struct plan_request request = {
-        .in = in, .backend = backend, .max_pixels = DEFAULT_MAX_PIXELS};
-    return plan_chain(plan, chain, &request, error);
+    static const struct metadata adobe_rgb = {.exif.says_adobe_rgb = true};
+    struct plan_request request = {.in = in, .backend = backend, .max_pixels = DEFAULT_MAX_PIXELS};
+    struct buffer profile = {0};
+    const bool ok = request_profile(&request, chain, &adobe_rgb, &profile, error) &&
+                    plan_chain(plan, chain, &request, error);
+    buffer_free(&profile);
+    return ok;
 }
 
 static void run_on_cpu(struct trial *trial, const struct plan *plan, struct pool *pool) {

@@ -9,10 +9,15 @@ static void drop_profile(struct metadata *metadata) {
     buffer_free(&metadata->png_profile);
 }
 
-void colour_forget(struct metadata *metadata) {
+static void colour_forget(struct metadata *metadata) {
     drop_profile(metadata);
     metadata->colour_tags.count = 0;
     metadata->exif.says_adobe_rgb = false;
+}
+
+void colour_made_srgb(struct metadata *metadata) {
+    colour_forget(metadata);
+    metadata->made_srgb = true;
 }
 
 void colour_finish(struct metadata *metadata, cuimg_warnings *warnings) {

@@ -12,8 +12,8 @@ void colour_finish(struct metadata *metadata, cuimg_warnings *warnings);
 bool colour_profile(const struct metadata *metadata, bool gray, struct buffer *profile,
                     cuimg_error *error);
 
-/* Leaves the picture untagged, as after its pixels were converted to sRGB. */
-void colour_forget(struct metadata *metadata);
+/* Leaves the picture untagged. What EXIF and XMP say of its colours goes in metadata_follow(). */
+void colour_made_srgb(struct metadata *metadata);
 
 /* Comes after it is settled whether EXIF is written. */
 bool colour_follow(struct metadata *metadata, struct layout layout,

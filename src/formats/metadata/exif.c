@@ -96,7 +96,7 @@ bool exif_finish(struct metadata *metadata, double *orientation, cuimg_warnings 
     const size_t rules = tiff_find_directory(&tiff, camera, TAG_INTEROPERABILITY_DIRECTORY);
     exif->says_adobe_rgb = metadata->profile.size == 0 &&
                            starts_with(tiff_find_value(&tiff, rules, TAG_INTEROPERABILITY_INDEX),
-                                       LITERAL_BYTES("R03"));
+                                       LITERAL_BYTES(ADOBE_RGB_RULES));
     *orientation = tiff_find_number(&tiff, first, TAG_ORIENTATION, 0);
     return adopt(&metadata->xmp.packet, &tiff, TAG_XMP, warnings, error) &&
            adopt(&metadata->iptc, &tiff, TAG_IPTC, warnings, error) &&

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "formats/bytes.h"
 #include "formats/metadata/exif.h"
 #include "formats/metadata/exif_tags.h"
 #include "formats/metadata/maker_note.h"
@@ -87,11 +88,22 @@ static bool store_value(struct rewrite *rewrite, const struct tiff_entry *entry)
             !grid_tag_stands(tiff_number(&rewrite->old, entry), number, rewrite->revision))
             return store_number(rewrite, entry, number);
     }
+    const bool made_srgb = rewrite->revision->made_srgb;
+    if (made_srgb && entry->tag == TAG_COLOUR_SPACE)
+        return store_number(rewrite, entry, EXIF_SRGB);
     const struct bytes value = tiff_value(&rewrite->old, entry);
     if (holds_jpeg(value))
         return false;
-    memcpy(claim(rewrite, entry->offset, entry->size), value.data, value.size);
+    uint8_t *copy = memcpy(claim(rewrite, entry->offset, entry->size), value.data, value.size);
+    if (made_srgb && entry->tag == TAG_INTEROPERABILITY_INDEX &&
+        starts_with(value, LITERAL_BYTES(ADOBE_RGB_RULES)))
+        memcpy(copy, SRGB_RULES, sizeof SRGB_RULES - 1);
     return true;
+}
+
+static bool describes_colours(enum exif_tag tag) {
+    return tag == TAG_TRANSFER_FUNCTION || tag == TAG_WHITE_POINT || tag == TAG_PRIMARIES ||
+           tag == TAG_PROFILE || tag == TAG_GAMMA;
 }
 
 /* Previews, and the kinds of metadata that exif_finish() gave places of their own. */
@@ -122,7 +134,8 @@ static bool keep_entry(struct rewrite *rewrite, size_t directory, int index, int
         return false;
     rewrite->allowance -= entry.size;
     const enum exif_tag tag = entry.tag;
-    if (is_left_out(tag) || (tag == TAG_GPS_DIRECTORY && rewrite->revision->strip_gps))
+    if (is_left_out(tag) || (tag == TAG_GPS_DIRECTORY && rewrite->revision->strip_gps) ||
+        (describes_colours(tag) && rewrite->revision->made_srgb))
         return false;
     if ((tag == TAG_EXIF_DIRECTORY || tag == TAG_GPS_DIRECTORY ||
          tag == TAG_INTEROPERABILITY_DIRECTORY) &&

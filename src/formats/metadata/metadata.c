@@ -126,6 +126,7 @@ bool metadata_follow(struct metadata *metadata, const struct edit *edit,
     const struct metadata_room *room = format->room ? format->room : &no_room;
     struct revision revision = revision_of(edit, metadata->width, metadata->height);
     revision.strip_gps = options->strip_gps;
+    revision.made_srgb = metadata->made_srgb;
     revision.warnings = warnings;
     warn_of_unused_settings(format, options, warnings);
     if (options->strip)

@@ -62,6 +62,7 @@ struct metadata {
     struct buffer profile;     /* ICC */
     struct buffer png_profile; /* the iCCP chunk that it came in, which saves compressing it */
     struct colour_tags colour_tags;
+    bool made_srgb; /* since it was read */
     struct exif exif;
     struct xmp xmp;
     struct buffer iptc;     /* Photoshop's resources; a reader may also give bare IPTC data sets */

@@ -95,6 +95,7 @@ bool xmp_finish(struct xmp *xmp, double *orientation, cuimg_warnings *warnings,
 static unsigned roles_to_remove(const struct revision *revision) {
     return 1U << XMP_PREVIEW | 1U << XMP_ATTACHMENT | 1U << XMP_DIGEST |
            (unsigned)revision->strip_gps << XMP_POSITION |
+           (unsigned)revision->made_srgb << XMP_COLOURS |
            (unsigned)!revision->same_grid << XMP_SUBJECT |
            (unsigned)!revision->same_frame << XMP_REGION;
 }

@@ -9,6 +9,7 @@
 enum xmp_role {
     XMP_OTHER = GRID_NUMBERS,
     XMP_POSITION,
+    XMP_COLOURS, /* repeats the colour description */
     XMP_PREVIEW,
     XMP_ATTACHMENT, /* a depth map, gain map or video, or where in the file to find it */
     XMP_SUBJECT,    /* in pixels */

@@ -12,6 +12,7 @@ enum xmp_namespace {
     IN_NOTE,
     IN_TIFF,
     IN_EXIF,
+    IN_PHOTOSHOP,
     IN_REGIONS,
     IN_MICROSOFT_PHOTO,
     IN_IPTC_EXTENSION,

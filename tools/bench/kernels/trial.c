@@ -243,6 +243,9 @@ bool run_trial(const struct trial *trial, struct figures *figures) {
     check(chain);
     struct run run = {.trial = trial};
     struct plan_request request = {.in = trial->shape, .max_pixels = DEFAULT_MAX_PIXELS};
+    static const struct metadata adobe_rgb = {.exif.says_adobe_rgb = true};
+    struct buffer profile = {0};
+    check(request_profile(&request, chain, &adobe_rgb, &profile, &error));
     bool runs = plan_chain(&run.cpu, chain, &request, &error);
     request.backend = BACKEND_GPU;
     runs = runs && plan_chain(&run.gpu, chain, &request, &error) && run.gpu.count > 0 &&
@@ -251,6 +254,7 @@ bool run_trial(const struct trial *trial, struct figures *figures) {
         measure(&run, figures);
     plan_free(&run.cpu);
     plan_free(&run.gpu);
+    buffer_free(&profile);
     chain_free(chain);
     return runs;
 }
