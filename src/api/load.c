@@ -8,6 +8,8 @@ static bool open_file(struct decoder *decoder, const cuimg_context *context, str
                       const cuimg_load_options *options, enum reading reading, cuimg_error *error) {
     struct read_options read = import_load_options(context, options);
     read.reading = reading;
+    read.keep_float64 = options->exact && reading == READ_IMAGE;
+    read.keep_non_finite = options->exact || reading != READ_IMAGE;
     input->name = input->name ? input->name : options->name;
     return decoder_open(decoder, input, &read, context_pool(context), error);
 }
@@ -37,6 +39,17 @@ static bool decode_upright(const cuimg_context *context, const struct decoder *d
     return ok;
 }
 
+static bool load_float64(struct row_source *rows, cuimg_image *image, cuimg_error *error) {
+    if (!create_owned_image(rows->shape, image, error))
+        return false;
+    image->shape.width /= 2;
+    image->shape.sample = CUIMG_F64;
+    if (rows->read(rows, &image->owner->image.view, error))
+        return true;
+    cuimg_image_free(image);
+    return false;
+}
+
 static bool load(const cuimg_context *context, struct input *input,
                  const cuimg_load_options *options, cuimg_image *image, cuimg_error *error) {
     options = OR_ZEROS(cuimg_load_options, options);
@@ -45,8 +58,9 @@ static bool load(const cuimg_context *context, struct input *input,
         return false;
     const bool exact = options->exact && decoder.format == &npy_format &&
                        decoder.rows->shape.layout.type == SAMPLE_F32;
-    const bool ok = exact ? load_exact_array(input, image, error)
-                          : decode_upright(context, &decoder, options, image, error);
+    const bool ok = decoder.float64 ? load_float64(decoder.rows, image, error)
+                    : exact         ? load_exact_array(input, image, error)
+                                    : decode_upright(context, &decoder, options, image, error);
     decoder_close(&decoder);
     return ok;
 }
