@@ -22,8 +22,8 @@ static const char *hint_for(cuimg_remedy remedy) {
         return "; --first-frame takes the first image alone";
     case CUIMG_REMEDY_MAX_PIXELS:
         return ", which --max-pixels sets";
-    case CUIMG_REMEDY_STRIP:
-        return "; add --strip, or write .png";
+    case CUIMG_REMEDY_PAGES:
+        return "; --pages writes a file for each, and --first-frame takes the first alone";
     case CUIMG_REMEDY_USE_CPU:
         return ", or use --device cpu";
     case CUIMG_REMEDY_LESS_GPU_MEMORY:

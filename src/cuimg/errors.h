@@ -43,10 +43,10 @@ typedef enum cuimg_remedy {
     CUIMG_REMEDY_NUL_SEPARATED,
     CUIMG_REMEDY_FIRST_FRAME,
     CUIMG_REMEDY_MAX_PIXELS,
-    CUIMG_REMEDY_STRIP,
     CUIMG_REMEDY_USE_CPU,
     CUIMG_REMEDY_LESS_GPU_MEMORY,
-    CUIMG_REMEDY_MORE_GPU_MEMORY
+    CUIMG_REMEDY_MORE_GPU_MEMORY,
+    CUIMG_REMEDY_PAGES /* pages, or else first_frame */
 } cuimg_remedy;
 
 typedef struct cuimg_error {

@@ -22,8 +22,9 @@ static const char *hint_for(cuimg_remedy remedy) {
         return "; first_frame=True takes the first image alone";
     case CUIMG_REMEDY_MAX_PIXELS:
         return ", which max_pixels= sets";
-    case CUIMG_REMEDY_STRIP:
-        return "; add strip=True, or write .png";
+    case CUIMG_REMEDY_PAGES:
+        return "; convert() with pages=True writes a file for each, and first_frame=True takes the "
+               "first alone";
     case CUIMG_REMEDY_USE_CPU:
         return ", or use device=\"cpu\"";
     case CUIMG_REMEDY_LESS_GPU_MEMORY:
