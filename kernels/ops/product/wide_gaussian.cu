@@ -1,6 +1,6 @@
 // A block makes a run of cells in a few neighbouring lines: 32 columns of samples, or the channels
 // of one row. Its threads first take one cell of a line each, to find the moments and from them the
-// values at the nodes. Then they take the outputs in order.
+// values at the nodes. Then they take the outputs in order, a few each.
 #include "kernels/ops/product/wide_gaussian.h"
 
 #include "kernels/ops/product/product.cuh"
@@ -14,7 +14,7 @@ struct Shared {
     FloatQuad of_cell[THREADS];
 };
 
-// `load(i)` is input i of this thread's line.
+// `load(i)` gives a function that reads this thread's line, one input a call, from input i on.
 template <typename Load>
 struct Line {
     const wide_gaussian &filter;
@@ -27,10 +27,11 @@ struct Line {
         FloatQuad moments = {};
         const int64_t first = cell * filter.cell;
         const int count = int(min64(filter.cell, length - first));
+        auto next = load(first);
 #pragma unroll 4
         for (int i = 0; i < count; i++) {
             const FloatQuad basis = reinterpret_cast<const FloatQuad *>(tables.basis)[i];
-            const float sample = load(first + i);
+            const float sample = next();
 #pragma unroll
             for (int p = 0; p < NODES; p++)
                 moments.values[p] = fmaf(basis.values[p], sample, moments.values[p]);
@@ -69,38 +70,68 @@ struct Line {
         block_barrier();
     }
 
-    // Counted from the block's first cell.
-    DEVICE_FN float sum_at(int place) const {
-        const int cell = place / filter.cell;
-        const int64_t i = first_cell * filter.cell + place;
-        const FloatQuad values = block_shared<Shared>().of_cell[cell * blockDim.x + threadIdx.x];
-        const FloatQuad basis =
-            reinterpret_cast<const FloatQuad *>(tables.basis)[place % filter.cell];
-        float sum = 0;
+    // To the outputs from `first` on. For each, the taps beyond its own radius have no weight.
+    DEVICE_FN void add_fringe(float (&sums)[GROUP_OUTPUTS], int64_t first, row_range fringe) const {
+        const int count = int(row_count(fringe));
+        if (count <= 0)
+            return;
+        const float *weights = tables.weights + (fringe.first - first + filter.radius);
+        float window[GROUP_OUTPUTS];
 #pragma unroll
-        for (int q = 0; q < NODES; q++)
-            sum = fmaf(basis.values[q], values.values[q], sum);
+        for (int k = 0; k < GROUP_OUTPUTS; k++)
+            window[k] = weights[-1 - k];
+        auto next = load(fringe.first);
+#pragma unroll GROUP_OUTPUTS
+        for (int tap = 0; tap < count; tap++) {
+            const float sample = next();
 #pragma unroll
-        for (int after = 0; after < 2; after++) {
-            const row_range fringe = fringe_of(&filter, i, first_cell + cell, length, after);
-            const float *weights = tables.weights + (fringe.first - i + filter.radius);
-            const int count = int(max64(row_count(fringe), 0));
-#pragma unroll 4
-            for (int tap = 0; tap < count; tap++)
-                sum = fmaf(weights[tap], load(fringe.first + tap), sum);
+            for (int k = GROUP_OUTPUTS - 1; k > 0; k--)
+                window[k] = window[k - 1];
+            window[0] = weights[tap];
+#pragma unroll
+            for (int k = 0; k < GROUP_OUTPUTS; k++)
+                sums[k] = fmaf(window[k], sample, sums[k]);
         }
-        return sum * tables.scales[i];
+    }
+
+    // Sums outputs `own`, of those from `first` on in one of the block's cells.
+    DEVICE_FN void sum_group(float (&sums)[GROUP_OUTPUTS], int cell, int place, int64_t first,
+                             row_range own) const {
+        const FloatQuad values = block_shared<Shared>().of_cell[cell * blockDim.x + threadIdx.x];
+#pragma unroll
+        for (int k = 0; k < GROUP_OUTPUTS; k++) {
+            const FloatQuad basis =
+                reinterpret_cast<const FloatQuad *>(tables.basis)[min(place + k, filter.cell - 1)];
+#pragma unroll
+            for (int q = 0; q < NODES; q++)
+                sums[k] = fmaf(basis.values[q], values.values[q], sums[k]);
+        }
+        add_fringe(sums, first, fringe_of(&filter, own.first, first_cell + cell, length, false));
+        add_fringe(sums, first, fringe_of(&filter, own.end - 1, first_cell + cell, length, true));
     }
 
     // All threads call `store(i, is_wanted, sum)` together.
     template <typename Store>
     DEVICE_FN void make(Store store) const {
         find_values();
-        const int64_t origin = first_cell * filter.cell;
-        for (int start = 0; origin + start < wanted.end; start += blockDim.y) {
-            const int place = start + int(threadIdx.y);
-            const bool is_wanted = origin + place >= wanted.first && origin + place < wanted.end;
-            store(origin + place, is_wanted, is_wanted ? sum_at(place) : 0);
+        const unsigned groups_each = (filter.cell + GROUP_OUTPUTS - 1) / GROUP_OUTPUTS;
+        const unsigned cells =
+            (unsigned(wanted.end - first_cell * filter.cell) + filter.cell - 1) / filter.cell;
+        for (unsigned start = 0; start < cells * groups_each; start += blockDim.y) {
+            const int cell = int((start + threadIdx.y) / groups_each);
+            const int place = int((start + threadIdx.y) % groups_each) * GROUP_OUTPUTS;
+            const int64_t first = (first_cell + cell) * filter.cell + place;
+            const row_range own = {
+                max64(first, wanted.first),
+                min64(first + min(filter.cell - place, int{GROUP_OUTPUTS}), wanted.end)};
+            float sums[GROUP_OUTPUTS] = {};
+            if (own.first < own.end)
+                sum_group(sums, cell, place, first, own);
+#pragma unroll
+            for (int k = 0; k < GROUP_OUTPUTS; k++) {
+                const bool is_wanted = first + k >= own.first && first + k < own.end;
+                store(first + k, is_wanted, is_wanted ? sums[k] * tables.scales[first + k] : 0);
+            }
         }
     }
 };
@@ -117,7 +148,7 @@ DEVICE_FN void filter_line(const wide_gaussian &filter, const task &task, int64_
 }
 
 template <bool Weighted>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 2)
     vertical_kernel(Batch batch, const __grid_constant__ wide_gaussian filter) {
     const task task = batch.my_task();
     const int channels = filter.form.out.channels, rows_each = rows_between_passes(&filter);
@@ -128,8 +159,12 @@ __global__ void __launch_bounds__(THREADS)
     const int to_alpha = int((inside | (channels - 1)) - inside);
     const row_range rows = task.out.rows;
     const auto load = [&](int64_t y) {
-        const uint8_t *sample = view_row(&task.in, y) + inside;
-        return float(Weighted && to_alpha ? sample[0] * sample[to_alpha] : sample[0]);
+        return [&, sample = view_row(&task.in, y) + inside]() mutable {
+            const uint32_t value =
+                Weighted ? sample[0] * (to_alpha ? sample[to_alpha] : 1) : sample[0];
+            sample += task.in.pitch;
+            return float(value);
+        };
     };
     const auto store = [&](int64_t y, bool is_wanted, float sum) {
         for (int i = 0; is_wanted && x < samples && i < rows_each; i++)
@@ -142,7 +177,7 @@ __global__ void __launch_bounds__(THREADS)
                 store);
 }
 
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 2)
     horizontal_kernel(Batch batch, const __grid_constant__ wide_gaussian filter) {
     const task task = batch.my_task();
     const int64_t y = task.out.rows.first + batch.tile_y();
@@ -160,9 +195,14 @@ __global__ void __launch_bounds__(THREADS)
             store_sum(&filter.form, view_row(&task.out, y), x * channels + c, c == channels - 1,
                       sum, last_sum, own[x * channels]);
     };
-    filter_line(
-        filter, task, task.in.width, {0, task.in.width}, batch.tile_x(),
-        [&](int64_t x) { return sums[x * channels]; }, store);
+    const auto load = [&](int64_t x) {
+        return [&, sum = sums + x * channels]() mutable {
+            const float value = *sum;
+            sum += channels;
+            return value;
+        };
+    };
+    filter_line(filter, task, task.in.width, {0, task.in.width}, batch.tile_x(), load, store);
 }
 
 } // namespace

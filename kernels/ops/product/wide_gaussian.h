@@ -12,7 +12,10 @@
 #include "kernels/common/launch.h"
 #include "kernels/ops/product/product_form.h"
 
-enum { NODES = 4 };
+enum {
+    NODES = 4,
+    GROUP_OUTPUTS = 4, /* that share their loads on the GPU */
+};
 
 /* The vertical pass comes first, from 8-bit samples to floats. For sharpening, it follows each row
  * of sums with a row of the samples themselves. */
@@ -26,20 +29,21 @@ struct wide_gaussian {
 struct wide_tables {
     float *basis;     /* [cell][NODES]: each node's Lagrange polynomial */
     float *couplings; /* [2 reach + 1][NODES][NODES]: by input cell, moment and output value */
-    float *weights;   /* [2 radius + 1] */
+    float *weights;   /* [2 radius + 1], with GROUP_OUTPUTS zeros on either side */
     float *scales;    /* for each output, one over its weights inside the image */
 };
 
 SHARED_FN int64_t wide_table_floats(const struct wide_gaussian *filter) {
     return (filter->cell + (2 * (int64_t)filter->reach + 1) * NODES) * NODES +
-           2 * (int64_t)filter->radius + 1;
+           2 * ((int64_t)filter->radius + GROUP_OUTPUTS) + 1;
 }
 
 SHARED_FN struct wide_tables find_wide_tables(const struct wide_gaussian *filter,
                                               const void *tables) {
     float *basis = (float *)tables, *scales = basis + wide_table_floats(filter);
     const struct wide_tables found = {basis, basis + (ptrdiff_t)filter->cell * NODES,
-                                      scales - (2 * (ptrdiff_t)filter->radius + 1), scales};
+                                      scales - (2 * (ptrdiff_t)filter->radius + 1 + GROUP_OUTPUTS),
+                                      scales};
     return found;
 }
 
