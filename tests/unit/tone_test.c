@@ -2,7 +2,7 @@
 #include "core/memory.h"
 #include "kernels/common/samples.h"
 #include "kernels/ops/histogram/otsu.h"
-#include "kernels/ops/product/resample.h"
+#include "kernels/ops/point/premultiply.h"
 #include "ops/histogram/sums.h"
 #include "ops/point/ramp.h"
 #include "tests/unit/unit.h"
