@@ -3,6 +3,7 @@
 #include "api/context.h"
 #include "api/runner.h"
 #include "run/auto_policy.h"
+#include "run/batch/inputs.h"
 #include "run/batch/source.h"
 #include "storage/path_list.h"
 
@@ -41,6 +42,8 @@ static bool plan(cuimg_batch *batch, const cuimg_batch_options *options, cuimg_e
         .shard = {options->shard.index, options->shard.count ? options->shard.count : 1},
         .list = options->list,
         .report = options->report,
+        .selection = {options->exclude, options->exclude_count, options->copy_others},
+        .dry_run = options->dry_run,
     };
     if (request->shard.index < 0 || request->shard.index >= request->shard.count)
         return fail(error, CUIMG_ERROR_USAGE, "there is no shard %d of %d", request->shard.index,
@@ -56,8 +59,8 @@ static bool plan(cuimg_batch *batch, const cuimg_batch_options *options, cuimg_e
     /* A resumed run may have little left to do. */
     const bool watched =
         runner->device == CUIMG_DEVICE_AUTO && !options->resume && !options->dry_run;
-    return batch_plan(&batch->batch, request, watched ? &batch->watcher : NULL, runner->pool,
-                      error);
+    request->selection.watcher = watched ? &batch->watcher : NULL;
+    return batch_plan(&batch->batch, request, runner->pool, error);
 }
 
 cuimg_batch *cuimg_batch_plan(cuimg_runner *runner, const cuimg_batch_options *options,
@@ -101,10 +104,23 @@ void cuimg_batch_list(const cuimg_batch *batch, bool up_to_date,
     for (int64_t i = 0; i < batch->batch.count; i++) {
         if (up_to_date ? batch->batch.states[i] != FILE_UP_TO_DATE : !is_pending(&batch->batch, i))
             continue;
-        batch_paths(&batch->batch, i, &paths);
+        if (!up_to_date && !check_input(&batch->batch, input_of(&batch->batch, i), &(cuimg_error){0}))
+            continue;
+        result_paths(&batch->batch, i, &paths);
         if (!visit(user, paths.input, paths.output))
             return;
     }
+}
+
+void cuimg_batch_list_failures(cuimg_batch *batch,
+                               void (*failed)(void *user, const cuimg_result *result), void *user) {
+    batch->batch.ended = failed;
+    batch->batch.user = user;
+    cuimg_error error;
+    for (int64_t i = 0; i < batch->batch.count; i++)
+        if (is_pending(&batch->batch, i) &&
+            !check_input(&batch->batch, input_of(&batch->batch, i), &error))
+            batch_report(&batch->batch, i, (cuimg_result){.error = &error});
 }
 
 bool cuimg_batch_begin(cuimg_batch *batch, cuimg_error *error) {
@@ -118,13 +134,14 @@ bool cuimg_batch_run(cuimg_batch *batch, void (*ended)(void *user, const cuimg_r
     if (!cuimg_batch_begin(batch, error))
         return false;
     timing_add(batch->runner->recipe.timing, "start-up", clock_seconds() - batch->start);
-    batch->source.ended = ended;
-    batch->source.user = user;
-    runner_drain(batch->runner, &batch->source.source, batch->batch.pending);
+    batch->batch.ended = ended;
+    batch->batch.user = user;
+    runner_drain(batch->runner, &batch->source.source, batch->source.untaken);
+    batch_source_end(&batch->source);
     batch_end(&batch->batch);
-    return batch->source.source.left == 0 ||
+    return batch->source.untaken == 0 ||
            fail(error, CUIMG_ERROR_CANCELLED, "cancelled, with %" PRId64 " files to go",
-                (int64_t)batch->source.source.left);
+                batch->source.untaken);
 }
 
 void cuimg_batch_cancel(cuimg_batch *batch) {

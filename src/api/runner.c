@@ -15,6 +15,7 @@ static bool import_options(struct runner *runner, const cuimg_runner_options *op
     recipe->read = import_load_options(NULL, &options->load);
     if (options->max_pixels)
         recipe->read.max_pixels = options->max_pixels;
+    recipe->read.pages = options->pages;
     recipe->no_orient = options->load.no_orient;
     recipe->seed = options->seed;
     return options->save.format

@@ -3,6 +3,7 @@
 
 #include "api/files.h"
 #include "api/owner.h"
+#include "api/part_files.h"
 #include "api/pixels.h"
 #include "api/runner.h"
 
@@ -23,6 +24,7 @@ struct submitted_item {
     struct submission *submission;
     struct destination destination;
     struct output output;
+    struct part_files parts;
     struct memory_sink memory;
 };
 
@@ -55,13 +57,27 @@ static bool place_pixels(struct destination *destination, struct shape shape, st
     return false;
 }
 
+static struct part_files *parts_of(struct destination *destination) {
+    return &CONTAINER_OF(destination, struct submitted_item, destination)->parts;
+}
+
+static struct sink *open_part(struct destination *destination, const struct part *part,
+                              cuimg_error *error) {
+    return part_files_open(parts_of(destination), part, error);
+}
+
+static bool close_part(struct destination *destination, struct sink *sink, bool whole,
+                       cuimg_error *error) {
+    return part_files_close(parts_of(destination), sink, whole, error);
+}
+
 static bool commit(struct item *item) {
     struct submitted_item *submitted = (struct submitted_item *)item;
     cuimg_result *result = &submitted->submission->result;
     struct job *job = &item->job;
     switch (submitted->submission->given.target) {
     case CUIMG_TO_FILE:
-        return output_commit(&submitted->output, &job->error);
+        return job_has_parts(job) || output_commit(&submitted->output, &job->error);
     case CUIMG_TO_BUFFER:
         result->data = submitted->memory.buffer.data;
         result->size = submitted->memory.buffer.size;
@@ -102,6 +118,7 @@ static void end(struct item *item, cuimg_result *ended) {
     if (ended->warnings->count > 0 &&
         keep_remarks(submission, ended->warnings, sizeof *ended->warnings))
         result->warnings = submission->remarks;
+    part_files_end(&submitted->parts, result);
     request_finish(submitted->requests, &submission->request);
     free(submitted);
 }
@@ -136,6 +153,9 @@ struct item *begin_submission(struct requests *requests, struct request *request
             save_destination(given->output, &(cuimg_save_options){.overwrite = runner->overwrite});
         submitted->output.timing = runner->recipe.timing;
         submitted->destination.sink = &submitted->output.sink;
+        submitted->parts = (struct part_files){given->output, runner->overwrite, .lock = PTHREAD_MUTEX_INITIALIZER};
+        submitted->destination.open_part = open_part;
+        submitted->destination.close_part = close_part;
     }
     submitted->item.kind = &SUBMITTED_ITEM;
     submitted->item.job.destination = &submitted->destination;
@@ -210,6 +230,7 @@ void cuimg_result_free(cuimg_result *result) {
         return;
     struct submission *submission = CONTAINER_OF(result, struct submission, result);
     free(result->data);
+    free_parts(result);
     cuimg_image_free(&result->image);
     free(submission->remarks);
     free(submission);

@@ -7,6 +7,21 @@
 
 #include "plan/tiles.h"
 
+struct sink unwanted_part;
+
+void name_part(char *path, const char *suffix) {
+    char *at = has_image_extension(path) ? strrchr(path, '.') : path + strlen(path);
+    const size_t length = strlen(suffix);
+    memmove(at + length, at, strlen(at) + 1);
+    memcpy(at, suffix, length); /* NOLINT(bugprone-not-null-terminated-result): the rest has it */
+}
+
+void suggest_pages(struct job *job) {
+    const struct format *format = job->decoder.format;
+    if (job->error.remedy == CUIMG_REMEDY_FIRST_FRAME && format && format->has_pages)
+        job->error.remedy = CUIMG_REMEDY_PAGES;
+}
+
 /* A page that is not tiled is one tile. */
 struct tile_grid {
     const struct job *job;
@@ -72,9 +87,12 @@ static bool write_part(const struct job *job, const struct part *part, struct ro
     struct sink *sink = metadata_follow(&metadata, &edit, job->format, &job->write, warnings, error)
                             ? destination->open_part(destination, part, error)
                             : NULL;
-    const bool whole = sink && job->format->write(rows, &metadata, &job->write, sink, pool, error);
+    const bool wanted = sink && sink != &unwanted_part;
+    const bool whole =
+        wanted && job->format->write(rows, &metadata, &job->write, sink, pool, error);
     metadata_free(&metadata);
-    return sink && destination->close_part(destination, sink, whole, error) && whole;
+    return wanted ? destination->close_part(destination, sink, whole, error) && whole
+                  : sink != NULL;
 }
 
 /* One row of tiles, which are encoded side by side. */

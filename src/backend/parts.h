@@ -1,7 +1,18 @@
-/* A result that goes into several files: one for each page, each tile, or each tile of each page. */
+/* A result that goes into several files: one for each page, each tile, or each tile of each page.
+ */
 #pragma once
 
 #include "backend/job.h"
+
+/* What a destination's open_part() gives for a part that it has already. Nothing is written to it,
+ * and it is not closed. */
+extern struct sink unwanted_part;
+
+/* Puts a part's suffix before the extension of `path`, which has the room. */
+void name_part(char *path, const char *suffix);
+
+/* For a failed job that could have had parts: a file of several pages has one more way out. */
+void suggest_pages(struct job *job);
 
 /* Of an open job's present page: the shape that each file gets, and the rows that are held. */
 struct shape part_shape(const struct job *job);

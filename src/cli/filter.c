@@ -49,12 +49,16 @@ static bool plan(struct filtering *filtering, const cuimg_filter *filter, cuimg_
         .shard = options->shard,
         .dry_run = options->dry_run,
         .report = options->report,
+        .exclude = options->exclude.list,
+        .exclude_count = options->exclude.count,
+        .copy_others = options->copy_others,
     };
     if (!report_plan(&filtering->report, options, error) || !check_options(filtering, error))
         return false;
     cuimg_runner_options setup = runner_options(options);
     setup.device = options->dry_run ? CUIMG_DEVICE_CPU : options->device.mode;
     setup.save.overwrite = options->overwrite;
+    setup.pages = options->pages;
     setup.notice = say_notice;
     filtering->runner = cuimg_runner_create(filter, &setup, error);
     if (filtering->runner)
@@ -69,6 +73,15 @@ static bool list_file(void *user, const char *input, const char *output) {
     else
         print_line(stdout, "%s -> %s", input, output);
     return !ferror(stdout);
+}
+
+static enum exit_code list_plan(const struct filtering *filtering) {
+    const struct options *options = filtering->options;
+    cuimg_batch_list(filtering->batch, false, list_file, (void *)options);
+    const struct report report = {.stream = options->json ? stdout : NULL};
+    struct outcome outcome = {.options = options, .report = &report};
+    cuimg_batch_list_failures(filtering->batch, outcome_note, &outcome);
+    return outcome.failed > 0 ? EXIT_FILE_FAILED : EXIT_DONE;
 }
 
 static enum exit_code say_no_image(const cuimg_batch_options *request, int64_t others) {
@@ -121,8 +134,7 @@ static enum exit_code plan_and_run(struct filtering *filtering, const cuimg_filt
         return say_no_image(&filtering->request, counts.passed_over);
     if (!filtering->options->dry_run)
         return run(filtering);
-    cuimg_batch_list(filtering->batch, false, list_file, (void *)filtering->options);
-    return EXIT_DONE;
+    return list_plan(filtering);
 }
 
 /* CUDA is slow both to start and to stop, and the kernel reclaims it all anyway. A run that asked

@@ -66,7 +66,7 @@ static void print_summary(const struct outcome *outcome, double seconds) {
 enum exit_code outcome_end(const struct outcome *outcome, double seconds) {
     progress_end(&outcome->progress);
     say_warning_counts();
-    if (outcome->counts.to_directory && (outcome->options->verbose || isatty(STDERR_FILENO)))
+    if ((outcome->counts.to_directory || outcome->counts.found > 1) && (outcome->options->verbose || isatty(STDERR_FILENO)))
         print_summary(outcome, seconds);
     if (outcome->device_to_blame)
         return EXIT_DEVICE_FAILED;

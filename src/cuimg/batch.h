@@ -16,14 +16,14 @@ typedef struct cuimg_shard {
 /* Here alone, "-" is standard input or output. The runner's options give the format, and say
  * whether files may be replaced. */
 typedef struct cuimg_batch_options {
-    const char *const *inputs; /* files and directories */
+    const char *const *inputs; /* files, directories and archives */
     int input_count;
     const char *list;   /* a file that names more of them, one a line */
     bool nul_separated; /* there, NUL ends each path */
-    const char *output; /* a directory or, for one input, a file */
+    const char *output; /* a directory, a .tar or, for one input, a file */
     bool resume;
     cuimg_shard shard;
-    bool dry_run;       /* it will not be run, so no GPU is started for it */
+    bool dry_run;       /* it will not be run: no GPU is started, and every header is read */
     const char *report; /* a file that the caller is to write, which no other may collide with */
     const char *const *exclude; /* shell patterns for files and directories to leave out */
     int exclude_count;
@@ -36,8 +36,9 @@ CUIMG_CHECKED cuimg_batch *cuimg_batch_plan(cuimg_runner *runner,
                                             const cuimg_batch_options *options, cuimg_error *error);
 CUIMG_API void cuimg_batch_free(cuimg_batch *batch);
 
+/* Each page or tile counts, and each member of an archive. */
 typedef struct cuimg_batch_counts {
-    int64_t found;               /* images, in all shards */
+    int64_t found;               /* images and copies, in all shards */
     int64_t pending, up_to_date; /* of those in this one */
     int64_t passed_over;         /* other files */
     bool to_directory;
@@ -45,10 +46,16 @@ typedef struct cuimg_batch_counts {
 
 CUIMG_API cuimg_batch_counts cuimg_batch_count(const cuimg_batch *batch);
 
-/* Shows `visit` each pending file, or each that is up to date, until it returns false. */
+/* Shows `visit` each pending file that is not known to fail, or each that is up to date, until it
+ * returns false. The path of a member goes through its archive, as if that were a directory. */
 CUIMG_API void cuimg_batch_list(const cuimg_batch *batch, bool up_to_date,
                                 bool (*visit)(void *user, const char *input, const char *output),
                                 void *user);
+
+/* Lends `failed` the result of each pending file that is known to fail. */
+CUIMG_API void cuimg_batch_list_failures(cuimg_batch *batch,
+                                         void (*failed)(void *user, const cuimg_result *result),
+                                         void *user);
 
 /* Creates and claims the output directory. Optional, for a caller who has a file to put there. */
 CUIMG_CHECKED bool cuimg_batch_begin(cuimg_batch *batch, cuimg_error *error);

@@ -50,7 +50,7 @@ CUIMG_API void cuimg_runner_free(cuimg_runner *runner);
 CUIMG_CHECKED bool cuimg_runner_await_device(cuimg_runner *runner, cuimg_error *error);
 
 typedef enum cuimg_target {
-    CUIMG_TO_FILE,   /* at `output` */
+    CUIMG_TO_FILE,   /* at `output`; pages and tiles go beside it, with a suffix each */
     CUIMG_TO_BUFFER, /* a file in memory, in the input's format unless another is given */
     CUIMG_TO_IMAGE,  /* a new image */
     CUIMG_TO_HOST,   /* the pixels of `into` */
@@ -71,6 +71,13 @@ typedef struct cuimg_item {
     void *user;         /* comes back with the result */
 } cuimg_item;
 
+/* The file of one page or tile. */
+typedef struct cuimg_part {
+    const char *output;
+    bool has_transform; /* as in cuimg_result */
+    double transform[2][3];
+} cuimg_part;
+
 typedef struct cuimg_result {
     void *user;
     const char *input, *output;     /* NULL where there is no such path */
@@ -85,6 +92,10 @@ typedef struct cuimg_result {
     void *data; /* of CUIMG_TO_BUFFER */
     size_t size;
     cuimg_image image; /* of CUIMG_TO_IMAGE */
+    /* Of CUIMG_TO_FILE, in place of `output`: those that were written, in order, even if the item
+     * then failed. A batch gives a result for each instead. */
+    const cuimg_part *parts;
+    size_t part_count;
 } cuimg_result;
 
 /* Returns at once, having copied the paths. A waiting item costs a few hundred bytes, and the more

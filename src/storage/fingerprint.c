@@ -1,12 +1,13 @@
 #include "storage/fingerprint.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <isa-l/crc64.h>
 #include <string.h>
 #include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "storage/system.h"
 
 enum { PIECE_BYTES = 64 << 10, NANOSECONDS = 1000000000 };
 
@@ -16,6 +17,17 @@ uint64_t digest_bytes(uint64_t digest, const void *data, size_t size) {
 
 uint64_t digest_text(uint64_t digest, const char *text) {
     return digest_bytes(digest, text, strlen(text) + 1);
+}
+
+static bool digest_and_pass_on(struct sink *base, const void *data, size_t size,
+                               cuimg_error *error) {
+    struct digest_sink *sink = (struct digest_sink *)base;
+    sink->digest = digest_bytes(sink->digest, data, size);
+    return !sink->next || sink_write(sink->next, data, size, error);
+}
+
+struct digest_sink digest_sink(struct sink *next) {
+    return (struct digest_sink){.sink = {.write = digest_and_pass_on}, .next = next};
 }
 
 /* A CRC is linear, so the difference between the two starts is carried over the rest as if that
@@ -55,7 +67,7 @@ bool has_settled(struct timespec changed) {
            tick;
 }
 
-static uint64_t settled_stamp(const struct stat *status) {
+uint64_t settled_stamp(const struct stat *status) {
     return S_ISREG(status->st_mode) && has_settled(status->st_ctim) ? stamp_of(status) : NO_STAMP;
 }
 
@@ -76,11 +88,7 @@ bool fingerprint_input(const struct input *input, struct fingerprint *fingerprin
 }
 
 static bool fingerprint_open_file(int descriptor, struct fingerprint *fingerprint,
-                                  struct stat *status, cuimg_error *error) {
-    if (fstat(descriptor, status) != 0)
-        return fail_errno(error, "cannot read");
-    if (!S_ISREG(status->st_mode))
-        return fail(error, CUIMG_ERROR_IO, "cannot read: not a regular file");
+const struct stat *status, cuimg_error *error) {
     *fingerprint = (struct fingerprint){.stamp = settled_stamp(status)};
     uint8_t piece[PIECE_BYTES];
     for (ssize_t count; (count = read(descriptor, piece, sizeof piece)) != 0;) {
@@ -94,9 +102,9 @@ static bool fingerprint_open_file(int descriptor, struct fingerprint *fingerprin
 
 bool fingerprint_file(const char *path, struct fingerprint *fingerprint, struct stat *status,
                       cuimg_error *error) {
-    const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    const int descriptor = open_regular_file(path, status, error);
     if (descriptor < 0)
-        return fail_errno(error, "cannot open");
+        return false;
     const bool ok = fingerprint_open_file(descriptor, fingerprint, status, error);
     close(descriptor);
     return ok;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "core/input.h"
+#include "core/sink.h"
 
 /* CRC-64/XZ, continued from `digest`, which starts at 0. It tells accidents apart, not forgeries.
  */
@@ -14,6 +15,15 @@ uint64_t digest_text(uint64_t digest, const char *text);
 /* The digest of `total` bytes, once their first `size` are `new` instead of `old`. */
 uint64_t digest_with_new_start(uint64_t digest, uint64_t total, const void *old, const void *new,
                                size_t size);
+
+/* Digests what it is given, and passes it on unless `next` is NULL. It cannot rewrite. */
+struct digest_sink {
+    struct sink sink;
+    struct sink *next;
+    uint64_t digest;
+};
+
+struct digest_sink digest_sink(struct sink *next);
 
 enum { NO_STAMP = 0 };
 
@@ -27,6 +37,9 @@ int64_t nanoseconds_of(struct timespec time);
 /* Whether the file system's clock has ticked since then. Until it has, a file could change again
  * and keep its stamp. */
 bool has_settled(struct timespec changed);
+
+/* NO_STAMP for a file that has not, or is not a regular one. */
+uint64_t settled_stamp(const struct stat *status);
 
 struct fingerprint {
     uint64_t digest;

@@ -8,15 +8,14 @@
 #include "core/chunked_loop.h"
 #include "formats/format.h"
 
-enum { NAMES_PER_NOTICE = 1024 };
-
-enum entry_kind { ENTRY_OTHER, ENTRY_IMAGE, ENTRY_DIRECTORY };
+enum entry_kind { ENTRY_NO_FILE, ENTRY_OTHER, ENTRY_IMAGE, ENTRY_DIRECTORY };
 
 /* The entries that the directory itself says too little about. */
 struct doubts {
     int directory;
     struct names names;
     uint8_t *kinds;
+    struct names others; /* of those, the files that are taken without being images */
 };
 
 static bool starts_like_an_image(int directory, const char *name) {
@@ -33,14 +32,18 @@ static bool starts_like_an_image(int directory, const char *name) {
 static enum entry_kind examine(int directory, const char *name) {
     struct stat status;
     if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-        return errno == ENOENT ? ENTRY_OTHER : ENTRY_IMAGE;
+        return errno == ENOENT ? ENTRY_NO_FILE : ENTRY_IMAGE;
     if (S_ISDIR(status.st_mode))
         return ENTRY_DIRECTORY;
     if (S_ISLNK(status.st_mode) && fstatat(directory, name, &status, 0) != 0)
-        return has_image_extension(name) ? ENTRY_IMAGE : ENTRY_OTHER;
-    const bool is_image = S_ISREG(status.st_mode) &&
-                          (has_image_extension(name) || starts_like_an_image(directory, name));
-    return is_image ? ENTRY_IMAGE : ENTRY_OTHER;
+        return has_image_extension(name) ? ENTRY_IMAGE : ENTRY_NO_FILE;
+    if (!S_ISREG(status.st_mode))
+        return ENTRY_NO_FILE;
+    return has_image_extension(name) || starts_like_an_image(directory, name) ? ENTRY_IMAGE : ENTRY_OTHER;
+}
+
+bool is_other_file(const char *path) {
+    return examine(AT_FDCWD, path) == ENTRY_OTHER;
 }
 
 static void examine_doubt(void *context, int64_t index) {
@@ -57,44 +60,57 @@ static bool settle_doubts(struct folder *folder, struct doubts *doubts, struct p
     pool_for_chunked(pool, count, examine_doubt, doubts);
     bool ok = true;
     for (int64_t i = 0; ok && i < count; i++) {
-        if (doubts->kinds[i] == ENTRY_OTHER)
-            folder->passed_over++;
+        const enum entry_kind kind = doubts->kinds[i];
+        const char *name = name_at(&doubts->names, i);
+        if (kind == ENTRY_NO_FILE || (kind == ENTRY_OTHER && !folder->selection->others))
+            folder->files.passed_over++;
         else
-            ok = names_add(doubts->kinds[i] == ENTRY_IMAGE ? &folder->images : &folder->directories,
-                           name_at(&doubts->names, i), error);
+            ok = names_add(kind == ENTRY_DIRECTORY ? &folder->directories : &folder->files.names, name, error) &&
+                 (kind != ENTRY_OTHER || names_add(&doubts->others, name, error));
     }
     free(doubts->kinds);
     return ok;
 }
 
+static bool sort_files(struct selected *files, const struct names *others, cuimg_error *error) {
+    const size_t count = (size_t)names_count(&files->names);
+    uint8_t *is_other = allocate_zeroed(count, 1, error);
+    if (!is_other)
+        return false;
+    names_sort(&files->names);
+    for (int64_t i = 0; i < names_count(others); i++)
+        is_other[names_find(&files->names, name_at(others, i))] = true;
+    files->is_other = (struct buffer){is_other, count, count};
+    return true;
+}
+
 static bool read_entries(struct folder *folder, struct doubts *doubts, DIR *directory,
-                         struct walk_watcher *watcher, cuimg_error *error) {
+                         cuimg_error *error) {
     for (int64_t unnoticed = 0;;) {
         errno = 0;
         const struct dirent *entry = readdir(directory);
-        if (watcher && (!entry || unnoticed == NAMES_PER_NOTICE)) {
+        if (!entry || unnoticed == NAMES_PER_NOTICE) {
             const int cause = errno;
-            watcher->notice(watcher, unnoticed);
+            notice_names(folder->selection, unnoticed);
             unnoticed = 0;
             errno = cause;
         }
         if (!entry)
             return errno == 0 || fail_errno(error, "cannot read");
-        if (entry->d_name[0] == '.')
+        if (entry->d_name[0] == '.' || is_left_out(folder->selection, folder->prefix, folder->root_length, entry->d_name))
             continue;
         const bool is_image = entry->d_type != DT_DIR && has_image_extension(entry->d_name);
         unnoticed += is_image;
         struct names *names = entry->d_type == DT_DIR               ? &folder->directories
-                              : entry->d_type == DT_REG && is_image ? &folder->images
+                              : entry->d_type == DT_REG && is_image ? &folder->files.names
                                                                     : &doubts->names;
         if (!names_add(names, entry->d_name, error))
             return false;
     }
 }
 
-bool read_folder(struct folder *folder, int base, const char *path, struct walk_watcher *watcher,
+bool read_folder(struct folder *folder, int base, const char *path, 
                  struct pool *pool, cuimg_error *error) {
-    *folder = (struct folder){0};
     const int descriptor = openat(base, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *directory = descriptor < 0 ? NULL : fdopendir(descriptor);
     if (!directory) {
@@ -104,11 +120,11 @@ bool read_folder(struct folder *folder, int base, const char *path, struct walk_
         return false;
     }
     struct doubts doubts = {.directory = dirfd(directory)};
-    const bool ok = read_entries(folder, &doubts, directory, watcher, error) &&
-                    settle_doubts(folder, &doubts, pool, error);
+    const bool ok = read_entries(folder, &doubts, directory, error) &&
+                    settle_doubts(folder, &doubts, pool, error) && sort_files(&folder->files, &doubts.others, error);
     closedir(directory);
     names_free(&doubts.names);
-    names_sort(&folder->images);
+    names_free(&doubts.others);
     names_sort(&folder->directories);
     return ok;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <string.h>
 
 #include "backend/job.h"
 #include "cuimg/runner.h"
@@ -31,6 +32,11 @@ struct item {
     struct item *next;
     bool cpu_only, needs_all_memory;
 };
+
+static inline void export_transform(struct transform transform, cuimg_result *result) {
+    result->has_transform = transform.is_affine;
+    memcpy(result->transform, transform.m, sizeof result->transform);
+}
 
 /* Any number of threads call at once. */
 struct source {

@@ -10,6 +10,22 @@ const char *descriptor_path(int descriptor, char path[DESCRIPTOR_PATH_BYTES]) {
     return path;
 }
 
+int open_regular_file(const char *path, struct stat *status, cuimg_error *error) {
+    const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (descriptor < 0) {
+        error_from_errno(error, "cannot open");
+        return -1;
+    }
+    if (fstat(descriptor, status) != 0)
+        error_from_errno(error, "cannot read");
+    else if (!S_ISREG(status->st_mode))
+        error_set(error, CUIMG_ERROR_IO, "cannot read: not a regular file");
+    else
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
 bool write_fully(int descriptor, struct bytes bytes) {
     while (bytes.size > 0) {
         const ssize_t count = write(descriptor, bytes.data, bytes.size);

@@ -2,6 +2,8 @@
  * They fail as system calls do, with errno. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "core/memory.h"
 
 #define DESCRIPTORS "/proc/self/fd"
@@ -9,6 +11,9 @@ enum { DESCRIPTOR_PATH_BYTES = sizeof DESCRIPTORS "/4294967295" };
 
 /* Returns `path`, which leads to the open file wherever DESCRIPTORS exists. */
 const char *descriptor_path(int descriptor, char path[DESCRIPTOR_PATH_BYTES]);
+
+/* For reading, and without waiting for a pipe's writer. It alone says why it returns -1. */
+int open_regular_file(const char *path, struct stat *status, cuimg_error *error);
 
 bool write_fully(int descriptor, struct bytes bytes);
 

@@ -8,36 +8,14 @@
 
 #include "core/chunked_loop.h"
 #include "storage/folder.h"
-
-/* Files whose paths start alike: those of one directory, or a run of named ones. */
-struct group {
-    char *prefix;       /* a directory and its slash; NULL for named files */
-    size_t root_length; /* how much of the prefix is the input that led here */
-    bool listed;        /* of named files: they come from a list */
-    struct names names;
-    cuimg_error *failure; /* set if the one name is that of a directory that could not be read */
-    int64_t first;        /* index in the listing */
-    struct group *next;
-};
-
-/* Groups in the order of the listing. */
-struct group_list {
-    struct group *first, *last;
-};
-
-struct listing {
-    struct group_list list;
-    struct buffer filled; /* pointers to the groups that have files, for finding an index */
-    int64_t count;
-    atomic_int_fast64_t passed_over;
-};
+#include "storage/group.h"
 
 struct walk {
     struct listing *listing;
-    struct walk_watcher *watcher;
+    const struct walk_options *options;
     struct pool *pool;
-    const char *excluded;
-    bool in_list; /* the input being walked comes from a list */
+    bool in_list;           /* the input being walked comes from a list */
+    struct buffer archives; /* pointers to their groups, which are filled last */
     atomic_bool failed;
     cuimg_error *error; /* the first failure */
 };
@@ -66,15 +44,6 @@ static char *join_prefix(const char *start, const char *name, cuimg_error *error
     if (prefix)
         snprintf(prefix, size, "%s%s%s", start, name, *last_component(name) ? "/" : "");
     return prefix;
-}
-
-/* The longest end of a path that stays inside whatever directory it is joined to. */
-static const char *plain_end(const char *path) {
-    const char *end = path;
-    for (const char *slash; (slash = strchr(path, '/')); path = slash + 1)
-        if (strncmp(path, "..", (size_t)(slash - path)) == 0)
-            end = slash + 1;
-    return end;
 }
 
 /* An open directory above, so that the kernel need not follow a long path from its start each time.
@@ -133,7 +102,7 @@ static bool walk_subdirectories(struct walk *walk, struct group_list *list, stru
 /* Looks anew each time, since another shard may create the directory during the walk. */
 static bool is_excluded(const struct walk *walk, int base, const char *path) {
     struct stat excluded, status;
-    return walk->excluded && stat(walk->excluded, &excluded) == 0 &&
+    return walk->options->excluded && stat(walk->options->excluded, &excluded) == 0 &&
            fstatat(base, path, &status, 0) == 0 && same_file(&status, &excluded);
 }
 
@@ -150,8 +119,8 @@ static bool list_unreadable(struct group *group, const struct group *parent, con
         free(group->prefix);
         group->prefix = NULL;
     }
-    names_free(&group->names);
-    return names_add(&group->names, name, error);
+    selected_free(&group->files);
+    return select_file(&group->files, name, false, error);
 }
 
 /* Leaves room for the slash after a directory. */
@@ -162,6 +131,25 @@ static bool check_lengths(const char *prefix, const struct names *names, cuimg_e
             return fail(error, CUIMG_ERROR_IO,
                         "cannot read: the paths in this directory are too long for the system");
     return true;
+}
+
+/* An archive that is written into the tree is no part of it. */
+static bool drop_excluded_file(const struct walk *walk, struct group *group, cuimg_error *error) {
+    const char *excluded = walk->options->excluded;
+    struct selected *files = &group->files, kept = {.passed_over = files->passed_over};
+    if (!excluded || !archive_extension(excluded))
+        return true;
+    bool ok = true;
+    for (int64_t i = 0; ok && i < names_count(&files->names); i++) {
+        char path[PATH_MAX];
+        const char *name = name_at(&files->names, i);
+        stpcpy(stpcpy(path, group->prefix), name);
+        if (strcmp(name, last_component(excluded)) != 0 || !is_excluded(walk, AT_FDCWD, path))
+            ok = select_file(&kept, name, files->is_other.data[i], error);
+    }
+    selected_free(files);
+    *files = kept;
+    return ok;
 }
 
 static bool walk_directory(struct walk *walk, struct group_list *list, const struct group *parent,
@@ -178,12 +166,12 @@ static bool walk_directory(struct walk *walk, struct group_list *list, const str
     const char *rest = group->prefix + anchor.length;
     if (parent && is_excluded(walk, anchor.descriptor, rest))
         return true;
-    struct folder folder;
-    bool ok = read_folder(&folder, anchor.descriptor, rest, walk->watcher, walk->pool, error) &&
-              check_lengths(group->prefix, &folder.images, error) &&
+    struct folder folder = {.selection = &walk->options->selection, .prefix = group->prefix, .root_length = group->root_length};
+    bool ok = read_folder(&folder, anchor.descriptor, rest, walk->pool, error) &&
+              check_lengths(group->prefix, &folder.files.names, error) &&
               check_lengths(group->prefix, &folder.directories, error);
-    group->names = folder.images;
-    walk->listing->passed_over += folder.passed_over;
+    group->files = folder.files;
+    ok = ok && drop_excluded_file(walk, group, error);
     if (ok)
         ok = walk_subdirectories(walk, list, anchor, &folder.directories, error);
     else if (error->status == CUIMG_ERROR_IO)
@@ -192,70 +180,117 @@ static bool walk_directory(struct walk *walk, struct group_list *list, const str
     return ok;
 }
 
+static const char *relative_end(const struct walk *walk, const char *path) {
+    return walk->in_list ? plain_end(path) : last_component(path);
+}
+
+static bool add_archive(struct walk *walk, const char *path, cuimg_error *error) {
+    struct group *group = add_group(&walk->listing->list, error);
+    if (!group || !(group->prefix = join_prefix("", path, error)))
+        return false;
+    group->root_length = strlen(group->prefix);
+    group->listed = walk->in_list;
+    struct listed_archive *archive = group->archive =
+        allocate_zeroed(1, sizeof *archive + strlen(path) + 1, error);
+    if (!archive)
+        return false;
+    archive->members.path = memcpy(archive + 1, path, strlen(path));
+    if (walk->options->archives == ARCHIVES_IN_ANY_ORDER)
+        archive->members.unpacked = &walk->listing->unpacked;
+    archive->relative = relative_end(walk, archive->members.path);
+    archive->repacked = walk->options->repack || walk->in_list;
+    return buffer_append(&walk->archives, (void *)&group, sizeof(struct group *), error);
+}
+
+static void list_archive(void *context, int64_t index, int slot) {
+    struct walk *walk = context;
+    struct group *group = ((struct group **)walk->archives.data)[index];
+    struct members *members = &group->archive->members;
+    struct selection selection = walk->options->selection;
+    selection.others |= group->archive->repacked;
+    cuimg_error error;
+    if (!members_list(members, group->prefix, &selection, &group->files, &error) &&
+        (error.status == CUIMG_ERROR_MEMORY ||
+         !list_unreadable(group, NULL, members->path, &error)))
+        note_failure(walk, &error);
+}
+
+enum named_kind { NAMED_IMAGE, NAMED_OTHER, NAMED_DIRECTORY, NAMED_ARCHIVE };
+
 struct named_inputs {
+    const struct walk_options *options;
     char *const *paths;
-    bool *is_directory;
+    uint8_t *kinds;
 };
+
+static enum named_kind kind_of_named(const struct walk_options *options, const char *path) {
+    if (is_standard_stream(path))
+        return NAMED_IMAGE;
+    if (is_directory(path))
+        return NAMED_DIRECTORY;
+    if (options->archives != ARCHIVES_AS_FILES && archive_extension(path))
+        return NAMED_ARCHIVE;
+    return options->selection.others && is_other_file(path) ? NAMED_OTHER : NAMED_IMAGE;
+}
 
 static void examine_named(void *context, int64_t index) {
     const struct named_inputs *inputs = context;
-    const char *path = inputs->paths[index];
-    inputs->is_directory[index] = !is_standard_stream(path) && is_directory(path);
+    inputs->kinds[index] = (uint8_t)kind_of_named(inputs->options, inputs->paths[index]);
 }
 
-static bool list_named_file(struct group_list *list, const char *path, bool listed,
-                            cuimg_error *error) {
+static bool list_named(struct walk *walk, const char *path, enum named_kind kind,
+                       cuimg_error *error) {
+    struct group_list *list = &walk->listing->list;
     if (strlen(path) >= PATH_MAX)
         return fail(error, CUIMG_ERROR_USAGE, "%.200s...: a path has over %d bytes", path,
                     PATH_MAX - 1);
+    const size_t root_length = (size_t)(relative_end(walk, path) - path);
+    const bool has_name = path[root_length] && path[root_length] != '.';
+    if (has_name && is_left_out(&walk->options->selection, "", root_length, path))
+        return true;
+    if (kind == NAMED_DIRECTORY)
+        return walk_directory(walk, list, NULL, NO_ANCHOR, path, error);
+    if (kind == NAMED_ARCHIVE)
+        return add_archive(walk, path, error);
     struct group *group = list->last;
-    if (!group || group->prefix || group->failure || group->listed != listed)
+    if (!group || group->prefix || group->failure || group->listed != walk->in_list)
         group = add_group(list, error);
     if (!group)
         return false;
-    group->listed = listed;
-    return names_add(&group->names, path, error);
+    group->listed = walk->in_list;
+    return select_file(&group->files, path, kind == NAMED_OTHER, error);
 }
 
-static bool walk_inputs(struct walk *walk, char *const *paths, int count, int first_listed,
-                        cuimg_error *error) {
-    struct named_inputs inputs = {paths, allocate((size_t)count, sizeof(bool), error)};
-    if (!inputs.is_directory)
+static bool walk_inputs(struct walk *walk, char *const *paths, int count, cuimg_error *error) {
+    const struct walk_options *options = walk->options;
+    struct named_inputs inputs = {options, paths, allocate((size_t)count, 1, error)};
+    if (!inputs.kinds)
         return false;
-    if (walk->watcher)
-        walk->watcher->notice(walk->watcher, count);
+    notice_names(&options->selection, count);
     pool_for_chunked(walk->pool, count, examine_named, &inputs);
-    struct group_list *list = &walk->listing->list;
     bool ok = true;
     for (int i = 0; ok && i < count; i++) {
-        walk->in_list = i >= first_listed;
-        ok = inputs.is_directory[i] ? walk_directory(walk, list, NULL, NO_ANCHOR, paths[i], error)
-                                    : list_named_file(list, paths[i], walk->in_list, error);
+        walk->in_list = i >= count - options->listed_count;
+        ok = list_named(walk, paths[i], inputs.kinds[i], error);
     }
-    free(inputs.is_directory);
+    free(inputs.kinds);
+    /* Archives that are unpacked share one file, so that they take one descriptor. */
+    if (ok)
+        pool_for(options->archives == ARCHIVES_IN_ANY_ORDER ? NULL : walk->pool,
+                 (int64_t)(walk->archives.size / sizeof(struct group *)), list_archive, walk);
+    buffer_free(&walk->archives);
     return ok;
 }
 
-static bool number_files(struct listing *listing, cuimg_error *error) {
-    for (struct group *group = listing->list.first; group; group = group->next) {
-        group->first = listing->count;
-        listing->count += names_count(&group->names);
-        if (listing->count > group->first &&
-            !buffer_append(&listing->filled, (void *)&group, sizeof(struct group *), error))
-            return false;
-    }
-    return true;
-}
-
-struct listing *list_images_watched(char *const *inputs, int count, int first_listed,
-                                    const char *excluded, struct walk_watcher *watcher,
-                                    struct pool *pool, cuimg_error *error) {
+struct listing *list_inputs(char *const *inputs, int count, const struct walk_options *options,
+                            struct pool *pool, cuimg_error *error) {
     struct listing *listing = allocate_zeroed(1, sizeof *listing, error);
     if (!listing)
         return NULL;
-    struct walk walk = {listing, watcher, pool, excluded, .error = error};
+    listing->unpacked = empty_blob();
+    struct walk walk = {listing, options, pool, .error = error};
     cuimg_error cause;
-    if (!walk_inputs(&walk, inputs, count, first_listed, &cause) || !number_files(listing, &cause))
+    if (!walk_inputs(&walk, inputs, count, &cause) || !listing_number_files(listing, &cause))
         note_failure(&walk, &cause);
     if (!walk.failed)
         return listing;
@@ -265,56 +300,5 @@ struct listing *list_images_watched(char *const *inputs, int count, int first_li
 
 struct listing *list_images(char *const *inputs, int count, const char *excluded, struct pool *pool,
                             cuimg_error *error) {
-    return list_images_watched(inputs, count, count, excluded, NULL, pool, error);
-}
-
-void listing_free(struct listing *listing) {
-    if (!listing)
-        return;
-    for (struct group *group = listing->list.first, *next; group; group = next) {
-        next = group->next;
-        names_free(&group->names);
-        free(group->prefix);
-        free(group->failure);
-        free(group);
-    }
-    buffer_free(&listing->filled);
-    free(listing);
-}
-
-int64_t listing_count(const struct listing *listing) {
-    return listing->count;
-}
-
-int64_t listing_passed_over(const struct listing *listing) {
-    return listing->passed_over;
-}
-
-static const struct group *group_of(const struct listing *listing, int64_t index) {
-    struct group *const *groups = (struct group *const *)listing->filled.data;
-    size_t low = 0, high = listing->filled.size / sizeof(struct group *) - 1;
-    while (low < high) {
-        const size_t middle = (low + high + 1) / 2;
-        if (groups[middle]->first <= index)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return groups[low];
-}
-
-const char *listing_path(const struct listing *listing, int64_t index, char path[PATH_MAX]) {
-    const struct group *group = group_of(listing, index);
-    stpcpy(stpcpy(path, group->prefix ? group->prefix : ""),
-           name_at(&group->names, index - group->first));
-    if (group->prefix)
-        return path + group->root_length;
-    return group->listed ? plain_end(path) : last_component(path);
-}
-
-bool listing_readable(const struct listing *listing, int64_t index, cuimg_error *error) {
-    const cuimg_error *failure = group_of(listing, index)->failure;
-    if (failure)
-        *error = *failure;
-    return !failure;
+    return list_inputs(inputs, count, &(struct walk_options){.excluded = excluded}, pool, error);
 }

@@ -1,40 +1,31 @@
-/* Lists the images under some files and directories. */
+/* Lists the images under some files, directories and archives. */
 #pragma once
 
-#include "core/memory.h"
-#include "core/path.h"
 #include "core/pool.h"
+#include "storage/listing.h"
 
-/* Costs each file its name and about a dozen bytes. */
-struct listing;
-
-/* A file that `inputs` names is always listed, and so is "-". A directory gives, in an order that
- * depends only on the names, the files below it that have an image's extension or signature, and
- * are not hidden. A missing input is listed like a file, and so is a directory that could not be
- * read. The directory `excluded`, unless NULL, is not entered from above. */
-struct listing *list_images(char *const *inputs, int count, const char *excluded, struct pool *pool,
-                            cuimg_error *error);
-
-/* Hears, from any thread, that the walk has come across `count` more names. */
-struct walk_watcher {
-    void (*notice)(struct walk_watcher *watcher, int64_t count);
+/* How the members of an archive that is among the inputs are going to be read. */
+enum archive_use {
+    ARCHIVES_AS_FILES,    /* not at all */
+    ARCHIVES_IN_ORDER,    /* with a cursor, where listing_is_in_order() */
+    ARCHIVES_IN_ANY_ORDER /* for which a compressed tar is unpacked into a temporary file */
 };
 
-/* The inputs from `first_listed` on come from a list of paths, and keep their directories. */
-struct listing *list_images_watched(char *const *inputs, int count, int first_listed,
-                                    const char *excluded, struct walk_watcher *watcher,
-                                    struct pool *pool, cuimg_error *error);
+struct walk_options {
+    struct selection selection;
+    const char *excluded; /* unless NULL, a directory that is not entered from above, or a file */
+    int listed_count;     /* of the last inputs, which come from a list and keep their directories */
+    enum archive_use archives;
+    bool repack; /* they become archives again, as those from a list always do, others and all */
+};
 
-void listing_free(struct listing *listing);
+/* A file that `inputs` names is listed unless a pattern matches it, and so is "-". A directory
+ * gives, in an order that depends only on the names, the files below it that have an image's
+ * extension or signature, and are not hidden; an archive likewise, in its own order. A missing
+ * input is listed like a file, and so is a directory or an archive that could not be read. */
+struct listing *list_inputs(char *const *inputs, int count, const struct walk_options *options,
+                            struct pool *pool, cuimg_error *error);
 
-int64_t listing_count(const struct listing *listing);
-/* The files that are neither hidden nor images. */
-int64_t listing_passed_over(const struct listing *listing);
-
-/* Writes a file's path. Returns the end of it that lies below the input directory, or the last
- * component of a file that was named itself. For an input from a list, that end starts after the
- * last "." or ".." of its path, and never with a slash. */
-const char *listing_path(const struct listing *listing, int64_t index, char path[PATH_MAX]);
-
-/* Fails, with the cause, if the entry is a directory that could not be read. */
-bool listing_readable(const struct listing *listing, int64_t index, cuimg_error *error);
+/* With no option but `excluded`. */
+struct listing *list_images(char *const *inputs, int count, const char *excluded, struct pool *pool,
+                            cuimg_error *error);

@@ -73,7 +73,7 @@ def test_bad_files_fail_alone(cuimg, tmp_path):
     (root / "cut.png").write_bytes((root / "a.png").read_bytes()[:60])
     (root / "empty.png").touch()
     (root / "dangling.png").symlink_to("nowhere")
-    picture(root / "sub" / "foreign", kind="TIFF")
+    picture(root / "sub" / "foreign", kind="QOI")
     bad = ["in/cut.png", "in/dangling.png", "in/empty.png", "in/sub/foreign", "missing.png"]
     result = cuimg("gray", "in", "missing.png", "out", "--report", "report", status=3)
     assert sorted(os.listdir(tmp_path / "out")) == [".cuimg", "a.png", "z.png"]

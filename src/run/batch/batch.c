@@ -3,8 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "run/batch/headers.h"
 #include "run/batch/inspection.h"
 #include "run/batch/leftovers.h"
+#include "run/batch/paths.h"
 #include "run/record/files.h"
 
 static bool ends_with_slash(const char *path) {
@@ -15,8 +17,15 @@ static bool exists(const char *path) {
     return is_standard_stream(path) || access(path, F_OK) == 0;
 }
 
+static int count_archives(const struct batch_request *request) {
+    int count = 0;
+    for (int i = 0; i < request->input_count; i++)
+        count += archive_extension(request->inputs[i]) && !is_directory(request->inputs[i]);
+    return count;
+}
+
 static bool has_several_inputs(const struct batch_request *request) {
-    if (request->list || request->input_count != 1)
+    if (request->list || request->input_count != 1 || count_archives(request) > 0)
         return true;
     const char *input = request->inputs[0];
     /* In `cuimg smooth phtoos out`, what is wrong is the input and not the output's extension. */
@@ -25,13 +34,27 @@ static bool has_several_inputs(const struct batch_request *request) {
     return !is_standard_stream(input) && is_directory(input);
 }
 
-static bool check_directory_output(const struct batch_request *request, cuimg_error *error) {
-    const char *output = request->output;
+static bool check_named_inputs(const struct batch_request *request, cuimg_error *error) {
     for (int i = 0; i < request->input_count; i++)
         if (is_standard_stream(request->inputs[i]))
             return fail(error, CUIMG_ERROR_USAGE,
                         "standard input has no name to give an output; it must be the only "
                         "input, and OUTPUT a file or -");
+    return true;
+}
+
+static bool check_archive_output(const struct batch_request *request, cuimg_error *error) {
+    if (strcasecmp(archive_extension(request->output), ".tar") != 0)
+        return fail(error, CUIMG_ERROR_USAGE,
+                    "%.400s: the only archives that cuimg writes are plain .tar files",
+                    request->output);
+    return request->shard.count == 1 ||
+           fail(error, CUIMG_ERROR_USAGE,
+                "%.400s: shards cannot share one archive; make OUTPUT a directory", request->output);
+}
+
+static bool check_directory_output(const struct batch_request *request, cuimg_error *error) {
+    const char *output = request->output;
     if (!is_standard_stream(output) && is_directory(output))
         return true;
     if (!exists(output) && (ends_with_slash(output) || !has_image_extension(output)))
@@ -62,10 +85,15 @@ static bool choose_destination(struct batch *batch, cuimg_error *error) {
     const char *output = request->output;
     if (!*output || strlen(output) >= PATH_MAX - RECORD_PATH_BYTES)
         return fail(error, CUIMG_ERROR_USAGE, "OUTPUT is %s", *output ? "too long" : "empty");
-    batch->to_directory = has_several_inputs(request) || ends_with_slash(output) ||
-                          (!is_standard_stream(output) && is_directory(output));
-    return batch->to_directory ? check_directory_output(request, error)
-                               : check_file_output(request, error);
+    const bool is_folder =
+        ends_with_slash(output) || (!is_standard_stream(output) && is_directory(output));
+    batch->to_archive = !is_folder && archive_extension(output);
+    batch->to_directory = !batch->to_archive && (is_folder || has_several_inputs(request));
+    batch->takes_parts = batch->to_directory || batch->to_archive || !is_stream(output);
+    if (!batch->to_directory && !batch->to_archive)
+        return check_file_output(request, error);
+    return check_named_inputs(request, error) &&
+           (batch->to_archive ? check_archive_output : check_directory_output)(request, error);
 }
 
 /* A single file gets a record beside it only if it is to be resumed. */
@@ -73,7 +101,7 @@ static bool open_record(struct batch *batch, cuimg_error *error) {
     const struct batch_request *request = batch->request;
     char parent[PATH_MAX];
     parent_of(request->output, parent);
-    if (!batch->to_directory && (!request->resume || is_standard_stream(request->inputs[0]) ||
+    if (!batch->to_directory && (!request->resume || (!batch->to_archive && is_standard_stream(request->inputs[0])) ||
                                  is_stream(request->output) || !is_directory(parent)))
         return true;
     batch->record = record_open(batch->to_directory ? request->output : parent, request->recipe,
@@ -81,18 +109,27 @@ static bool open_record(struct batch *batch, cuimg_error *error) {
     return batch->record;
 }
 
-bool batch_plan(struct batch *batch, const struct batch_request *request,
-                struct walk_watcher *watcher, struct pool *pool, cuimg_error *error) {
+static bool list(struct batch *batch, struct pool *pool, cuimg_error *error) {
+    const struct batch_request *request = batch->request;
+    const bool is_tree = batch->to_directory || batch->to_archive;
+    struct walk_options options = {.selection = request->selection,
+                                   .excluded = is_tree ? request->output : NULL,
+                                   .listed_count = request->listed_count,
+                                   .archives = ARCHIVES_IN_ORDER,
+                                   .repack = batch->to_archive || count_archives(request) > 1};
+    options.selection.others = batch->to_archive || (is_tree && request->selection.others);
+    batch->listing = list_inputs(request->inputs, request->input_count, &options, pool, error);
+    if (batch->listing)
+        batch->count = batch->input_count = listing_count(batch->listing);
+    return batch->listing;
+}
+
+bool batch_plan(struct batch *batch, const struct batch_request *request, struct pool *pool,
+                cuimg_error *error) {
     *batch = (struct batch){.request = request};
-    if (!choose_destination(batch, error) || !open_record(batch, error))
-        return false;
-    batch->listing = list_images_watched(
-        request->inputs, request->input_count, request->input_count - request->listed_count,
-        batch->to_directory ? request->output : NULL, watcher, pool, error);
-    if (!batch->listing)
-        return false;
-    batch->count = listing_count(batch->listing);
-    return inspect_outputs(batch, pool, error);
+    return choose_destination(batch, error) && open_record(batch, error) &&
+           list(batch, pool, error) && read_headers(batch, pool, error) &&
+           inspect_outputs(batch, pool, error);
 }
 
 void batch_end(struct batch *batch) {
@@ -102,6 +139,11 @@ void batch_end(struct batch *batch) {
 
 void batch_free(struct batch *batch) {
     listing_free(batch->listing);
+    for (int64_t i = 0; batch->failures && i < batch->input_count; i++)
+        free(batch->failures[i]);
+    free((void *)batch->failures);
+    free(batch->first_results);
+    names_free(&batch->suffixes);
     free(batch->states);
     free(batch->stamps);
     names_free(&batch->leftovers);
@@ -109,10 +151,10 @@ void batch_free(struct batch *batch) {
 }
 
 static bool any_input_exists(const struct batch *batch) {
-    char path[PATH_MAX];
+    struct file_paths paths;
     for (int64_t i = 0; i < batch->count; i++) {
-        listing_path(batch->listing, i, path);
-        if (exists(path))
+        batch_paths(batch, i, &paths);
+        if (exists(paths.input))
             return true;
     }
     return false;
@@ -129,24 +171,4 @@ bool batch_begin(struct batch *batch, cuimg_error *error) {
         return false;
     remove_leftovers(batch);
     return record_begin(batch->record, error);
-}
-
-void batch_paths(const struct batch *batch, int64_t index, struct file_paths *paths) {
-    const struct batch_request *request = batch->request;
-    paths->relative = listing_path(batch->listing, index, paths->input);
-    paths->key = hash_path(paths->relative);
-    char *end = stpcpy(paths->output, request->output);
-    if (!batch->to_directory) {
-        paths->name = last_component(paths->output);
-        return;
-    }
-    paths->name = end = stpcpy(end, ends_with_slash(request->output) ? "" : "/");
-    end = stpcpy(end, paths->relative);
-    const struct format *format =
-        request->format ? request->format : replacement_format(paths->relative);
-    if (!format)
-        return;
-    if (has_image_extension(paths->relative))
-        end = strrchr(paths->output, '.');
-    stpcpy(stpcpy(end, "."), format->name);
 }

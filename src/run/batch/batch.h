@@ -1,5 +1,8 @@
 /* Which files a run reads and writes, worked out and checked before anything is written. A single
- * file is a batch of one. */
+ * file is a batch of one.
+ *
+ * Each input has one result, or one for each of its parts. A result is a file, or a member of an
+ * archive, for which as a file the first of its members stands. An `index` counts results. */
 #pragma once
 
 #include "run/batch/shard.h"
@@ -17,6 +20,8 @@ struct batch_request {
     cuimg_shard shard;
     const char *list;   /* the file that named inputs, or NULL */
     const char *report; /* a file that the caller will write, or NULL */
+    struct selection selection;
+    bool dry_run;
 };
 
 enum file_state {
@@ -31,35 +36,34 @@ enum file_state {
 
 struct batch {
     const struct batch_request *request;
-    bool to_directory;
+    bool to_directory, to_archive; /* or neither */
+    bool takes_parts;
     struct listing *listing;
+    int64_t input_count;
+    cuimg_error **failures; /* for each input, or NULL, where the headers were read */
+    int64_t *first_results; /* for each input and the end; NULL if each has one */
+    struct names suffixes;  /* with those, for each result */
     int64_t count, pending;
-    uint8_t *states;  /* an enum file_state for each file */
+    uint8_t *states;  /* an enum file_state for each result */
     uint64_t *stamps; /* of what each may replace; NULL if OUTPUT was empty */
     struct names leftovers;
     struct record *record; /* NULL for a single file that is not resumed */
+
+    /* Optional: hears of each result, on several threads at once. */
+    void (*ended)(void *user, const cuimg_result *result);
+    void *user;
 };
 
 /* Writes nothing. A plan that would lose a file fails with CUIMG_ERROR_USAGE. The request must
  * outlive the batch, which is to be freed even after a failure. */
 bool batch_plan(struct batch *batch, const struct batch_request *request,
-                struct walk_watcher *watcher, struct pool *pool, cuimg_error *error);
+struct pool *pool, cuimg_error *error);
 /* Puts the record in order, once no file is being worked on. Freeing the batch does so too. */
 void batch_end(struct batch *batch);
 void batch_free(struct batch *batch);
 
 /* Readies the output directory: creates and claims it, and clears up after a killed run. */
 bool batch_begin(struct batch *batch, cuimg_error *error);
-
-struct file_paths {
-    char input[PATH_MAX];
-    char output[3 * PATH_MAX]; /* never cut short, so one that is too long fails when written */
-    const char *relative;      /* the end of `input` */
-    const char *name;          /* the end of `output`, from the record's directory */
-    uint64_t key;              /* for the steps' random choices */
-};
-
-void batch_paths(const struct batch *batch, int64_t index, struct file_paths *paths);
 
 static inline bool is_pending(const struct batch *batch, int64_t index) {
     return batch->states[index] >= FILE_NEW;

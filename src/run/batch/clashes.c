@@ -3,9 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
+typedef void namer(const struct batch *batch, int64_t index, struct file_paths *paths);
+
 /* A set of files of the batch, by their keys. Equal keys are only a hint, which `same` confirms. */
 struct file_set {
     const struct batch *batch;
+    namer *name;
     const uint32_t *keys;
     uint32_t *slots; /* an index plus 1, or 0 */
     uint64_t size;
@@ -26,9 +29,9 @@ bool examine_input(const char *path, struct stat *status) {
     return (is_standard_stream(path) ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;
 }
 
-static bool set_create(struct file_set *set, const struct batch *batch, const uint32_t *keys,
+static bool set_create(struct file_set *set, const struct batch *batch, namer *name, const uint32_t *keys,
                        cuimg_error *error) {
-    *set = (struct file_set){batch, keys, NULL, 2 * (uint64_t)batch->count + 1};
+    *set = (struct file_set){batch, name, keys, NULL, 2 * (uint64_t)batch->count + 1};
     set->slots = allocate_zeroed(set->size, sizeof *set->slots, error);
     return set->slots;
 }
@@ -41,10 +44,10 @@ static uint32_t *set_find(const struct file_set *set, int64_t index, uint32_t ke
         const int64_t member = (int64_t)set->slots[at] - 1;
         if (member < 0)
             return &set->slots[at];
-        if (member == index || set->keys[member] != key)
+        if (set->keys[member] != key || (member == index && is_file_for_file(set->batch, index)))
             continue;
-        batch_paths(set->batch, member, &pair[0]);
-        batch_paths(set->batch, index, &pair[1]);
+        set->name(set->batch, member, &pair[0]);
+        set->name(set->batch, index, &pair[1]);
         if (same(&pair[0], &pair[1]))
             return &set->slots[at];
     }
@@ -69,22 +72,30 @@ static bool same_output_name(const struct file_paths *member, const struct file_
     return strcmp(member->output, other->output) == 0;
 }
 
-bool check_output_names(const struct batch *batch, cuimg_error *error) {
-    /* One tree, with its names unchanged, cannot collide with itself. */
-    if (batch->request->input_count == 1 && !batch->request->format)
-        return true;
-    uint32_t *keys = allocate((size_t)batch->count, sizeof *keys, error);
-    if (!keys)
-        return false;
+static bool check_names(const struct batch *batch, namer *name, uint32_t *keys,
+                        cuimg_error *error) {
     struct file_paths paths;
     for (int64_t i = 0; i < batch->count; i++) {
-        batch_paths(batch, i, &paths);
+        keys[i] = 0;
+        if (name == batch_paths && !has_own_file(batch, i))
+            continue;
+        name(batch, i, &paths);
         keys[i] = short_key(hash_path(paths.output));
     }
     struct file_set set;
     const bool ok =
-        set_create(&set, batch, keys, error) && add_outputs(&set, same_output_name, error);
+        set_create(&set, batch, name, keys, error) && add_outputs(&set, same_output_name, error);
     free(set.slots);
+    return ok;
+}
+
+bool check_output_names(const struct batch *batch, cuimg_error *error) {
+    bool has_archives = false;
+    for (int64_t i = 0; !has_archives && i < batch->input_count; i++)
+        has_archives = packed_with(batch, i).end > 0;
+    uint32_t *keys = allocate((size_t)batch->count, sizeof *keys, error);
+    const bool ok = keys && check_names(batch, batch_paths, keys, error) &&
+                    (!has_archives || check_names(batch, result_paths, keys, error));
     free(keys);
     return ok;
 }
@@ -112,7 +123,7 @@ static bool look_up_inputs(const struct file_set *outputs, const uint32_t *keys,
 bool check_identities(const struct batch *batch, const struct identities *identities,
                       cuimg_error *error) {
     struct file_set set;
-    const bool ok = set_create(&set, batch, identities->outputs, error) &&
+    const bool ok = set_create(&set, batch, batch_paths, identities->outputs, error) &&
                     add_outputs(&set, same_output, error) &&
                     look_up_inputs(&set, identities->inputs, error);
     free(set.slots);

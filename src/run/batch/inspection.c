@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "core/chunked_loop.h"
+#include "run/batch/input_prints.h"
 #include "run/batch/leftovers.h"
 #include "run/batch/side_files.h"
-#include "run/record/verdict.h"
 
 /* States that a file has only during the inspection. */
 enum {
@@ -26,7 +26,7 @@ static const int64_t MAX_FILES = INT32_MAX;
 struct inspection {
     struct batch *batch;
     struct identities identities;
-    uint64_t *input_stamps; /* set, like batch->stamps, where outputs may exist */
+    uint64_t *input_stamps; /* for each input; set, like batch->stamps, where outputs may exist */
     bool needs_input_keys;
 };
 
@@ -42,7 +42,7 @@ static bool is_empty_or_absent(const char *path) {
     return !entry;
 }
 
-/* `input` is NULL if it cannot be examined. */
+/* `input` is NULL unless the output may take its place. */
 static int state_of_existing(const struct batch *batch, const struct stat *input,
                              const struct stat *output, bool is_link) {
     const struct batch_request *request = batch->request;
@@ -59,26 +59,53 @@ static int state_of_existing(const struct batch *batch, const struct stat *input
     return if_asked;
 }
 
-static void look_at_file(void *context, int64_t index) {
-    const struct inspection *work = context;
+/* The other members of an archive are left alone until the first has its state. */
+static void look_at_output(const struct inspection *work, int64_t index, const struct stat *input) {
     const struct batch *batch = work->batch;
+    work->identities.outputs[index] = 0;
+    batch->states[index] = FILE_OF_OTHER_SHARD;
+    if (!has_own_file(batch, index))
+        return;
     struct file_paths paths;
     batch_paths(batch, index, &paths);
-    struct stat input, output;
+    struct stat output;
     bool is_link;
-    const bool has_input = work->needs_input_keys && examine_input(paths.input, &input);
     const bool has_output = batch->stamps && examine_output(paths.output, &output, &is_link);
-    work->identities.inputs[index] = has_input ? identity_key(&input) : 0;
-    work->identities.outputs[index] =
-        has_output && S_ISREG(output.st_mode) ? identity_key(&output) : 0;
-    const bool is_own = shard_holds(batch->request->shard, paths.relative);
-    batch->states[index] = is_own ? FILE_NEW : FILE_OF_OTHER_SHARD;
-    if (!is_own || !has_output)
+    if (has_output && S_ISREG(output.st_mode))
+        work->identities.outputs[index] = identity_key(&output);
+    if (!shard_holds(batch->request->shard, paths.relative))
         return;
+    batch->states[index] = FILE_NEW;
+    if (!has_output)
+        return;
+    input = is_file_for_file(batch, index) ? input : NULL;
+    const bool is_own_copy = input && same_file(input, &output) &&
+                             listing_is_other(batch->listing, input_of(batch, index));
     batch->states[index] =
-        (uint8_t)state_of_existing(batch, has_input ? &input : NULL, &output, is_link);
+        (uint8_t)(is_own_copy ? FILE_UP_TO_DATE : state_of_existing(batch, input, &output, is_link));
     batch->stamps[index] = stamp_of(&output);
-    work->input_stamps[index] = has_input && S_ISREG(input.st_mode) ? stamp_of(&input) : NO_STAMP;
+}
+
+static void look_at_input(void *context, int64_t input) {
+    const struct inspection *work = context;
+    const struct batch *batch = work->batch;
+    const struct range results = results_of(batch, input);
+    const struct listed_archive *archive = listing_archive(batch->listing, input);
+    struct file_paths paths;
+    batch_paths(batch, results.first, &paths);
+    struct stat status;
+    const bool exists = work->needs_input_keys && (!archive || archive->first == input) &&
+                        examine_input(paths.input, &status);
+    for (int64_t index = results.first; index < results.end; index++) {
+        work->identities.inputs[index] = exists && index == results.first ? identity_key(&status) : 0;
+        look_at_output(work, index, exists ? &status : NULL);
+    }
+    if (!work->input_stamps)
+        return;
+    if (archive)
+        work->input_stamps[input] = member_stamp(&archive->members, input - archive->first);
+    else
+        work->input_stamps[input] = exists && S_ISREG(status.st_mode) ? stamp_of(&status) : NO_STAMP;
 }
 
 static bool needs_verdict(int state) {
@@ -104,23 +131,29 @@ static int state_elsewhere(const struct batch *batch, const struct sighting *fil
     return !file->is_link && is_cut_copy(batch, file->output) ? FILE_CUT_COPY : FILE_BLOCKED;
 }
 
-static void judge_file(void *context, int64_t index) {
+static void judge_results(void *context, int64_t input) {
     const struct inspection *work = context;
     const struct batch *batch = work->batch;
-    const int state = batch->states[index];
-    if (!needs_verdict(state))
-        return;
-    struct file_paths paths;
-    batch_paths(batch, index, &paths);
-    const struct sighting file = {paths.input,
-                                  paths.output,
-                                  paths.name,
-                                  paths.key,
-                                  work->input_stamps[index],
-                                  batch->stamps[index],
-                                  state == FILE_LINK_TO_JUDGE};
-    batch->states[index] = (uint8_t)(state == FILE_IN_PLACE ? state_in_place(batch, index, &file)
-                                                            : state_elsewhere(batch, &file));
+    const struct range results = results_of(batch, input);
+    struct batch_input_print print = {0};
+    for (int64_t index = results.first; index < results.end; index++) {
+        const int state = batch->states[index];
+        if (!needs_verdict(state))
+            continue;
+        if (!print.batch)
+            print = print_of_input(batch, work->input_stamps, input);
+        struct file_paths paths;
+        batch_paths(batch, index, &paths);
+        const struct sighting file = {.input = origin_path(batch, &paths),
+                                      .output = paths.output,
+                                      .name = paths.name,
+                                      .key = paths.key,
+                                      .print = &print.print,
+                                      .output_stamp = batch->stamps[index],
+                                      .is_link = state == FILE_LINK_TO_JUDGE};
+        batch->states[index] = (uint8_t)(state == FILE_IN_PLACE ? state_in_place(batch, index, &file)
+                                                                : state_elsewhere(batch, &file));
+    }
 }
 
 /* Reads as much of the records as the verdicts need, which may be nothing. */
@@ -149,7 +182,7 @@ static bool judge_files(struct inspection *work, struct pool *pool, cuimg_error 
                     record->reader.damage.message);
     if (!prepare_verdicts(record, error))
         return false;
-    pool_for_chunked(pool, batch->count, judge_file, work);
+    pool_for_chunked(pool, batch->input_count, judge_results, work);
     return true;
 }
 
@@ -181,12 +214,18 @@ static bool refuse(const struct batch *batch, int64_t first, int64_t count, cuim
 static bool count_pending(struct batch *batch, cuimg_error *error) {
     int64_t first = 0, alike = 0;
     for (int64_t i = 0; i < batch->count; i++) {
-        batch->pending += is_pending(batch, i);
         if (batch->states[i] >= FILE_BLOCKED && alike == 0)
             first = i;
         alike += batch->states[i] >= FILE_BLOCKED && batch->states[i] == batch->states[first];
     }
-    return alike == 0 || refuse(batch, first, alike, error);
+    if (alike > 0)
+        return refuse(batch, first, alike, error);
+    for (int64_t i = 0; i < batch->count; i++) {
+        if (!has_own_file(batch, i))
+            batch->states[i] = batch->states[i - 1];
+        batch->pending += is_pending(batch, i);
+    }
+    return true;
 }
 
 static bool inspect(struct inspection *work, struct pool *pool, cuimg_error *error) {
@@ -197,13 +236,13 @@ static bool inspect(struct inspection *work, struct pool *pool, cuimg_error *err
     const bool outputs_may_exist = !batch->to_directory || !is_empty_or_absent(request->output);
     if (outputs_may_exist) {
         batch->stamps = allocate_zeroed(count, sizeof *batch->stamps, error);
-        work->input_stamps = allocate(count, sizeof *work->input_stamps, error);
+        work->input_stamps = allocate((size_t)batch->input_count, sizeof *work->input_stamps, error);
         if (!batch->stamps || !work->input_stamps)
             return false;
     }
     work->needs_input_keys =
         outputs_may_exist || (request->report && access(request->report, F_OK) == 0);
-    pool_for_chunked(pool, batch->count, look_at_file, work);
+    pool_for_chunked(pool, batch->input_count, look_at_input, work);
     const bool clears_up =
         outputs_may_exist && batch->record && (request->resume || request->overwrite);
     return (!outputs_may_exist || check_identities(batch, &work->identities, error)) &&

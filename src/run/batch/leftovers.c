@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "run/batch/paths.h"
 #include "storage/draft.h"
 
 /* `prefix` is empty, or ends in a slash. */
@@ -39,11 +40,6 @@ bool find_leftovers(struct batch *batch, cuimg_error *error) {
     names_sort(&batch->leftovers);
     return ok;
 }
-
-/* The indices of an output's drafts. */
-struct range {
-    int64_t first, end;
-};
 
 static struct range drafts_of(const struct names *drafts, const char *output) {
     char start[PATH_MAX];
@@ -87,7 +83,7 @@ static uint64_t stamp_at(const char *path) {
 void remove_leftovers(const struct batch *batch) {
     struct file_paths paths;
     for (int64_t i = 0; names_count(&batch->leftovers) > 0 && i < batch->count; i++) {
-        if (batch->states[i] == FILE_OF_OTHER_SHARD)
+        if (batch->states[i] == FILE_OF_OTHER_SHARD || !has_own_file(batch, i))
             continue;
         batch_paths(batch, i, &paths);
         const struct range drafts = drafts_of(&batch->leftovers, paths.output);

@@ -1,135 +1,141 @@
 #include "run/batch/source.h"
 
-#include <string.h>
+#include "run/batch/conversion.h"
+#include "run/batch/output_file.h"
 
-#include "storage/output.h"
-
-struct batch_item {
-    struct item item;
-    struct batch_source *source;
-    int64_t index;
-    struct destination destination;
-    struct output output;
-    struct record_note note;
-    struct buffer piped; /* the input, if it is not a regular file */
-    bool is_piped;
-    char input[]; /* and after it the output's path */
-};
-
-static bool open_input(struct item *item, struct input *input, struct buffer *buffer) {
-    struct batch_item *file = (struct batch_item *)item;
-    cuimg_error *error = &item->job.error;
-    if (!file->is_piped) {
-        if (!listing_readable(file->source->batch->listing, file->index, error) ||
-            !input_open_digested(input, unless_standard(file->input), buffer,
-                                 file->output.witness ? digest_bytes : NULL, error))
-            return false;
-        if (S_ISREG(input->status.st_mode) && !is_standard_stream(file->input))
+static bool is_input_pending(const struct batch *batch, int64_t input) {
+    const struct range results = results_of(batch, input);
+    for (int64_t index = results.first; index < results.end; index++)
+        if (is_pending(batch, index))
             return true;
-        if (!input_load(input, error))
-            return false;
-        file->is_piped = true;
-        file->piped = *buffer;
-        *buffer = (struct buffer){0};
-    }
-    *input = input_of_memory(buffer_bytes(&file->piped));
-    return true;
+    return false;
 }
 
-static bool note_input(struct item *item, const struct input *input) {
-    struct batch_item *file = (struct batch_item *)item;
-    if (!file->output.witness)
-        return true;
-    struct span span;
-    span_begin(&span, file->output.timing, "record");
-    const bool ok = fingerprint_input(input, &file->note.entry.input, &item->job.error);
-    span_end(&span);
+/* What one thread has taken on. */
+struct turn {
+    struct batch_input taken;
+    struct pack *pack;
+    enum { TURN_READY, TURN_FAILED, TURN_IN_VAIN } state;
+    cuimg_error error;
+};
+
+static bool is_readable(const struct batch *batch, int64_t input) {
+    cuimg_error ignored;
+    return listing_readable(batch->listing, input, &ignored);
+}
+
+/* An input that is known to be cut spares the work on all the others. */
+static struct pack *begin_pack(const struct batch *batch, struct range results,
+                               cuimg_error *error) {
+    struct pack *pack = pack_create(batch, results, error);
+    for (int64_t input = 0; pack && batch->to_archive && input < batch->input_count; input++)
+        if (!is_readable(batch, input))
+            pack_spoil(pack);
+    return pack;
+}
+
+static void take_input(struct batch_source *source, int64_t input, struct turn *turn) {
+    const struct batch *batch = source->batch;
+    const struct range results = results_of(batch, input), packed = packed_with(batch, input);
+    const bool is_packed = packed.end > 0, is_first = is_packed && results.first == packed.first;
+    turn->taken = (struct batch_input){.index = input, .held = empty_blob()};
+    turn->pack = source->pack = is_first ? begin_pack(batch, packed, &turn->error) : source->pack;
+    if (results.end == packed.end)
+        source->pack = NULL;
+    if (is_packed && !turn->pack)
+        turn->state = is_first ? TURN_FAILED : TURN_IN_VAIN;
+    else if (is_packed && pack_is_spoiled(turn->pack) && is_readable(batch, input))
+        turn->state = TURN_IN_VAIN;
+    else
+        turn->state = input_take(batch, input, &source->cursor, &turn->taken, &turn->error)
+                          ? TURN_READY
+                          : TURN_FAILED;
+}
+
+static bool take_turn(struct batch_source *source, struct turn *turn) {
+    pthread_mutex_lock(&source->lock);
+    const bool has_work = source->untaken > 0 && !source->cancelled;
+    if (has_work) {
+        while (!is_input_pending(source->batch, source->next_input))
+            source->next_input++;
+        source->untaken--;
+        source->source.left -= !listing_is_other(source->batch->listing, source->next_input);
+        take_input(source, source->next_input++, turn);
+    }
+    pthread_mutex_unlock(&source->lock);
+    return has_work;
+}
+
+static bool write_copy(const struct batch *batch, int64_t index, const struct blob *content,
+                       struct fingerprint input, cuimg_error *error) {
+    struct output_file file;
+    const bool ok = output_file_begin(&file, batch, index, error) &&
+                    blob_copy(content, 0, blob_size(content), &file.output.sink, error) &&
+                    output_file_commit(&file, input, error);
+    output_file_free(&file);
     return ok;
 }
 
-static bool commit(struct item *item) {
-    return output_commit(&((struct batch_item *)item)->output, &item->job.error);
+/* Has reported it, unless it could not be read. */
+static bool copy_other(const struct batch *batch, struct turn *turn) {
+    struct batch_input *taken = &turn->taken;
+    struct fingerprint input = {0};
+    if (!input_hold(batch, taken, &turn->error) ||
+        (batch->record && !blob_digest(&taken->held, &input.digest, &turn->error)))
+        return false;
+    input.stamp = taken->stamp;
+    const int64_t index = results_of(batch, taken->index).first;
+    const bool ok = turn->pack || write_copy(batch, index, &taken->held, input, &turn->error);
+    batch_report(batch, index,
+                 (cuimg_result){.error = ok ? NULL : &turn->error, .output_to_blame = !ok});
+    if (turn->pack)
+        pack_put(turn->pack, index, &taken->held, input);
+    return true;
 }
 
-static void discard(struct item *item) {
-    output_discard(&((struct batch_item *)item)->output);
-}
-
-static void report(const struct batch_source *source, cuimg_result *result, const char *input,
-                   const char *output) {
-    result->input = input;
-    result->output = output;
-    if (source->ended)
-        source->ended(source->user, result);
-}
-
-static void end(struct item *item, cuimg_result *result) {
-    struct batch_item *file = (struct batch_item *)item;
-    report(file->source, result, file->input, file->output.path);
-    buffer_free(&file->piped);
-    free(file);
-}
-
-static const struct item_kind BATCH_ITEM = {
-    .open = open_input, .job_opened = note_input, .commit = commit, .discard = discard, .end = end};
-
-/* What may be replaced was settled by the plan, however long ago that is. */
-static void set_output(struct batch_item *file, const char *path, const char *name) {
-    const struct batch *batch = file->source->batch;
-    const enum file_state state = batch->states[file->index];
-    file->output = output_to(path, REPLACE_NOTHING, batch->request->recipe->timing);
-    file->output.in_tree = batch->to_directory;
-    file->output.seen_absent = state == FILE_NEW;
-    file->output.replacement = state == FILE_IN_PLACE ? REPLACE_INPUT : REPLACE_FILE;
-    file->output.replaces = batch->stamps ? batch->stamps[file->index] : NO_STAMP;
-    if (!batch->record)
+static void give_up(const struct batch *batch, const struct turn *turn) {
+    const struct range results = results_of(batch, turn->taken.index);
+    if (turn->state != TURN_IN_VAIN)
+        batch_report(batch, results.first, (cuimg_result){.error = &turn->error});
+    if (!turn->pack)
         return;
-    file->note =
-        record_note(batch->record, file->input, name, file->item.job.key, state == FILE_IN_PLACE);
-    file->output.witness = &file->note.witness;
-}
-
-static struct item *create_item(struct batch_source *source, int64_t index,
-                                const struct file_paths *paths, cuimg_error *error) {
-    const struct batch *batch = source->batch;
-    const size_t names_size = strlen(paths->input) + strlen(paths->output) + 2;
-    struct batch_item *file = allocate_zeroed(1, sizeof *file + names_size, error);
-    if (!file)
-        return NULL;
-    char *output = stpcpy(file->input, paths->input) + 1;
-    stpcpy(output, paths->output);
-    file->source = source;
-    file->index = index;
-    file->item.job.key = paths->key;
-    set_output(file, output, output + (paths->name - paths->output));
-    file->destination.sink = &file->output.sink;
-    file->destination.format =
-        batch->request->format ? batch->request->format : format_of_path(output);
-    file->item.kind = &BATCH_ITEM;
-    file->item.job.destination = &file->destination;
-    return &file->item;
+    pack_spoil(turn->pack);
+    for (int64_t index = results.first; index < results.end; index++)
+        pack_omit(turn->pack, index);
 }
 
 static struct item *next_item(struct source *base) {
     struct batch_source *source = (struct batch_source *)base;
-    for (int64_t index;
-         !source->cancelled && (index = source->next_index++) < source->batch->count;) {
-        if (!is_pending(source->batch, index))
-            continue;
-        base->left--;
-        struct file_paths paths;
-        batch_paths(source->batch, index, &paths);
-        cuimg_error error;
-        struct item *item = create_item(source, index, &paths, &error);
+    const struct batch *batch = source->batch;
+    for (struct turn turn; take_turn(source, &turn); blob_free(&turn.taken.held)) {
+        const bool is_ready = turn.state == TURN_READY;
+        const bool is_other = listing_is_other(batch->listing, turn.taken.index);
+        struct item *item = is_ready && !is_other
+                                ? conversion_create(batch, &turn.taken, turn.pack, &turn.error)
+                                : NULL;
         if (item)
             return item;
-        report(source, &(cuimg_result){.error = &error, .warnings = &(cuimg_warnings){0}},
-               paths.input, paths.output);
+        if (!is_ready || !is_other || !copy_other(batch, &turn))
+            give_up(batch, &turn);
     }
     return NULL;
 }
 
-void batch_source_init(struct batch_source *source, struct batch *batch) {
-    source->source = (struct source){.next = next_item, .left = batch->pending};
-    source->batch = batch;
+void batch_source_init(struct batch_source *source, const struct batch *batch) {
+    *source = (struct batch_source){
+        .source = {.next = next_item}, .batch = batch, .lock = PTHREAD_MUTEX_INITIALIZER};
+    int64_t images = 0;
+    for (int64_t input = 0; input < batch->input_count; input++) {
+        const bool pending = is_input_pending(batch, input);
+        source->untaken += pending;
+        images += pending && !listing_is_other(batch->listing, input);
+    }
+    source->source.left = images;
+}
+
+void batch_source_end(struct batch_source *source) {
+    member_cursor_close(&source->cursor);
+    if (source->pack)
+        pack_abandon(source->pack);
+    source->pack = NULL;
 }

@@ -1,19 +1,22 @@
-/* A batch's pending files, as items for the runner. While one waits for the GPU it holds no
- * descriptor, and none of its input unless that could not be read again. */
+/* Hands a batch's pending images to the runner, and on the way copies the other files. */
 #pragma once
 
-#include "run/batch/batch.h"
+#include "run/batch/pack.h"
 #include "storage/item.h"
 
 /* Any thread may set `cancelled`. */
 struct batch_source {
     struct source source;
-    struct batch *batch;
-    void (*ended)(void *user, const cuimg_result *result);
-    void *user;
-    atomic_int_fast64_t next_index;
+    const struct batch *batch;
     atomic_bool cancelled;
+
+    pthread_mutex_t lock;
+    int64_t next_input;
+    int64_t untaken;   /* of the pending inputs */
+    struct pack *pack; /* of which some inputs have been taken, but not all */
+    struct member_cursor cursor;
 };
 
-/* Sets the first two fields. */
-void batch_source_init(struct batch_source *source, struct batch *batch);
+void batch_source_init(struct batch_source *source, const struct batch *batch);
+/* Once its items have ended. Drops an archive that was cancelled half way. */
+void batch_source_end(struct batch_source *source);

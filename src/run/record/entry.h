@@ -31,10 +31,10 @@ struct entry {
     struct origin origin;
     struct fingerprint input, output;
     uint64_t size;  /* of the output */
-    uint64_t parts; /* how many outputs the input has, or 0 if that was not yet known */
+    uint64_t parts; /* how many outputs the input has */
     enum entry_kind kind;
     const char *name; /* of the output, from the record's directory */
-    const char *part; /* what one of several outputs has before that name's extension, or "" */
+    const char *part; /* what one of several outputs has before the extension of that name, or "" */
 };
 
 /* A name may be a path in which every byte is escaped. */

@@ -16,7 +16,7 @@ enum { MOST_ROUNDS = 100, WRITE_BYTES = 256 << 10 };
 static const char DAMAGE_LINE[] = "damaged\n";
 
 static bool is_output(const struct entry *entry) {
-    return (entry->kind == ENTRY_MADE || entry->kind == ENTRY_KEPT) && !*entry->part;
+    return entry->kind == ENTRY_MADE || entry->kind == ENTRY_KEPT;
 }
 
 /* Whether another output has taken this one's place. What was changed in place is never forgotten,

@@ -9,14 +9,6 @@ bool prepare_verdicts(struct record *record, cuimg_error *error) {
     return record->copies;
 }
 
-static const struct entry *next_entry(const struct record *record, const char *name,
-                                      const struct entry *previous) {
-    do
-        previous = table_next(&record->table, name, previous);
-    while (previous && *previous->part);
-    return previous;
-}
-
 static bool read_output(const struct sighting *file, struct entry *entry) {
     struct stat status;
     cuimg_error ignored;
@@ -28,16 +20,16 @@ static bool read_output(const struct sighting *file, struct entry *entry) {
 
 static bool recognise_input(const struct record *record, const struct sighting *file,
                             struct fingerprint *input) {
-    if (file->input_stamp == NO_STAMP)
-        return false;
-    for (const struct entry *entry = NULL; (entry = next_entry(record, file->name, entry));)
-        if (entry->input.stamp == file->input_stamp) {
-            *input = entry->input;
-            return true;
+    struct input_print *print = file->print;
+    for (const struct entry *entry = NULL; print->state == PRINT_UNKNOWN && (entry = table_next(&record->table, file->name, entry));)
+        if (print->stamp != NO_STAMP && entry->input.stamp == print->stamp) {
+            print->found = entry->input;
+            print->state = PRINT_FOUND;
         }
-    struct stat status;
-    cuimg_error ignored;
-    return fingerprint_file(file->input, input, &status, &ignored);
+    if (print->state == PRINT_UNKNOWN)
+        print->state = print->read(print, &print->found) ? PRINT_FOUND : PRINT_UNREADABLE;
+    *input = print->found;
+    return print->state == PRINT_FOUND;
 }
 
 static enum verdict judge_by_date(struct record *record, const struct sighting *file) {
@@ -50,14 +42,14 @@ static enum verdict judge_by_date(struct record *record, const struct sighting *
 }
 
 enum verdict judge_output(struct record *record, const struct sighting *file) {
-    if (!next_entry(record, file->name, NULL))
+    if (!table_next(&record->table, file->name, NULL))
         return judge_by_date(record, file);
     struct fingerprint input, output;
     if (!table_recognise(&record->table, file->name, file->output, file->output_stamp, &output))
         return VERDICT_FOREIGN;
     const bool has_input = recognise_input(record, file, &input);
     enum verdict verdict = VERDICT_FOREIGN;
-    for (const struct entry *entry = NULL; (entry = next_entry(record, file->name, entry));) {
+    for (const struct entry *entry = NULL; (entry = table_next(&record->table, file->name, entry));) {
         if (entry->output.digest != output.digest || entry->kind == ENTRY_RELEASED)
             continue;
         const bool same_picture = has_input && entry->input.digest == input.digest;

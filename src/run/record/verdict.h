@@ -3,13 +3,21 @@
 
 #include "run/record/record.h"
 
+/* What an output would be made from, which is read at most once for all of its outputs. */
+struct input_print {
+    uint64_t stamp; /* or NO_STAMP */
+    bool (*read)(const struct input_print *print, struct fingerprint *found);
+    enum { PRINT_UNKNOWN, PRINT_FOUND, PRINT_UNREADABLE } state; /* starts as 0 */
+    struct fingerprint found;
+};
+
 /* An output that is a regular file and not empty, as it was seen BEFORE the record was read. If
  * another run wrote it, the record then knows that. */
 struct sighting {
     const char *input, *output;
     const char *name;     /* the end of `output`, from the record's directory */
     uint64_t key;         /* as in struct job */
-    uint64_t input_stamp; /* NO_STAMP unless that is a regular file */
+    struct input_print *print;
     uint64_t output_stamp;
     bool is_link;
 };

@@ -1,0 +1,148 @@
+#include "run/batch/headers.h"
+
+#include <unistd.h>
+
+#include "backend/parts.h"
+#include "plan/tiles.h"
+#include "run/batch/clashes.h"
+#include "run/batch/inputs.h"
+
+/* A slip such as tile=1x1 is refused before its names fill the memory. */
+enum { MAX_PARTS = 1 << 22 };
+
+struct header_pass {
+    struct batch *batch;
+    struct recipe recipe;
+    struct names *suffixes; /* for each input; NULL if none can have parts */
+    atomic_bool out_of_memory;
+
+    pthread_mutex_t lock;
+    int64_t next;
+    struct member_cursor cursor;
+};
+
+static struct sink *open_no_part(struct destination *destination, const struct part *part,
+                                 cuimg_error *error) {
+    return &unwanted_part;
+}
+
+static bool add_suffix(void *suffixes, const struct part *part, cuimg_error *error) {
+    return (names_count(suffixes) < MAX_PARTS ||
+            fail(error, CUIMG_ERROR_LIMIT, "it would make over %d files", MAX_PARTS)) &&
+           names_add(suffixes, part->suffix, error);
+}
+
+static bool is_pipe(const char *path) {
+    struct stat status;
+    return is_standard_stream(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+static bool read_header(const struct header_pass *pass, struct batch_input *taken,
+                        struct buffer *buffer, struct job *job) {
+    const struct batch *batch = pass->batch;
+    struct file_paths paths;
+    result_paths(batch, taken->index, &paths);
+    if (!check_input(batch, taken->index, &job->error))
+        return false;
+    if (listing_is_other(batch->listing, taken->index))
+        return listing_is_member(batch->listing, taken->index) || access(paths.input, R_OK) == 0 ||
+               fail_errno(&job->error, "cannot open");
+    if (is_pipe(paths.input))
+        return true;
+    job->key = paths.key;
+    job->destination->format = format_of_result(batch, taken->index);
+    struct input input = input_of_memory((struct bytes){0});
+    const bool ok =
+        input_open_taken(batch, taken, paths.input, &input, buffer, &job->error) &&
+        job_open(job, &input, BACKEND_CPU) &&
+        (!job_has_parts(job) || job_list_parts(job, add_suffix, &pass->suffixes[taken->index]));
+    if (!ok && batch->takes_parts)
+        suggest_pages(job);
+    job_close(job);
+    input_close(&input);
+    return ok;
+}
+
+static void keep_failure(struct header_pass *pass, int64_t input, const cuimg_error *error) {
+    cuimg_error *kept = pass->batch->failures[input] = malloc(sizeof *kept);
+    if (kept)
+        *kept = *error;
+    else
+        pass->out_of_memory = true;
+    if (pass->suffixes)
+        names_free(&pass->suffixes[input]);
+}
+
+static bool is_own(const struct batch *batch, int64_t input) {
+    struct file_paths paths;
+    batch_paths(batch, input, &paths);
+    return shard_holds(batch->request->shard, paths.relative);
+}
+
+static void read_some_headers(void *context, int64_t thread, int slot) {
+    struct header_pass *pass = context;
+    const struct batch *batch = pass->batch;
+    struct destination destination = {.sink = &unwanted_part,
+                                      .open_part = batch->takes_parts ? open_no_part : NULL};
+    struct buffer buffer = {0};
+    for (;;) {
+        struct job job = {.recipe = &pass->recipe, .destination = &destination};
+        struct batch_input taken;
+        pthread_mutex_lock(&pass->lock);
+        while (pass->next < batch->input_count && !is_own(batch, pass->next))
+            pass->next++;
+        const bool more = pass->next < batch->input_count;
+        const bool ok = more && input_take(batch, pass->next++, &pass->cursor, &taken, &job.error);
+        pthread_mutex_unlock(&pass->lock);
+        if (!more)
+            break;
+        if (!ok || !read_header(pass, &taken, &buffer, &job))
+            keep_failure(pass, taken.index, &job.error);
+        blob_free(&taken.held);
+    }
+    buffer_free(&buffer);
+}
+
+/* An input without parts has one result, whose suffix is empty. */
+static bool number_results(struct batch *batch, const struct names *suffixes, cuimg_error *error) {
+    batch->first_results = allocate((size_t)batch->input_count + 1, sizeof(int64_t), error);
+    if (!batch->first_results)
+        return false;
+    batch->first_results[0] = 0;
+    bool ok = true;
+    for (int64_t input = 0; ok && input < batch->input_count; input++) {
+        const int64_t count = names_count(&suffixes[input]);
+        ok = count > 0 || names_add(&batch->suffixes, "", error);
+        for (int64_t i = 0; ok && i < count; i++)
+            ok = names_add(&batch->suffixes, name_at(&suffixes[input], i), error);
+        batch->count = batch->first_results[input + 1] = names_count(&batch->suffixes);
+    }
+    return ok;
+}
+
+bool read_headers(struct batch *batch, struct pool *pool, cuimg_error *error) {
+    const struct batch_request *request = batch->request;
+    const bool has_parts =
+        batch->takes_parts && (request->recipe->read.pages || chain_tiling(request->recipe->chain));
+    if (!has_parts && !request->dry_run)
+        return true;
+    /* Other shards' parts stay unknown, so there the names that they start from must differ. */
+    if (has_parts && request->shard.count > 1 && !check_output_names(batch, error))
+        return false;
+    const size_t count = (size_t)batch->input_count;
+    struct header_pass pass = {batch, *request->recipe, .lock = PTHREAD_MUTEX_INITIALIZER};
+    pass.recipe.read.reading = READ_HEADER;
+    pass.recipe.timing = NULL;
+    batch->failures = (cuimg_error **)allocate_zeroed(count, sizeof(cuimg_error *), error);
+    if (!batch->failures ||
+        (has_parts && !(pass.suffixes = allocate_zeroed(count, sizeof *pass.suffixes, error))))
+        return false;
+    pool_for(pool, min64(batch->input_count, pool_threads(pool)), read_some_headers, &pass);
+    member_cursor_close(&pass.cursor);
+    const bool ok = pass.out_of_memory ? fail(error, CUIMG_ERROR_MEMORY, "out of memory")
+                                       : !has_parts || number_results(batch, pass.suffixes, error);
+    for (size_t i = 0; has_parts && i < count; i++)
+        names_free(&pass.suffixes[i]);
+    free(pass.suffixes);
+    return ok;
+}

@@ -1,0 +1,17 @@
+/* The fingerprint by which the record knows what an output was made from. */
+#pragma once
+
+#include "run/record/verdict.h"
+#include "run/batch/paths.h"
+
+struct batch_input_print {
+    struct input_print print;
+    const struct batch *batch;
+    const uint64_t *stamps;
+    int64_t input;
+};
+
+/* For the results of `input`, or the archive that they are the first of. `stamps` has each input's,
+ * with NO_STAMP for what is not a regular file. */
+struct batch_input_print print_of_input(const struct batch *batch, const uint64_t *stamps,
+                                        int64_t input);

@@ -1,0 +1,203 @@
+#include "run/batch/pack.h"
+
+#include "run/batch/output_file.h"
+#include "storage/archive/writer.h"
+
+enum { MOST_WAITING_BYTES = 128 << 20 };
+
+struct arrival {
+    struct blob own; /* empty if the bytes are in the overflow */
+    bool in_overflow;
+    uint64_t offset, size;
+    struct fingerprint input;
+};
+
+static struct arrival omitted;
+
+struct pack {
+    const struct batch *batch;
+    struct range results;
+    atomic_bool spoiled;
+    cuimg_error error; /* set by whoever spoils it first */
+
+    /* For the thread that is `writing`. */
+    struct output_file file;
+    struct tar_writer *writer;
+    struct fingerprint input;
+    int64_t members;
+
+    pthread_mutex_t lock;
+    pthread_cond_t progress;
+    bool writing;
+    int64_t next;
+    uint64_t waiting_bytes;
+    struct blob overflow; /* grows only while nobody is writing */
+    struct arrival *arrivals[];
+};
+
+void fold_member(struct fingerprint *archive, uint64_t key, struct fingerprint input) {
+    const uint64_t content[] = {key, input.digest}, stamp[] = {key, input.stamp};
+    archive->digest = digest_bytes(archive->digest, content, sizeof content);
+    archive->stamp = archive->stamp == NO_STAMP || input.stamp == NO_STAMP
+                         ? NO_STAMP
+                         : digest_bytes(archive->stamp, stamp, sizeof stamp) | 1;
+}
+
+static void spoil(struct pack *pack, const cuimg_error *error) {
+    if (!atomic_exchange(&pack->spoiled, true))
+        pack->error = *error;
+}
+
+void pack_spoil(struct pack *pack) {
+    static const cuimg_error INCOMPLETE = {.status = CUIMG_ERROR_IO,
+                                           .message = "not written, since an input failed"};
+    spoil(pack, &INCOMPLETE);
+}
+
+bool pack_is_spoiled(const struct pack *pack) {
+    return pack->spoiled;
+}
+
+static struct arrival **place_of(struct pack *pack, int64_t index) {
+    return &pack->arrivals[index - pack->results.first];
+}
+
+static void arrival_free(struct arrival *arrival) {
+    if (!arrival || arrival == &omitted)
+        return;
+    blob_free(&arrival->own);
+    free(arrival);
+}
+
+void pack_abandon(struct pack *pack) {
+    for (int64_t i = pack->next; i < pack->results.end; i++)
+        arrival_free(*place_of(pack, i));
+    tar_writer_free(pack->writer);
+    output_file_free(&pack->file);
+    blob_free(&pack->overflow);
+    free(pack);
+}
+
+struct pack *pack_create(const struct batch *batch, struct range results, cuimg_error *error) {
+    const size_t count = (size_t)(results.end - results.first);
+    struct pack *pack = allocate_zeroed(1, sizeof *pack + count * sizeof(struct arrival *), error);
+    if (!pack)
+        return NULL;
+    pack->batch = batch;
+    pack->results = results;
+    pack->input = NO_MEMBERS;
+    pack->next = results.first;
+    pack->overflow = empty_blob();
+    pthread_mutex_init(&pack->lock, NULL);
+    pthread_cond_init(&pack->progress, NULL);
+    if (output_file_begin(&pack->file, batch, results.first, error) &&
+        (pack->writer = tar_writer_create(&pack->file.output.sink, error)))
+        return pack;
+    pack_abandon(pack);
+    return NULL;
+}
+
+/* One that lacks a member matches no input, so a resumed run tries it again. */
+static void write_member(struct pack *pack, int64_t index, const struct arrival *arrival) {
+    if (arrival == &omitted) {
+        pack->input = (struct fingerprint){unique_number(), NO_STAMP};
+        return;
+    }
+    struct file_paths paths;
+    result_paths(pack->batch, index, &paths);
+    fold_member(&pack->input, paths.key, arrival->input);
+    pack->members++;
+    cuimg_error error;
+    if (!pack->spoiled &&
+        !tar_writer_add(pack->writer, paths.name,
+                        arrival->in_overflow ? &pack->overflow : &arrival->own, arrival->offset,
+                        arrival->size, &error))
+        spoil(pack, &error);
+}
+
+static void finish(struct pack *pack) {
+    /* The failure of an archive's only input says it all. */
+    const bool is_told = pack->members == 0 && pack->results.end - pack->results.first == 1;
+    if (pack->members == 0)
+        pack_spoil(pack);
+    if ((pack->spoiled || !tar_writer_finish(pack->writer, &pack->error) ||
+         !output_file_commit(&pack->file, pack->input, &pack->error)) &&
+        !is_told) {
+        struct file_paths paths;
+        batch_paths(pack->batch, pack->results.first, &paths);
+        batch_report_at(pack->batch, &paths,
+                        (cuimg_result){.error = &pack->error, .output_to_blame = true});
+    }
+    pack_abandon(pack);
+}
+
+/* A large member's descriptor counts as much as the memory that it saves. */
+static uint64_t weight_of(const struct arrival *arrival) {
+    if (arrival == &omitted)
+        return 0;
+    return arrival->own.descriptor >= 0 ? BLOB_MEMORY_BYTES : arrival->own.rest.capacity;
+}
+
+/* Under the lock, which it drops while it writes. Returns whether it has written the last. */
+static bool write_those_in_turn(struct pack *pack) {
+    pack->writing = true;
+    for (struct arrival *arrival;
+         pack->next < pack->results.end && (arrival = *place_of(pack, pack->next));) {
+        const uint64_t weight = weight_of(arrival);
+        pthread_mutex_unlock(&pack->lock);
+        write_member(pack, pack->next, arrival);
+        arrival_free(arrival);
+        pthread_mutex_lock(&pack->lock);
+        pack->next++;
+        pack->waiting_bytes -= weight;
+        if (pack->waiting_bytes < MOST_WAITING_BYTES / 2)
+            pthread_cond_broadcast(&pack->progress);
+    }
+    pack->writing = false;
+    pthread_cond_broadcast(&pack->progress);
+    return pack->next == pack->results.end;
+}
+
+static void move_to_overflow(struct pack *pack, struct arrival *arrival) {
+    cuimg_error error;
+    arrival->in_overflow = true;
+    arrival->offset = blob_size(&pack->overflow);
+    if (!pack->spoiled && !blob_copy(&arrival->own, 0, arrival->size, &pack->overflow.sink, &error))
+        spoil(pack, &error);
+    blob_free(&arrival->own);
+}
+
+static bool has_room(const struct pack *pack, const struct arrival *arrival) {
+    return pack->waiting_bytes + weight_of(arrival) <= MOST_WAITING_BYTES;
+}
+
+static void arrive(struct pack *pack, int64_t index, struct arrival *arrival) {
+    pthread_mutex_lock(&pack->lock);
+    while (pack->writing && !has_room(pack, arrival))
+        pthread_cond_wait(&pack->progress, &pack->lock);
+    if (index != pack->next && weight_of(arrival) > 0 && !has_room(pack, arrival))
+        move_to_overflow(pack, arrival);
+    *place_of(pack, index) = arrival;
+    pack->waiting_bytes += weight_of(arrival);
+    const bool is_whole = !pack->writing && index == pack->next && write_those_in_turn(pack);
+    pthread_mutex_unlock(&pack->lock);
+    if (is_whole)
+        finish(pack);
+}
+
+void pack_omit(struct pack *pack, int64_t index) {
+    arrive(pack, index, &omitted);
+}
+
+void pack_put(struct pack *pack, int64_t index, struct blob *member, struct fingerprint input) {
+    cuimg_error error;
+    struct arrival *arrival = allocate(1, sizeof *arrival, &error);
+    if (arrival) {
+        *arrival = (struct arrival){.own = *member, .size = blob_size(member), .input = input};
+        *member = empty_blob();
+    } else {
+        blob_free(member);
+        spoil(pack, &error);
+    }
+    arrive(pack, index, arrival ? arrival : &omitted);
+}
