@@ -2,6 +2,8 @@
 // copies that box to shared memory in whole rows, and then no tap needs a test or a scattered load.
 #include "kernels/ops/geometry/warp.h"
 
+#include <cuda_pipeline_primitives.h>
+
 #include "kernels/common/layouts.cuh"
 #include "kernels/common/packet.cuh"
 
@@ -62,7 +64,7 @@ DEVICE_FN bool has_aligned_rows(const view &band) {
 template <typename P>
 DEVICE_FN int stage(const warp_box &box, const view &in) {
     using T = Tile<P>;
-    constexpr int ACROSS = 8, DOWN = THREADS / ACROSS, TURNS = (T::BOX_SIDE + DOWN - 1) / DOWN;
+    constexpr int ACROSS = 8, DOWN = THREADS / ACROSS;
     const int64_t start = int64_t{box.left} * P::BYTES, length = in.width * P::BYTES;
     const int skew = static_cast<int>(start % PIECE_BYTES), first_row = threadIdx.x / ACROSS;
     const int size = skew + (box.right - box.left) * P::BYTES,
@@ -73,15 +75,10 @@ DEVICE_FN int stage(const warp_box &box, const view &in) {
     for (int at = threadIdx.x % ACROSS * PIECE_BYTES; at < size; at += ACROSS * PIECE_BYTES) {
         const int64_t left_in_row = length - (start - skew + at);
         if (has_aligned_rows(in) && left_in_row >= PIECE_BYTES) {
-            typename T::Piece pieces[TURNS] = {};
-#pragma unroll
-            for (int i = 0; i < TURNS; i++)
-                if (i * DOWN < rows)
-                    pieces[i].load_aligned(from + i * DOWN * in.pitch + at);
-#pragma unroll
-            for (int i = 0; i < TURNS; i++)
-                if (i * DOWN < rows)
-                    pieces[i].store_aligned(to + i * DOWN * T::BOX_PITCH + at);
+            const uint8_t *piece = from + at;
+#pragma unroll 1
+            for (int row = 0; row < rows; row += DOWN, piece += DOWN * in.pitch)
+                __pipeline_memcpy_async(to + row * T::BOX_PITCH + at, piece, PIECE_BYTES);
             continue;
         }
 #pragma unroll 1
@@ -91,6 +88,8 @@ DEVICE_FN int stage(const warp_box &box, const view &in) {
             piece.store_aligned(to + row * T::BOX_PITCH + at);
         }
     }
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
     block_barrier();
     return skew;
 }
@@ -137,8 +136,9 @@ DEVICE_FN void make_from_box(Samples<P> &to, position from, uint32_t origin, flo
     const uint8_t *corner = block_shared<T>().box + (origin + uint32_t(y.first) * T::BOX_PITCH +
                                                      uint32_t(x.first) * P::BYTES);
     make_pixel<P, Taps>(to.of, x, y, white, [&](int row, int column, int c) {
-        const auto *line = reinterpret_cast<const Samples<P> *>(corner + row * T::BOX_PITCH);
-        return reinterpret_cast<const typename P::Sample *>(line)[column * P::CHANNELS + c];
+        const Samples<P> pixel =
+            reinterpret_cast<const Samples<P> *>(corner + row * T::BOX_PITCH)[column];
+        return pixel.of[c];
     });
 }
 
