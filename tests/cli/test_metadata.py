@@ -379,3 +379,36 @@ def test_a_makers_note_points_at_nothing_that_is_gone(cuimg, header, base, optio
     (made,) = segments_of(output, b"Exif\0\0")
     assert made[start:].startswith(directory(inside, second, *([] if options else [outside])))
     assert made[values:] == b"lens 50\0lens 85\0" + (b"" if options else b"outside\0")
+
+
+@pytest.mark.parametrize(("note", "gps"), [(b"private", {2: (48.0, 5.0, 1.0)}), (b"GPS 48", {})])
+def test_strip_gps_drops_a_note_that_may_hold_the_position(cuimg, note, gps):
+    file = jpeg_with((0xE1, exif({0x8769: {NOTE: note}} | ({GPS: gps} if gps else {}))))
+    assert note in quietly(cuimg, file, "jpg")
+    output, warnings = run(cuimg, file, "jpg", "--strip=gps")
+    assert note not in output
+    assert "may hold the position" in warnings
+
+
+def with_late_comment(progressive):
+    file = saved(PICTURE, "JPEG", progressive=progressive)
+    place = file.rindex(b"\xff\xda" if progressive else b"\xff\xd9")
+    return file[:place] + b"\xff\xfe\0\6late" + file[place:]
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_metadata_after_a_scan_is_a_warning(cuimg, progressive):
+    assert "follows the JPEG's first scan" in run(cuimg, with_late_comment(progressive), "jpg")[1]
+
+
+@pytest.mark.parametrize(("kind", "warns"), [(0x010002, False), (0x020002, True), (0, True)])
+def test_further_pictures_are_a_warning_unless_previews(cuimg, kind, warns):
+    pictures = struct.pack("<I12xI12x", 0x030000, kind)
+    mpf = b"MPF\0II*\0\x08\0\0\0" + directory((0xB002, 7, len(pictures), 26)) + pictures
+    assert ("further picture" in run(cuimg, jpeg_with((0xE2, mpf)), "jpg")[1]) == warns
+
+
+def test_content_credentials_are_a_warning(cuimg):
+    file = jpeg_with((0xEB, b"JP\0\1\0\0\0\1\0\0\0\x26jumb\0\0\0\x1ejumdc2pa"))
+    assert "C2PA" in run(cuimg, file, "jpg")[1]
+    quietly(cuimg, file, "jpg", "--strip")

@@ -20,8 +20,9 @@ enum { LONGEST_STRING = 4096 };
 
 /* Each with the size of its sub-block. XMP is not cut into sub-blocks: it is followed by bytes that
  * lead a reader to their end, wherever it lands in them. */
-#define ICC_APPLICATION "\x0bICCRGBG1012"
-#define XMP_APPLICATION "\x0bXMP DataXMP"
+#define ICC_APPLICATION "\013ICCRGBG1012"
+#define C2PA_APPLICATION "\013C2PA_GIF"
+#define XMP_APPLICATION "\013XMP DataXMP"
 #define XMP_TRAILER "\x01\xff\xfe"
 
 struct parser {
@@ -85,6 +86,7 @@ static bool read_comment(struct parser *parser, struct bytes blocks, cuimg_error
 
 static bool read_application(struct parser *parser, struct bytes blocks, cuimg_error *error) {
     struct metadata *metadata = parser->metadata;
+    metadata->has_credentials |= starts_with(blocks, LITERAL_BYTES(C2PA_APPLICATION));
     if (take_prefix(&blocks, LITERAL_BYTES(ICC_APPLICATION)))
         return metadata->profile.size > 0 || join_blocks(&metadata->profile, blocks, error);
     if (!take_prefix(&blocks, LITERAL_BYTES(XMP_APPLICATION)))

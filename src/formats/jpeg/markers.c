@@ -4,17 +4,21 @@
 
 #include <jerror.h>
 
+#include "formats/jpeg/source.h"
 #include "formats/metadata/comments.h"
 #include "formats/metadata/exif.h"
+#include "formats/metadata/ifd.h"
 
 #define ICC_PREFIX "ICC_PROFILE\0"
 #define XMP_PREFIX "http://ns.adobe.com/xap/1.0/\0"
 #define EXTENSION_PREFIX "http://ns.adobe.com/xmp/extension/\0"
+#define MPF_PREFIX "MPF\0"
 #define PHOTOSHOP_PREFIX "Photoshop 3.0\0"
 
 enum {
     EXIF_XMP_MARKER = JPEG_APP0 + 1,
-    ICC_MARKER = JPEG_APP0 + 2,
+    ICC_MPF_MARKER = JPEG_APP0 + 2,
+    JUMBF_MARKER = JPEG_APP0 + 11,
     PHOTOSHOP_MARKER = JPEG_APP0 + 13,
     LENGTH_BYTES = 2,
     MAX_SEGMENT_BYTES = UINT16_MAX - LENGTH_BYTES,
@@ -91,6 +95,19 @@ static bool read_extension_piece(struct xmp *xmp, struct bytes data, size_t byte
     return true;
 }
 
+/* MPF is a TIFF directory. Its list starts with the main picture, and gives each one's type. */
+static bool lists_more_pictures(struct bytes mpf) {
+    enum { TAG_LIST = 0xb002, ENTRY_BYTES = 16, TYPE_CLASS = 0xff0000, PREVIEW_CLASS = 0x010000 };
+    struct tiff tiff;
+    if (!tiff_open(&tiff, mpf))
+        return false;
+    const struct bytes list = tiff_find_value(&tiff, tiff.first_directory, TAG_LIST);
+    for (size_t at = ENTRY_BYTES; at + ENTRY_BYTES <= list.size; at += ENTRY_BYTES)
+        if ((load_integer(list.data + at, 4, tiff.big_endian) & TYPE_CLASS) != PREVIEW_CLASS)
+            return true;
+    return false;
+}
+
 static bool read_segment(j_decompress_ptr codec, struct bytes data, cuimg_error *error) {
     struct segments *segments = codec->client_data;
     struct metadata *metadata = segments->metadata;
@@ -100,7 +117,14 @@ static bool read_segment(j_decompress_ptr codec, struct bytes data, cuimg_error 
     case PHOTOSHOP_MARKER:
         return !take_prefix(&data, LITERAL_BYTES(PHOTOSHOP_PREFIX)) ||
                append_bytes(&metadata->iptc, data, error);
-    case ICC_MARKER:
+    case JUMBF_MARKER:
+        metadata->has_credentials |= contains(data, LITERAL_BYTES("c2pa"));
+        return true;
+    case ICC_MPF_MARKER:
+        if (take_prefix(&data, LITERAL_BYTES(MPF_PREFIX))) {
+            metadata->has_more_pictures |= lists_more_pictures(data);
+            return true;
+        }
         if (take_prefix(&data, LITERAL_BYTES(ICC_PREFIX)) && data.size >= 2)
             note_profile_piece(segments, data);
         return true;
@@ -117,7 +141,11 @@ static bool read_segment(j_decompress_ptr codec, struct bytes data, cuimg_error 
 
 static boolean on_segment(j_decompress_ptr codec) {
     const struct bytes data = take_segment(codec);
-    if (codec->client_data && !read_segment(codec, data, trap_error(codec->err)))
+    /* By then the output's head may have been written. */
+    if (!codec->client_data)
+        warning_add(((struct jpeg_source *)codec->src)->warnings, "late metadata left out",
+                    "metadata that follows the JPEG's first scan is left out");
+    else if (!read_segment(codec, data, trap_error(codec->err)))
         jpeg_longjmp(codec->err);
     return TRUE;
 }
@@ -151,7 +179,8 @@ static struct resolution find_resolution(j_decompress_ptr codec, struct bytes ex
 
 bool read_jpeg_header(j_decompress_ptr codec, struct metadata *metadata, cuimg_warnings *warnings,
                       cuimg_error *error) {
-    static const int markers[] = {EXIF_XMP_MARKER, ICC_MARKER, PHOTOSHOP_MARKER, JPEG_COM};
+    static const int markers[] = {EXIF_XMP_MARKER, ICC_MPF_MARKER, JUMBF_MARKER, PHOTOSHOP_MARKER,
+                                  JPEG_COM};
     struct segments segments = {.metadata = metadata, .warnings = warnings};
     codec->client_data = &segments;
     for (size_t i = 0; i < COUNT_OF(markers); i++)

@@ -19,7 +19,7 @@ struct revision {
     const struct edit *edit;
     bool same_frame; /* at most scaled: a fraction of the width or height is where it was */
     bool same_grid;  /* and not even that */
-    bool strip_gps, made_srgb;
+    bool strip_gps, had_position, made_srgb;
     cuimg_warnings *warnings;
 };
 

@@ -171,6 +171,12 @@ static struct grid find_grid(const struct tiff *tiff, size_t camera) {
     return grid;
 }
 
+/* Notes are private and often enciphered, so any from a camera that knew its position may. */
+static bool may_hold_position(struct bytes note, const struct revision *revision) {
+    return revision->had_position || contains(note, LITERAL_BYTES("GPS")) ||
+           contains(note, LITERAL_BYTES("atitude"));
+}
+
 /* It goes first, so that nothing it brings along can overwrite an edit. */
 static void place_note(struct rewrite *rewrite, size_t camera) {
     const struct tiff *old = &rewrite->old;
@@ -178,13 +184,17 @@ static void place_note(struct rewrite *rewrite, size_t camera) {
     if (!tiff_find(old, camera, TAG_MAKER_NOTE, &note) &&
         !tiff_find(old, old->first_directory, TAG_MAKER_NOTE, &note))
         return;
-    if (holds_jpeg(tiff_value(old, &note))) {
-        warning_add(rewrite->revision->warnings, "maker's note left out",
-                    "the maker's note holds a preview, and is left out");
+    const struct revision *revision = rewrite->revision;
+    const struct bytes value = tiff_value(old, &note);
+    const bool has_preview = holds_jpeg(value);
+    if (has_preview || (revision->strip_gps && may_hold_position(value, revision))) {
+        warning_add(revision->warnings, "maker's note left out",
+                    "the maker's note %s, and is left out",
+                    has_preview ? "holds a preview" : "may hold the position");
         return;
     }
     /* Bytes outside the note could be those of a preview, or of the position. */
-    const size_t safe_bytes = rewrite->revision->strip_gps ? 0 : bytes_before_jpeg(old->bytes);
+    const size_t safe_bytes = revision->strip_gps ? 0 : bytes_before_jpeg(old->bytes);
     claim(rewrite, 0, copy_maker_note(rewrite->fresh.data, old, &note, safe_bytes));
     rewrite->note_offset = note.offset;
 }

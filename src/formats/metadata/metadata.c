@@ -29,11 +29,6 @@ bool leave_out_damaged(const char *kind, const char *what, cuimg_warnings *warni
     return true;
 }
 
-void warn_of_lost_credentials(cuimg_warnings *warnings) {
-    warning_add(warnings, "content credentials left out",
-                "the C2PA content credentials hold for this file alone, and are left out");
-}
-
 bool metadata_add_xmp(struct metadata *metadata, struct bytes packet, cuimg_warnings *warnings,
                       cuimg_error *error) {
     struct buffer *first = &metadata->xmp.packet;
@@ -82,7 +77,18 @@ static void strip(struct metadata *metadata) {
     buffer_free(&metadata->xmp.packet);
     buffer_free(&metadata->iptc);
     buffer_free(&metadata->comments);
+    metadata->has_credentials = false;
     buffer_free(&metadata->tiff_tags.values);
+}
+
+static void warn_of_what_no_output_has(const struct metadata *metadata, cuimg_warnings *warnings) {
+    if (metadata->has_credentials)
+        warning_add(warnings, "content credentials left out",
+                    "the C2PA content credentials hold for the input alone, and are left out");
+    if (metadata->has_more_pictures)
+        warning_add(warnings, ATTACHMENT_DROPPED,
+                    "a further picture in the file, such as a gain map or the other half of a "
+                    "stereo pair, is left out");
 }
 
 /* One warning names them all, since a file has only one of a kind. */
@@ -119,6 +125,11 @@ static void leave_out_what_has_no_room(struct metadata *metadata, const struct m
                     too_large ? "room" : "a place", format, names + strlen(", "));
 }
 
+static bool has_position(const struct metadata *metadata) {
+    return metadata->exif.has_position || xmp_has_position(&metadata->xmp) ||
+           comments_have_position(&metadata->comments);
+}
+
 bool metadata_follow(struct metadata *metadata, const struct edit *edit,
                      const struct format *format, const struct write_options *options,
                      cuimg_warnings *warnings, cuimg_error *error) {
@@ -126,11 +137,13 @@ bool metadata_follow(struct metadata *metadata, const struct edit *edit,
     const struct metadata_room *room = format->room ? format->room : &no_room;
     struct revision revision = revision_of(edit, metadata->width, metadata->height);
     revision.strip_gps = options->strip_gps;
+    revision.had_position = has_position(metadata);
     revision.made_srgb = metadata->made_srgb;
     revision.warnings = warnings;
     warn_of_unused_settings(format, options, warnings);
     if (options->strip)
         strip(metadata);
+    warn_of_what_no_output_has(metadata, warnings);
     metadata->resolution = follow_resolution(metadata->resolution, edit);
     if (edit->oriented)
         metadata->orientation = 0;
@@ -161,8 +174,7 @@ void metadata_describe(const struct metadata *metadata, cuimg_file_info *info) {
     info->has_exif = metadata->exif.data.size > 0;
     info->has_xmp = metadata->xmp.packet.size > 0;
     info->has_iptc = iptc_data_sets(&metadata->iptc).size > 0;
-    info->has_gps = metadata->exif.has_position || xmp_has_position(&metadata->xmp) ||
-                    comments_have_position(&metadata->comments);
+    info->has_gps = has_position(metadata);
     info->has_text = metadata->comments.size > 0;
 }
 

@@ -67,6 +67,9 @@ struct metadata {
     struct xmp xmp;
     struct buffer iptc;     /* Photoshop's resources; a reader may also give bare IPTC data sets */
     struct buffer comments; /* see comments.h */
+    /* What the file has, but no output can. */
+    bool has_credentials;   /* C2PA, which sign the file's own bytes */
+    bool has_more_pictures; /* by MPF, besides previews */
     struct tiff_tags tiff_tags;
 };
 
@@ -84,6 +87,7 @@ struct write_options;
 
 /* Kinds of warning. */
 #define PROFILE_DROPPED "colour profile left out"
+#define ATTACHMENT_DROPPED "attachment left out"
 #define DAMAGED_PROFILE "damaged colour description"
 #define DAMAGED_EXIF "damaged EXIF"
 #define DAMAGED_XMP "damaged XMP"
@@ -94,9 +98,6 @@ struct write_options;
  * this kind. False if the failure had another cause. */
 bool leave_out_damaged(const char *kind, const char *what, cuimg_warnings *warnings,
                        cuimg_error *error);
-
-/* For a reader that meets C2PA. They are signed for the file's own bytes, so none are carried. */
-void warn_of_lost_credentials(cuimg_warnings *warnings);
 
 /* For a reader of a format that can hold several packets. The first stands. */
 bool metadata_add_xmp(struct metadata *metadata, struct bytes packet, cuimg_warnings *warnings,

@@ -143,7 +143,7 @@ bool xmp_follow(struct xmp *xmp, const struct revision *revision, const struct m
     if (has_role(removed, XMP_REGION))
         warn_of_lost_regions(revision);
     if (has_role(removed, XMP_ATTACHMENT))
-        warning_add(revision->warnings, "attachment left out",
+        warning_add(revision->warnings, ATTACHMENT_DROPPED,
                     "a depth map, gain map, original or video that the XMP names is left out");
     if ((removed || numbers) && !edit_packet(&xmp->packet, removed, revision, error))
         return false;

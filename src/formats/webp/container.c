@@ -61,8 +61,7 @@ static bool read_metadata(struct metadata *metadata, const struct riff_chunk *ch
                           cuimg_warnings *warnings, cuimg_error *error) {
     if (is_named(chunk, "XMP "))
         return metadata_add_xmp(metadata, chunk->data, warnings, error);
-    if (is_named(chunk, "C2PA"))
-        warn_of_lost_credentials(warnings);
+    metadata->has_credentials |= is_named(chunk, "C2PA");
     struct buffer *kind = is_named(chunk, "ICCP")   ? &metadata->profile
                           : is_named(chunk, "EXIF") ? &metadata->exif.data
                                                     : NULL;
