@@ -21,10 +21,12 @@ DEVICE_FN Symbol ac_symbol(uint32_t byte) {
 }
 
 DEVICE_FN void fill_quick_table(Code &code) {
-    for (uint32_t i = threadIdx.x; i < 1 << QUICK_BITS; i += THREADS) {
-        const uint32_t window = i << (32 - QUICK_BITS);
+    for (uint32_t i = threadIdx.x; i < HEAD_ENTRIES + TAIL_ENTRIES; i += THREADS) {
+        const bool in_tail = i >= HEAD_ENTRIES;
+        const uint32_t window =
+            in_tail ? (i - HEAD_ENTRIES + TAIL_START) << 16 : i << (32 - HEAD_BITS);
         const uint32_t length = jpeg_code_length(&code.ranges, window, 1);
-        code.quick[i] = length <= QUICK_BITS ? code.symbol_of(window, length).fields : 0;
+        code.quick[i] = in_tail || length <= HEAD_BITS ? code.symbol_of(window, length).fields : 0;
     }
 }
 

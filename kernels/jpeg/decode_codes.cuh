@@ -34,11 +34,15 @@ struct Symbol {
     }
 };
 
-constexpr int QUICK_BITS = 10;
+// Most codes are looked up by their first HEAD_BITS. Long codes are the highest, so the last
+// TAIL_ENTRIES values of 16 bits have an entry each, which in usual tables leaves few to search
+// for.
+constexpr int HEAD_BITS = 10, TAIL_ENTRIES = 512;
+constexpr int TAIL_START = (1 << JPEG_MAX_CODE_BITS) - TAIL_ENTRIES;
+constexpr int HEAD_ENTRIES = TAIL_START >> (JPEG_MAX_CODE_BITS - HEAD_BITS);
 
 struct alignas(16) Code {
-    // Symbols by the next QUICK_BITS bits; zero where the code is longer.
-    uint16_t quick[1 << QUICK_BITS];
+    uint16_t quick[HEAD_ENTRIES + TAIL_ENTRIES]; // symbols, or zero where it takes a search
     jpeg_code_ranges ranges;
     uint16_t symbols[JPEG_MAX_SYMBOLS]; // whose bits() leave the code out
 
@@ -49,9 +53,11 @@ struct alignas(16) Code {
     }
 
     DEVICE_FN Symbol decode(uint32_t window) const {
-        const Symbol symbol = {quick[window >> (32 - QUICK_BITS)]};
+        const int head = static_cast<int>(window >> (32 - HEAD_BITS));
+        const int tail = static_cast<int>(window >> 16) - TAIL_START + HEAD_ENTRIES;
+        const Symbol symbol = {quick[max(head, tail)]};
         return symbol.fields ? symbol
-                             : symbol_of(window, jpeg_code_length(&ranges, window, QUICK_BITS + 1));
+                             : symbol_of(window, jpeg_code_length(&ranges, window, HEAD_BITS + 1));
     }
 };
 

@@ -10,7 +10,7 @@ enum {
     JPEG_MAX_DC_BITS = 11,
     JPEG_MAX_AC_BITS = 10,
     /* Zeros after unstuffed data: room for a block that starts at its end, and to read ahead. */
-    JPEG_DATA_PADDING = 256,
+    JPEG_DATA_PADDING = 384,
 };
 
 /* As a DHT segment gives it. */

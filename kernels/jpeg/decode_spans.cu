@@ -3,6 +3,7 @@
 // A decoder that starts at a wrong place soon falls into step with the true one. So each thread
 // guesses where its span's first block starts, and walks the span again if the walk before it ends
 // elsewhere. An interval's first span needs no guess, so when all agree, all are right.
+#include "kernels/common/packet.cuh"
 #include "kernels/jpeg/decode_file.cuh"
 
 namespace jpeg_decoder {
@@ -13,13 +14,42 @@ constexpr uint32_t RUN_UP_BITS = 8 * 256;
 // Some streams, such as a flat picture's, never fall into step, and gain only a span a round. After
 // this many, the CPU is quicker.
 constexpr int TILE_ROUNDS = 24, FILE_ROUNDS = 512;
-constexpr int SYMBOLS_PER_TURN = 4;
+constexpr uint32_t SYMBOLS_PER_TURN = 3, LONGEST_SYMBOL = JPEG_MAX_CODE_BITS + JPEG_MAX_DC_BITS;
+constexpr uint32_t STRETCH_WORDS = 20;
+static_assert(JPEG_BLOCK_SIZE * LONGEST_SYMBOL / 8 + 4 * STRETCH_WORDS <= JPEG_DATA_PADDING);
 constexpr int DC_FIELD_BITS = 16;
 
 struct Shared {
     ComponentCodes codes[JPEG_MAX_COMPONENTS];
     uint64_t warp_totals[THREADS / WARP_LANES];
     uint32_t stale_spans[THREADS];
+    uint32_t stretches[STRETCH_WORDS][THREADS];
+};
+
+// A thread's copy of the stream from some bit on. The spans lie far apart, so if each lane loaded
+// words as it needed them, the warp would wait for memory at nearly every symbol.
+class Stretch {
+  public:
+    DEVICE_FN Stretch(const uint32_t *stream, uint32_t bit) : first_bit(bit / 128 * 128) {
+        Packet<uint32_t, STRETCH_WORDS> loaded;
+        loaded.load_aligned(stream + first_bit / 32);
+#pragma unroll
+        for (uint32_t i = 0; i < STRETCH_WORDS; i++)
+            words[i][threadIdx.x] = loaded.words[i];
+    }
+
+    DEVICE_FN bool has_a_turn_from(uint32_t bit) const {
+        return bit - first_bit < 32 * (STRETCH_WORDS - 1) - SYMBOLS_PER_TURN * LONGEST_SYMBOL;
+    }
+
+    DEVICE_FN uint32_t window(uint32_t bit) const {
+        const uint32_t i = (bit - first_bit) / 32;
+        return __funnelshift_l(words[i + 1][threadIdx.x], words[i][threadIdx.x], bit);
+    }
+
+  private:
+    uint32_t (*words)[THREADS] = block_shared<Shared>().stretches;
+    uint32_t first_bit;
 };
 
 // Returns the number of spans, or 0 if the file is declined.
@@ -29,6 +59,16 @@ DEVICE_FN uint32_t start_tile(const File &file) {
     block_copy(block_shared<Shared>().codes, file.codes, file.frame.components);
     block_barrier();
     return file.first_spans[file.frame.intervals];
+}
+
+// `next` is the place of the block's next coefficient.
+DEVICE_FN void pass_ac(const Stretch &stretch, const Code &ac, uint32_t &bit, uint32_t &next) {
+#pragma unroll
+    for (uint32_t i = 0; i < SYMBOLS_PER_TURN && next < JPEG_BLOCK_SIZE; i++) {
+        const Symbol symbol = ac.decode(stretch.window(bit));
+        bit += symbol.bits();
+        next += symbol.advance();
+    }
 }
 
 // Passes over the blocks that start before `end_bit`, while visit(component, DC symbol, its window,
@@ -41,28 +81,25 @@ DEVICE_FN Place walk_blocks(const File &file, Place from, uint32_t end_bit, Visi
                    first_cr = jpeg_mcu_blocks_before(&file.frame, 2);
     const ComponentCodes *codes = block_shared<Shared>().codes;
     const Code *ac = nullptr;
-    BitReader reader(file.stream, from.bit);
-    uint32_t phase = from.phase;
-    // Lanes reach the ends of their blocks at different times. They meet every few symbols, which
-    // keeps none waiting for long and still shares the cost of starting a block.
-    for (uint32_t next = JPEG_BLOCK_SIZE;;) {
-        if (next >= JPEG_BLOCK_SIZE) {
-            const uint32_t component = (phase >= first_cb) + (phase >= first_cr);
-            const uint32_t bit = reader.position(), window = reader.window();
-            const Symbol dc = codes[component].dc.decode(window);
-            if (bit >= end_bit || !visit(component, dc, window, bit + dc.bits()))
-                return {bit, phase};
-            reader.skip(dc);
-            ac = &codes[component].ac;
-            phase = phase + 1 == phases ? 0 : phase + 1;
-            next = 1;
-        }
-#pragma unroll
-        for (int i = 0; i < SYMBOLS_PER_TURN && next < JPEG_BLOCK_SIZE; i++) {
-            const Symbol symbol = ac->decode(reader.window());
-            reader.skip(symbol);
-            next += symbol.advance();
-        }
+    uint32_t bit = from.bit, phase = from.phase, next = JPEG_BLOCK_SIZE;
+    for (;;) {
+        const Stretch stretch(file.stream, bit);
+        // Lanes reach the ends of their blocks at different times. They meet every few symbols,
+        // which keeps none waiting for long and still shares the cost of starting a block.
+        do {
+            if (next >= JPEG_BLOCK_SIZE) {
+                const uint32_t component = (phase >= first_cb) + (phase >= first_cr);
+                const uint32_t window = stretch.window(bit);
+                const Symbol dc = codes[component].dc.decode(window);
+                if (bit >= end_bit || !visit(component, dc, window, bit + dc.bits()))
+                    return {bit, phase};
+                bit += dc.bits();
+                ac = &codes[component].ac;
+                phase = phase + 1 == phases ? 0 : phase + 1;
+                next = 1;
+            }
+            pass_ac(stretch, *ac, bit, next);
+        } while (stretch.has_a_turn_from(bit));
     }
 }
 

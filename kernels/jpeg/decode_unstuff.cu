@@ -158,9 +158,8 @@ DEVICE_FN void unstuff(const File &file) {
     }
     block_barrier();
     store_section(file.stream + origin / 4, shared.words, begin - origin, shared.end - origin);
-    static_assert(JPEG_DATA_PADDING == THREADS);
-    if (has_end(total))
-        stream_byte(file.stream, shared.end + threadIdx.x) = 0;
+    for (uint32_t i = threadIdx.x; has_end(total) && i < JPEG_DATA_PADDING; i += THREADS)
+        stream_byte(file.stream, shared.end + i) = 0;
 }
 
 } // namespace
