@@ -65,14 +65,14 @@ CUIMG_CHECKED cuimg_loader *cuimg_loader_create(const cuimg_filter *filter,
 CUIMG_API void cuimg_loader_free(cuimg_loader *loader);
 
 typedef struct cuimg_loader_input {
-    const char *path; /* a file, or a directory as for cuimg_list_images(); or NULL, and then */
+    const char *path; /* of a file, a directory, or a tar or zip archive; or NULL, and then */
     const void *data; /* a file in memory, which must last until the items are replaced or freed */
     size_t size;
 } cuimg_loader_input;
 
 /* Replaces the items, abandoning any epoch, and copies the paths. Items are numbered from 0 in the
- * order given, with a directory's files in its place. A loader that is kept for one set of items
- * after another starts its threads and takes its memory only once. */
+ * order given, with the images of a directory or an archive in its place. A loader that is kept for
+ * one set of items after another starts its threads and takes its memory only once. */
 CUIMG_CHECKED bool cuimg_loader_set_items(cuimg_loader *loader, const cuimg_loader_input *inputs,
                                           int64_t count, cuimg_error *error);
 

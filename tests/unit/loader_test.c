@@ -196,6 +196,41 @@ static void paths_directories_and_bytes_keep_their_order(void **state) {
     end_trial(&trial);
 }
 
+static void add_to_tar(FILE *tar, const char *name, cuimg_loader_input contents) {
+    enum { BLOCK = 512, SIZE_AT = 124, SUM_AT = 148 };
+    static const char PADDING[BLOCK];
+    char header[BLOCK] = {0};
+    snprintf(header, SIZE_AT, "%s", name);
+    snprintf(header + SIZE_AT, 12, "%011o", (unsigned)contents.size);
+    memcpy(header + SUM_AT, "        0", 10);
+    memcpy(header + 257, "ustar\00000", 9);
+    unsigned sum = 0;
+    for (int i = 0; i < BLOCK; i++)
+        sum += (uint8_t)header[i];
+    snprintf(header + SUM_AT, 8, "%06o", sum);
+    assert_true(fwrite(header, BLOCK, 1, tar) && fwrite(contents.data, contents.size, 1, tar));
+    assert_int_equal(fwrite(PADDING, 1, -contents.size % BLOCK, tar), -contents.size % BLOCK);
+}
+
+static void an_archive_gives_the_batches_that_its_files_do(void **state) {
+    struct trial trial = {.options = {.batch_size = 2, .shuffle = true}, .is_random = true};
+    add_mixed_files(&trial, 4);
+    static const char *const NAMES[] = {"a.pgm", "b.png", "c.ppm", "d.jpg"};
+    FILE *tar = fopen("set.tar", "wb");
+    for (int i = 0; i < trial.count; i++)
+        add_to_tar(tar, NAMES[i], trial.inputs[i]);
+    assert_true(fwrite((char[1024]){0}, 1024, 1, tar) && fclose(tar) == 0);
+    start_trial(&trial, STEPS);
+    const struct pass expected = run_whole_epoch(&trial, 0);
+    assert_true(
+        cuimg_loader_set_items(trial.loader, &(cuimg_loader_input){.path = "set.tar"}, 1, NULL));
+    const struct pass pass = run_whole_epoch(&trial, 0);
+    assert_true(same_pass(&pass, &expected));
+    char path[CUIMG_PATH_SIZE];
+    assert_string_equal(cuimg_loader_item_path(trial.loader, 1, path), "set.tar/b.png");
+    end_trial(&trial);
+}
+
 static void warnings_name_their_item(void **state) {
     struct trial trial = {0};
     add_file(&trial, (cuimg_shape){8, 8, 1, CUIMG_U8, 0}, "jpg");
@@ -281,6 +316,7 @@ int main(void) {
         cmocka_unit_test(the_first_bad_item_ends_the_epoch_after_the_batches_before_it),
         cmocka_unit_test(unequal_results_name_the_item_and_the_step),
         SCRATCH_TEST(paths_directories_and_bytes_keep_their_order),
+        SCRATCH_TEST(an_archive_gives_the_batches_that_its_files_do),
         cmocka_unit_test(warnings_name_their_item),
         cmocka_unit_test(epochs_can_be_left_at_any_time_and_batches_outlive_the_loader),
         cmocka_unit_test(wrong_options_are_refused),

@@ -51,7 +51,7 @@ class Task:
         return v2.Compose([v2.Resize(256), v2.CenterCrop(224)])
 
     def normalise(self, batch: Any) -> Any:
-        """After the upload, as the fastest training loops do."""
+        """On a GPU after the upload, as the fastest training loops do."""
         batch = batch.to(self.device, non_blocking=True).float().div_(255)
         return v2.functional.normalize(batch, MEAN, STD, inplace=True).half()
 
@@ -77,9 +77,14 @@ class Files:
     """A data set whose keys are paths."""
 
     def __init__(self, task: Task, on_pillow: bool) -> None:
-        self.transform, self.on_pillow = task.transform(), on_pillow
+        self.task, self.transform, self.on_pillow = task, task.transform(), on_pillow
 
     def __getitem__(self, path: str) -> Any:
+        """Without a GPU the workers normalise too, or the main process would hold them up."""
+        pixels = self.pixels(path)
+        return self.task.normalise(pixels) if self.task.device == "cpu" else pixels
+
+    def pixels(self, path: str) -> Any:
         if self.on_pillow:
             return v2.functional.pil_to_tensor(self.transform(Image.open(path).convert("RGB")))
         return self.transform(torchvision.io.decode_image(path, ImageReadMode.RGB))
@@ -98,7 +103,7 @@ def with_data_loader(task: Task, on_pillow: bool) -> Passes:
 
     def one_pass(warms_up: bool) -> Iterator[Any]:
         batches[:] = task.batches(size, WORKERS if warms_up else None)
-        return map(task.normalise, loader)
+        return iter(loader) if task.device == "cpu" else map(task.normalise, loader)
 
     return one_pass
 
@@ -164,7 +169,7 @@ def measure(passes: Passes, model: Any, device: str) -> tuple[float, float]:
 def check_pixels(task: Task) -> None:
     """That cuimg's first images are those of torchvision's transforms on Pillow's."""
     files = Files(task, on_pillow=True)
-    expected = torch.stack([files[path] for path in task.paths[:32]]).float().div(255)
+    expected = torch.stack([files.pixels(path) for path in task.paths[:32]]).float().div(255)
     found = next(iter(with_cuimg(Task(task.paths[:32], False, task.device))(True))).cpu()
     if not torch.equal(found, v2.functional.normalize(expected, MEAN, STD).half()):
         raise SystemExit("cuimg's batch differs from Pillow's")

@@ -25,7 +25,8 @@ static struct listing *list_paths(const cuimg_loader_input *inputs, int count, s
     char **paths = (char **)allocate((size_t)count, sizeof *paths, error);
     for (int i = 0; paths && i < count; i++)
         paths[i] = (char *)inputs[i].path;
-    struct listing *listing = paths ? list_images(paths, count, NULL, pool, error) : NULL;
+    const struct walk_options options = {.archives = ARCHIVES_IN_ANY_ORDER};
+    struct listing *listing = paths ? list_inputs(paths, count, &options, pool, error) : NULL;
     free((void *)paths);
     return listing;
 }
@@ -100,6 +101,8 @@ bool items_open(const struct items *items, int64_t index, struct input *input,
     }
     if (!listing_readable(run->listing, index - run->first, error))
         return false;
+    if (listing_is_member(run->listing, index - run->first))
+        return listing_open_member(run->listing, index - run->first, input, buffer, error);
     /* A pipe or a terminal could keep a thread waiting for ever. */
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))

@@ -1,4 +1,4 @@
-/* What a loader loads: files, the files in directories, and files in memory, numbered from 0. */
+/* What a loader loads: files, those in directories and archives, and files in memory. */
 #pragma once
 
 #include "core/input.h"

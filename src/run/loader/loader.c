@@ -4,7 +4,7 @@
 #include "run/loader/feed.h"
 
 /* Without a limit on GPU memory, the shares are of this. Batches then take what they need. */
-static const uint64_t USUAL_MEMORY = UINT64_C(4) << 30;
+static const uint64_t USUAL_MEMORY = UINT64_C(6) << 30;
 
 static uint64_t share_of_memory(const cuimg_loader_options *options, double share) {
     const bool is_limited = options->device == CUIMG_DEVICE_CUDA && options->gpu_memory > 0;
