@@ -90,7 +90,7 @@ print("done")"""
 )
 def test_a_signal_ends_a_call_that_would_outlast_the_test(run_python, call):
     program = f"""
-dot, slow = b"P5 1 1 255 x", "pad=20000x200000" + ",invert,median=3" * 400 + ",resize=1x200000"
+dot, slow = b"P5 1 1 255 x", "pad=60000x60000" + ",median=7" * 20 + ",resize=1x60000"
 signal.signal(signal.SIGALRM, signal.default_int_handler)
 try:
     signal.setitimer(signal.ITIMER_REAL, 0.2)

@@ -114,7 +114,7 @@ def _host_capsule(array: Any) -> object:
     try:
         if array.flags.aligned:
             return _ask_for_capsule(array, None)
-    except BufferError:  # byte-swapped, or read-only before NumPy 2.1
+    except (BufferError, TypeError):  # byte-swapped, or read-only before NumPy 2.1
         pass
     return _ask_for_capsule(array.astype(array.dtype.newbyteorder("=")), None)
 
