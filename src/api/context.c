@@ -7,7 +7,8 @@ struct cuimg_context {
     struct pool *pool;
     struct budget budget;
     struct gpu *gpu;
-    cuimg_context_options options;
+    uint64_t max_pixels;
+    bool interruptible;
 };
 
 const char *cuimg_version(void) {
@@ -22,12 +23,15 @@ static bool start(cuimg_context *context, const cuimg_context_options *options,
                   cuimg_error *error) {
     if (options->threads < 0)
         return fail(error, CUIMG_ERROR_USAGE, "cannot work on %d threads", options->threads);
-    context->options = *options;
+    context->max_pixels = options->max_pixels;
+    context->interruptible = options->interrupted;
     const int threads = options->threads ? options->threads : default_threads();
     context->pool = pool_create(threads, error);
     context->budget =
         budget_create(context->pool,
                       options->host_memory ? options->host_memory : default_memory_budget(threads));
+    if (context->pool)
+        pool_set_interruption(context->pool, options->interrupted, options->user);
     if (!context->pool || !options->use_gpu)
         return context->pool != NULL;
     context->gpu = gpu_open(
@@ -69,8 +73,7 @@ enum backend context_backend(const cuimg_context *context) {
 }
 
 uint64_t context_max_pixels(const cuimg_context *context) {
-    return context && context->options.max_pixels ? context->options.max_pixels
-                                                  : DEFAULT_MAX_PIXELS;
+    return context && context->max_pixels ? context->max_pixels : DEFAULT_MAX_PIXELS;
 }
 
 struct row_source *context_rows(const cuimg_context *context, const struct plan *plan,
@@ -80,7 +83,9 @@ struct row_source *context_rows(const cuimg_context *context, const struct plan 
     int64_t pixels = input->shape.width * input->shape.height;
     for (int i = 0; i < plan->count; i++)
         pixels += plan->ops[i].out.width * plan->ops[i].out.height;
-    return context ? interruptible_rows(rows, pixels, &context->options, error) : rows;
+    return context && context->interruptible
+               ? interruptible_rows(rows, pixels, context->pool, error)
+               : rows;
 }
 
 bool run_plan(const cuimg_context *context, const struct plan *plan, struct row_source *input,

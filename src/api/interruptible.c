@@ -9,14 +9,14 @@ struct interruptible {
     struct row_source rows;
     struct row_source *source;
     int64_t slab_rows;
-    const cuimg_context_options *options;
+    const struct pool *pool;
 };
 
 static bool read_slabs(struct row_source *rows, const struct view *band, cuimg_error *error) {
     const struct interruptible *self = (struct interruptible *)rows;
     for (int64_t y = band->rows.first; y < band->rows.end; y += self->slab_rows) {
-        if (self->options->interrupted(self->options->user))
-            return fail(error, CUIMG_ERROR_CANCELLED, "interrupted");
+        if (!pool_check_interruption(self->pool, error))
+            return false;
         const struct view slab =
             view_band(band, (struct row_range){y, min64(y + self->slab_rows, band->rows.end)});
         if (!self->source->read(self->source, &slab, error))
@@ -31,8 +31,8 @@ static void close_slabs(struct row_source *rows) {
 }
 
 struct row_source *interruptible_rows(struct row_source *source, int64_t pixels,
-                                      const cuimg_context_options *options, cuimg_error *error) {
-    if (!source || !options->interrupted || pixels <= SLAB_PIXELS)
+                                      const struct pool *pool, cuimg_error *error) {
+    if (!source || pixels <= SLAB_PIXELS)
         return source;
     struct interruptible *self = allocate(1, sizeof *self, error);
     if (!self) {
@@ -43,6 +43,6 @@ struct row_source *interruptible_rows(struct row_source *source, int64_t pixels,
         .rows = {.shape = source->shape, .read = read_slabs, .close = close_slabs},
         .source = source,
         .slab_rows = max64(1, source->shape.height * SLAB_PIXELS / pixels),
-        .options = options};
+        .pool = pool};
     return &self->rows;
 }

@@ -43,6 +43,8 @@ struct pool {
     atomic_int sleeping_callers;
     atomic_bool stopping;
     int threads;
+    bool (*interrupted)(void *user);
+    void *user;
 
     _Alignas(CACHE_LINE) pthread_mutex_t lock; /* is held to change the list, or an idle helper */
     pthread_cond_t loop_posted, helper_left;
@@ -156,6 +158,16 @@ void pool_destroy(struct pool *pool) {
 
 int pool_threads(const struct pool *pool) {
     return pool ? pool->threads : 1;
+}
+
+void pool_set_interruption(struct pool *pool, bool (*interrupted)(void *user), void *user) {
+    pool->interrupted = interrupted;
+    pool->user = user;
+}
+
+bool pool_check_interruption(const struct pool *pool, cuimg_error *error) {
+    return !pool || !pool->interrupted || !pool->interrupted(pool->user) ||
+           fail(error, CUIMG_ERROR_CANCELLED, "interrupted");
 }
 
 /* A thread that the system refuses only makes the loop slower. */

@@ -12,6 +12,10 @@ struct pool *pool_create(int threads, cuimg_error *error);
 void pool_destroy(struct pool *pool);
 int pool_threads(const struct pool *pool);
 
+/* Lets the pool's owner end long work on it, which checks between bands. Set it before any loop. */
+void pool_set_interruption(struct pool *pool, bool (*interrupted)(void *user), void *user);
+bool pool_check_interruption(const struct pool *pool, cuimg_error *error);
+
 /* `slot` is below both pool_threads() and the loop's count, and no two calls of one loop have the
  * same slot at once, so it can index scratch memory. */
 typedef void loop_body(void *context, int64_t index, int slot);

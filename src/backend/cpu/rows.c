@@ -130,6 +130,8 @@ static void run_share(void *context, int64_t index, int slot) {
 static bool run(struct band_backend *backend, int index, const struct view *in,
                 const struct view *out, cuimg_error *error) {
     struct cpu_backend *cpu = (struct cpu_backend *)backend;
+    if (!pool_check_interruption(cpu->pool, error))
+        return false;
     const struct op *op = &cpu->plan->ops[index];
     struct shares shares = {.cpu = cpu, .op = op, .task = {*in, *out, op->tables, NULL}};
     struct span span;
