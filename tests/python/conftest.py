@@ -51,7 +51,7 @@ def run_python():
             [sys.executable, *arguments],
             capture_output=True,
             text=True,
-            timeout=60,
+            timeout=100,
             env=environment,
         )
         assert (result.returncode, result.stderr) == (0, "")

@@ -89,7 +89,7 @@ def test_bad_files_are_raised_or_listed(photos, device):
     loader = cuimg.Loader(photos, SMALL, batch_size=3, device=device, on_error="skip")
     assert order(loader) == order(loader) == [0, 2, 3, 4, 5, 6, 7, 8, 9]
     assert [(e.index, e.path) for e in loader.errors] == [(1, photos[1]), (10, photos[10])]
-    assert isinstance(loader.errors[1], OSError)
+    assert isinstance(loader.errors[1], FileNotFoundError)
 
     batch = cuimg.load_batch(photos[:3], SMALL, device=device, on_error="skip")
     assert list(batch.indices) == [0, 2] and [error.index for error in batch.errors] == [1]
