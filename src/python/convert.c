@@ -65,13 +65,16 @@ static PyObject *new_outcome(const cuimg_result *result, const char *status) {
                          new_warning_list(result->input, result->warnings), transform);
 }
 
+static void note_result(void *list, const cuimg_result *result) {
+    if (!PyErr_Occurred())
+        append_new(list, new_outcome(result, result->error ? "failed" : "ok"));
+}
+
 /* Empties the queue even after an exception. */
 static void take_outcomes(struct conversion *conversion, PyObject *list) {
     struct outcome *next = atomic_exchange(&conversion->outcomes, NULL);
     for (struct outcome *outcome = next; outcome; outcome = next) {
-        const cuimg_result *result = &outcome->result;
-        if (!PyErr_Occurred())
-            append_new(list, new_outcome(result, result->error ? "failed" : "ok"));
+        note_result(list, &outcome->result);
         next = outcome->next;
         free(outcome);
     }
@@ -126,12 +129,17 @@ static bool list_unmade(const cuimg_batch *batch, bool up_to_date, PyObject *lis
     return !PyErr_Occurred();
 }
 
+static bool list_plan(cuimg_batch *batch, PyObject *list) {
+    if (list_unmade(batch, false, list))
+        cuimg_batch_list_failures(batch, note_result, list);
+    return !PyErr_Occurred();
+}
+
 static PyObject *run_or_list(cuimg_batch *batch, bool dry_run) {
     PyObject *list = PyList_New(0);
     const cuimg_batch_counts counts = cuimg_batch_count(batch);
     if (list && counts.found > 0 &&
-        !(list_unmade(batch, true, list) &&
-          (dry_run ? list_unmade(batch, false, list) : run(batch, list))))
+        !(list_unmade(batch, true, list) && (dry_run ? list_plan(batch, list) : run(batch, list))))
         Py_CLEAR(list);
     return Py_BuildValue("NLL", list, (long long)counts.found, (long long)counts.passed_over);
 }

@@ -1,3 +1,4 @@
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,28 @@ def test_metadata_is_carried_unless_stripped(picture):
     assert Image.open("kept.jpg").getexif()[0x13B] == "someone"
     assert Image.open("kept.jpg").quantization == Image.open("a.jpg").quantization
     assert not Image.open("bare.jpg").getexif()
+
+
+def test_files_are_left_out_copied_and_archived(photos):
+    Path("photos/notes.txt").write_text("kept")
+    cuimg.convert("gray", "photos", "out", exclude=["*.jpg", "03*"], copy_others=True)
+    assert sorted(path.name for path in Path("out").glob("[!.]*")) == ["07.png", "notes.txt"]
+    cuimg.convert("copy", "photos", "a.tar", exclude="*.jpg", format="webp", lossless=True)
+    with tarfile.open("a.tar") as archive:
+        assert archive.getnames() == ["03.webp", "07.webp", "notes.txt"]
+        assert_array_equal(Image.open(archive.extractfile("03.webp")), Image.open(photos[3]))
+
+
+def test_each_page_has_an_outcome_in_a_plan_and_in_a_run():
+    Path("a.pgm").write_bytes(b"P5 1 1 255 xP5 1 1 255 y")
+    Path("b.pgm").write_bytes(b"P5 no")
+    for dry_run, status in (True, "planned"), (False, "ok"):
+        report = cuimg.convert(
+            "copy", ["a.pgm", "b.pgm"], "out/", pages=True, dry_run=dry_run, on_error="skip"
+        )
+        made = [(Path(outcome.output).name, outcome.status) for outcome in report.outcomes]
+        assert made == [("a_p0001.pgm", status), ("a_p0002.pgm", status), ("b.pgm", "failed")]
+    assert cuimg.load("out/a_p0002.pgm").tobytes() == b"y"
 
 
 def test_no_image_is_an_error():
