@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,14 @@ def test_batches_hold_pillows_pixels_and_outlive_the_loader(photos, device):
     assert_array_equal(np.concatenate([batch.indices for batch in batches]), range(13))
     images = np.concatenate([np.asarray(batch.images) for batch in batches])
     assert_array_equal(images, by_pillow(photos[:2] + photos), strict=True)
+
+
+def test_an_archive_is_a_directory_and_an_empty_one_an_error(photos):
+    shutil.make_archive("all", "tar", "photos")
+    assert_array_equal(cuimg.load_batch("all.tar", SMALL).images, by_pillow(photos))
+    Path("empty").mkdir()
+    with pytest.raises(cuimg.FileError, match="empty: no image"):
+        cuimg.Loader("empty")
 
 
 def test_floats_follow_the_formula(photos, device):

@@ -15,7 +15,7 @@ import numpy as np
 from cuimg import _core
 from cuimg._arguments import FILE_TYPES, File, Steps, file_of, filter_of, run_options
 from cuimg._arrays import NDArray, array_of
-from cuimg._errors import Error, UsageError, warn
+from cuimg._errors import Error, FileError, UsageError, warn
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -107,9 +107,10 @@ class _Workers:
 class Loader:
     """Reads, decodes, filters and lays out batches, and prepares the next while the model runs.
 
-    `items` is a path, a directory, a file's bytes, or any number of those. They are numbered from
-    0, with a directory's files in its place. Each pass over the loader is the next epoch. The same
-    seed gives the same batches on every device and with any number of threads.
+    `items` is a path, a directory, an archive, a file's bytes, or any number of those. They are
+    numbered from 0, with the images of a directory or an archive in its place. Each pass over the
+    loader is the next epoch. The same seed gives the same batches on every device and with any
+    number of threads.
 
     Keywords: batch_size (1), device ("cpu"), layout ("hwc"), dtype, mean, std, shuffle, seed,
     shard, drop_last, on_error ("raise"), gpu_memory, threads, no_orient, first_frame, labels,
@@ -130,6 +131,8 @@ class Loader:
     def _start(self) -> None:
         workers = _Workers(_core.loader(filter_of(self._steps), self._skip, False, self._options))
         self._item_count, self._batch_count = workers.set_items(self._items)
+        if self._items and not self._item_count:
+            raise FileError(f"{self._items[0]!s}: no image found")
         self._started = workers
 
     @property
