@@ -1,6 +1,6 @@
 /* Places a batch's buffers, describes them to the device, and queues decoding, the operations and
- * encoding. Entries of one codec share its launches, and so do those whose plans differ only in
- * size. */
+ * encoding. Entries of one codec share its launches, and so do operations that have the same place
+ * in their plans and differ only in size. */
 #include <string.h>
 
 #include "backend/cuda/batch.h"
@@ -9,14 +9,20 @@
 struct descriptions {
     struct decode_image *decodes; /* decoder after decoder */
     struct encode_image *encodes; /* likewise */
-    /* Group after group: the first operation of every member, then the second, and so on. */
-    struct task *tasks;
+    struct task *tasks;           /* in the order of `planned` */
+};
+
+struct planned_task {
+    int place; /* in its plan */
+    const struct op *op;
+    struct task task;
 };
 
 struct staging {
     struct gpu_batch *batch;
     struct entry *by_decoder[MAX_BATCH_ENTRIES]; /* the entries that have one */
     struct descriptions host, device;
+    struct planned_task *planned; /* once sorted, those that share a launch are together */
     size_t task_count;
 };
 
@@ -45,6 +51,13 @@ static int compare_ops(const struct op *a, const struct op *b) {
     return order == 0 && a->params_size ? memcmp(a->params, b->params, a->params_size) : order;
 }
 
+static int compare_tasks(const void *first, const void *second) {
+    const struct planned_task *a = first, *b = second;
+    return a->place != b->place ? a->place - b->place
+           : a->op == b->op     ? 0
+                                : compare_ops(a->op, b->op);
+}
+
 /* Each of these is 0 for two entries that can share a stage's launches. */
 typedef int comparison(const struct entry *a, const struct entry *b);
 
@@ -56,14 +69,6 @@ static int compare_encoders(const struct entry *a, const struct entry *b) {
     return compare_numbers((uintptr_t)a->route.encoder, (uintptr_t)b->route.encoder);
 }
 
-static int compare_plans(const struct entry *first, const struct entry *second) {
-    const struct plan *a = first->job->plan, *b = second->job->plan;
-    int order = a->count - b->count;
-    for (int i = 0; a != b && order == 0 && i < a->count; i++)
-        order = compare_ops(&a->ops[i], &b->ops[i]);
-    return order;
-}
-
 /* How many entries, from the first, compare as equal. */
 static int group_size(struct entry *const *entries, int count, comparison *compare) {
     int size = 1;
@@ -72,10 +77,8 @@ static int group_size(struct entry *const *entries, int count, comparison *compa
     return size;
 }
 
-static int compare_for_launch(const void *first, const void *second) {
-    const struct entry *a = *(struct entry *const *)first, *b = *(struct entry *const *)second;
-    const int order = compare_encoders(a, b);
-    return order ? order : compare_plans(a, b);
+static int compare_for_encoding(const void *first, const void *second) {
+    return compare_encoders(*(struct entry *const *)first, *(struct entry *const *)second);
 }
 
 static int compare_for_decoding(const void *first, const void *second) {
@@ -95,7 +98,7 @@ static void sort_entries(struct staging *staging) {
             staging->by_decoder[batch->decoded_count++] = entry;
     }
     batch->count = kept;
-    qsort((void *)batch->order, (size_t)kept, sizeof(struct entry *), compare_for_launch);
+    qsort((void *)batch->order, (size_t)kept, sizeof(struct entry *), compare_for_encoding);
     qsort((void *)staging->by_decoder, (size_t)batch->decoded_count, sizeof(struct entry *),
           compare_for_decoding);
     for (int i = 0; i < batch->decoded_count; i++)
@@ -110,20 +113,51 @@ static void *send(struct gpu_batch *batch, const void *data, size_t size, cuimg_
                : NULL;
 }
 
-/* One after another in the arena, so that they travel in few copies. Those of an entry that has
- * left may be gone from the host. */
+/* Tables that follow each other in the arena. Sent one by one, each would take a copy of its own
+ * whenever another thread's upload came in between. */
+struct table_run {
+    uint8_t *device;
+    struct buffer bytes;
+};
+
+static bool send_run(struct gpu_batch *batch, struct table_run *run, cuimg_error *error) {
+    const struct bytes bytes = buffer_bytes(&run->bytes);
+    run->bytes.size = 0;
+    return upload_bytes(batch->uploader, &batch->queue, run->device, bytes, error);
+}
+
+static bool add_to_run(struct gpu_batch *batch, struct table_run *run, struct batch_tables *tables,
+                       cuimg_error *error) {
+    const bool goes_alone = batch->arena.tight || tables->size >= UPLOAD_SEGMENT_BYTES / 2;
+    if ((goes_alone || run->bytes.size >= UPLOAD_SEGMENT_BYTES / 2) && !send_run(batch, run, error))
+        return false;
+    if (goes_alone) {
+        tables->device = send(batch, tables->host, tables->size, error);
+        return tables->device;
+    }
+    tables->device = arena_take(&batch->arena, tables->size, error);
+    if (run->bytes.size == 0)
+        run->device = tables->device;
+    const size_t padding = arena_share_size(run->bytes.size) - run->bytes.size;
+    return tables->device &&
+           buffer_append(&run->bytes, (uint8_t[DEVICE_ALIGNMENT]){0}, padding, error) &&
+           buffer_append(&run->bytes, tables->host, tables->size, error);
+}
+
+/* Those of an entry that has left may be gone from the host. */
 static bool send_tables(struct gpu_batch *batch, cuimg_error *error) {
-    for (int i = 0; i < batch->count; i++) {
+    struct table_run run = {0};
+    bool ok = true;
+    for (int i = 0; ok && i < batch->count; i++) {
         const struct plan *plan = batch->order[i]->job->plan;
-        for (const struct op *op = plan->ops; op < plan->ops + plan->count; op++) {
+        for (const struct op *op = plan->ops; ok && op < plan->ops + plan->count; op++) {
             struct batch_tables *tables = op->tables_size ? batch_tables_of(batch, op) : NULL;
-            if (tables && !tables->device)
-                tables->device = send(batch, op->tables, op->tables_size, error);
-            if (tables && !tables->device)
-                return false;
+            ok = !tables || tables->device || add_to_run(batch, &run, tables, error);
         }
     }
-    return true;
+    ok = ok && send_run(batch, &run, error);
+    buffer_free(&run.bytes);
+    return ok;
 }
 
 /* This and the next two each carry entry->result on to the latest image. */
@@ -146,16 +180,16 @@ static bool place_input(struct staging *staging, struct entry *entry, cuimg_erro
     return entry->result.data != NULL;
 }
 
-/* `tasks` are this entry's, `stride` apart. */
-static bool place_ops(struct gpu_batch *batch, struct entry *entry, struct task *tasks, int stride,
+static bool place_ops(struct gpu_batch *batch, struct entry *entry, struct planned_task *planned,
                       cuimg_error *error) {
     for (int i = 0; i < entry->job->plan->count; i++) {
-        struct task *task = &tasks[(ptrdiff_t)i * stride];
+        planned[i] = (struct planned_task){.place = i, .op = &entry->job->plan->ops[i]};
+        struct task *task = &planned[i].task;
         if (!place_task(&entry->workspace, &batch->arena, i, entry->result, task, &batch->queue,
                         error))
             return false;
         entry->result = task->out;
-        const struct batch_tables *tables = batch_tables_of(batch, &entry->job->plan->ops[i]);
+        const struct batch_tables *tables = batch_tables_of(batch, planned[i].op);
         task->tables = tables ? tables->device : NULL;
     }
     return true;
@@ -177,17 +211,17 @@ static bool place_output(struct staging *staging, struct entry *entry, cuimg_err
 
 static bool place_entries(struct staging *staging, cuimg_error *error) {
     struct gpu_batch *batch = staging->batch;
-    struct task *tasks = staging->host.tasks;
-    for (int first = 0, size; first < batch->count; first += size) {
-        struct entry *const *group = batch->order + first;
-        size = group_size(group, batch->count - first, compare_plans);
-        for (int member = 0; member < size; member++)
-            if (!place_input(staging, group[member], error) ||
-                !place_ops(batch, group[member], tasks + member, size, error) ||
-                !place_output(staging, group[member], error))
-                return false;
-        tasks += (ptrdiff_t)size * group[0]->job->plan->count;
+    struct planned_task *planned = staging->planned;
+    for (int i = 0; i < batch->count; i++) {
+        struct entry *entry = batch->order[i];
+        if (!place_input(staging, entry, error) || !place_ops(batch, entry, planned, error) ||
+            !place_output(staging, entry, error))
+            return false;
+        planned += entry->job->plan->count;
     }
+    qsort(staging->planned, staging->task_count, sizeof *planned, compare_tasks);
+    for (size_t i = 0; i < staging->task_count; i++)
+        staging->host.tasks[i] = staging->planned[i].task;
     return true;
 }
 
@@ -215,8 +249,10 @@ static bool describe(struct staging *staging, cuimg_error *error) {
     host->decodes = allocate((size_t)batch->count, sizeof *host->decodes, error);
     host->encodes = allocate((size_t)batch->count, sizeof *host->encodes, error);
     host->tasks = allocate(staging->task_count, sizeof *host->tasks, error);
-    if (!host->decodes || !host->encodes || !host->tasks || !send_tables(batch, error) ||
-        !place_entries(staging, error) || !place_encoded(batch, error))
+    staging->planned = allocate(staging->task_count, sizeof *staging->planned, error);
+    if (!host->decodes || !host->encodes || !host->tasks || !staging->planned ||
+        !send_tables(batch, error) || !place_entries(staging, error) ||
+        !place_encoded(batch, error))
         return false;
     const size_t decoded = (size_t)batch->decoded_count, encoded = (size_t)batch->encoded_count;
     device->decodes = send(batch, host->decodes, decoded * sizeof *host->decodes, error);
@@ -245,15 +281,13 @@ static bool queue_decoding(const struct staging *staging, struct queue *queue, c
 }
 
 static bool queue_ops(const struct staging *staging, struct queue *queue, cuimg_error *error) {
-    const struct gpu_batch *batch = staging->batch;
-    ptrdiff_t task = 0;
-    for (int first = 0, size; first < batch->count; first += size) {
-        size = group_size(batch->order + first, batch->count - first, compare_plans);
-        const struct plan *plan = batch->order[first]->job->plan;
-        for (int i = 0; i < plan->count; i++, task += size)
-            if (!queue_op(queue, &plan->ops[i], staging->host.tasks + task,
-                          staging->device.tasks + task, size, true, error))
-                return false;
+    const struct planned_task *planned = staging->planned;
+    for (size_t first = 0, end = 0; first < staging->task_count; first = end) {
+        while (end < staging->task_count && compare_tasks(&planned[first], &planned[end]) == 0)
+            end++;
+        if (!queue_op(queue, planned[first].op, staging->host.tasks + first,
+                      staging->device.tasks + first, (int)(end - first), true, error))
+            return false;
     }
     return true;
 }
@@ -310,5 +344,6 @@ bool batch_launch(struct gpu_batch *batch, cuimg_error *error) {
     free(staging.host.decodes);
     free(staging.host.encodes);
     free(staging.host.tasks);
+    free(staging.planned);
     return ok;
 }
