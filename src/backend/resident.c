@@ -64,7 +64,10 @@ struct store *resident_store(struct resident_plans *resident, int gpu_index, cui
         error_set(error, CUIMG_ERROR_NO_DEVICE, "there is no GPU %d", gpu_index);
         return NULL;
     }
-    const struct store_options options = {true, gpu_index, STORE_BYTES, SPARE_BLOCKS, false};
+    const struct store_options options = {.on_gpu = true,
+                                          .gpu_index = gpu_index,
+                                          .capacity = STORE_BYTES,
+                                          .spare_blocks = SPARE_BLOCKS};
     pthread_mutex_lock(&stores_lock);
     struct shared_store *shared = &stores[gpu_index];
     struct store *store = shared->store ? shared->store : store_create(&options, error);

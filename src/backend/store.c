@@ -122,7 +122,7 @@ static bool find_idle(struct store *store, size_t size, const struct known_strea
     struct block *oldest = NULL;
     int fitting = 0;
     for (struct block *block = TAILQ_FIRST(&store->idle); block; block = TAILQ_NEXT(block, idle)) {
-        if (block->size < size || block->size > size + size / 8)
+        if (block->size < size || (block->size > size + size / 8 && !store->options.any_size))
             continue;
         if (is_free_for(block, stream)) {
             *found = block;

@@ -22,6 +22,7 @@ struct store_options {
     /* Only store_fence() sets fences. For blocks that are taken in the background, where a fence
      * could break the program's capture of a graph. */
     bool fences_on_request;
+    bool any_size; /* a block may be far larger than asked for, and not just by an eighth */
 };
 
 struct store *store_create(const struct store_options *options, cuimg_error *error);

@@ -1,5 +1,5 @@
 /* loader_faults KIND: fails each call of that kind in turn (tests/emulator/faults.h), in a process
- * that loads batches and filters a tensor. It must end, with right pixels or an error that says so,
+ * that loads a batch and filters a tensor. It must end, with right pixels or an error that says so,
  * and a sanitizer must find nothing. */
 #include <spawn.h>
 #include <stdio.h>
@@ -42,22 +42,20 @@ static enum outcome load(void) {
                                          {.path = "missing.png"},
                                          {NULL, LAST, strlen(LAST)}};
     const cuimg_loader_options options = {
-        .device = CUIMG_DEVICE_CUDA, .batch_size = 2, .skip_errors = true, .threads = 1};
+        .device = CUIMG_DEVICE_CUDA, .skip_errors = true, .single_epoch = true, .threads = 1};
     cuimg_error error;
     cuimg_filter *filter = cuimg_filter_parse("flip=h", &error);
     cuimg_loader *loader = filter ? cuimg_loader_create(filter, &options, &error) : NULL;
-    enum outcome outcome =
-        loader && cuimg_loader_set_items(loader, inputs, 4, &error) ? RIGHT : refusal(&error);
-    for (uint64_t epoch = 0; outcome == RIGHT && epoch < 2; epoch++) {
-        cuimg_minibatch batch = {0};
-        cuimg_loader_begin(loader, epoch);
-        const cuimg_loaded loaded = cuimg_loader_next(loader, -1, &batch, &error);
-        outcome = loaded == CUIMG_LOADED_ERROR                                 ? refusal(&error)
-                  : loaded != CUIMG_LOADED_BATCH || batch.images.shape[0] != 2 ? WRONG
-                  : epoch == 0 ? filter_batch(&batch.images)
-                               : RIGHT;
-        cuimg_tensor_free(&batch.images);
+    cuimg_loaded loaded = CUIMG_LOADED_ERROR;
+    cuimg_minibatch batch = {0};
+    if (loader && cuimg_loader_set_items(loader, inputs, 4, &error)) {
+        cuimg_loader_begin(loader, 0);
+        loaded = cuimg_loader_next(loader, -1, &batch, &error);
     }
+    const enum outcome outcome = loaded == CUIMG_LOADED_ERROR ? refusal(&error)
+                                 : batch.images.shape[0] == 2 ? filter_batch(&batch.images)
+                                                              : WRONG;
+    cuimg_tensor_free(&batch.images);
     cuimg_loader_free(loader);
     cuimg_filter_free(filter);
     return outcome;

@@ -139,7 +139,7 @@ struct loader *loader_create(struct runner *runner, const cuimg_loader_options *
                               .ready.outcome = CUIMG_LOADED_NOT_YET};
     const struct store_options pixels = {.on_gpu = options->device == CUIMG_DEVICE_CUDA,
                                          .gpu_index = options->gpu_index,
-                                         .capacity = loader->ahead_bytes,
+                                         .capacity = 2 * loader->ahead_bytes,
                                          .spare_blocks = options->batch_size};
     loader->pixels = store_create(&pixels, error);
     if (loader->pixels &&

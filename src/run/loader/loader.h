@@ -9,7 +9,7 @@
 /* How gpu_memory is shared out. What remains is for blocks that are larger than was asked. */
 #define RUNNER_SHARE (8 / 16.0) /* for decoding, and the steps */
 #define BATCH_SHARE (5 / 16.0)  /* for the pixels of the next batch, and the tensors */
-#define AHEAD_SHARE (1 / 16.0)  /* for the pixels of later batches */
+#define AHEAD_SHARE (1 / 16.0)  /* for later batches' pixels, and again for spare blocks */
 #define SPARE_SHARE (1 / 64.0)  /* for tensors that are not in use */
 
 /* The files that a GPU decodes together. More would take more memory, and overlap less. */

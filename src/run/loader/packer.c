@@ -14,8 +14,13 @@ enum {
 
 bool packer_open(struct packer *packer, const cuimg_loader_options *options, uint64_t spare_bytes,
                  int threads, cuimg_error *error) {
-    const struct store_options store = {options->device == CUIMG_DEVICE_CUDA, options->gpu_index,
-                                        spare_bytes, SPARE_TENSORS, .fences_on_request = true};
+    /* Where batches differ in size, the largest few tensors come to serve all. */
+    const struct store_options store = {.on_gpu = options->device == CUIMG_DEVICE_CUDA,
+                                        .gpu_index = options->gpu_index,
+                                        .capacity = spare_bytes,
+                                        .spare_blocks = SPARE_TENSORS,
+                                        .fences_on_request = true,
+                                        .any_size = true};
     *packer = (struct packer){.options = options, .tensors = store_create(&store, error)};
     if (!packer->tensors)
         return false;
