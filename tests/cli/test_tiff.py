@@ -115,6 +115,15 @@ def test_ycbcr(cuimg, rng, block):
     assert_same(decode(cuimg, file), by_pillow(file, "RGB"))
 
 
+def test_old_style_jpeg(cuimg, rng):
+    jpeg = saved(Image.fromarray(random_pixels(rng, (32, 48, 3))), "JPEG")
+    scan = jpeg.index(b"\xff\xda") + 14
+    tags = {tiffs.COMPRESSION: 6, tiffs.PHOTOMETRIC: 6, 512: 1, 513: (tiffs.LONG, [8])}
+    tags |= {514: (tiffs.LONG, [scan]), tiffs.OFFSETS: 8 + scan, tiffs.SIZES: len(jpeg) - scan}
+    file = assemble((page(np.zeros((32, 48, 3), np.uint8), tags)[0], [jpeg]))
+    assert_same(decode(cuimg, file), by_pillow(file, "RGB"))
+
+
 def test_premultiplied_alpha(cuimg, rng):
     eight = random_pixels(rng, (30, 30, 4))
     eight[..., 3] = eight.max(axis=2) | 1

@@ -169,6 +169,7 @@ def test_the_description_of_a_stack_stays_while_it_is_true(cuimg):
     stack = np.zeros((2, 3, 8, 8), np.uint16)
     file = tiffs.by_tifffile(stack, imagej=True, metadata={"axes": "ZCYX", "unit": "um"})
     assert tifffile.imread(convert(cuimg, file, "tif", steps="crop=4x4")).shape == (2, 3, 4, 4)
+    assert 270 not in tags_of(convert(cuimg, file, "tif", "--first-frame"))
     assert "description" in warnings_of(cuimg, file, "resize=50%")
     assert 270 not in tags_of(cuimg.folder / "output.tif")
     assert not warnings_of(cuimg, tiffs.by_tifffile(PIXELS), "resize=50%")

@@ -1,15 +1,17 @@
 """A TIFF's pages, and files that are larger than memory."""
 
+import io
 import struct
 
 import numpy as np
 import pytest
+import pyvips
 import tifffile
 import tiffs
 from files import assert_same, convert, convert_with_warnings, decode, refusal
 from PIL import Image
 from test_large_files import capped  # noqa: F401
-from tiffs import DEFLATE, SUBFILE, assemble, by_tifffile, make_tiff, page, random_pixels
+from tiffs import DEFLATE, SUBFILE, assemble, make_tiff, page, random_pixels
 
 DOT = np.ones((1, 1), np.uint8)
 THUMBNAIL = page(DOT, {SUBFILE: 1})
@@ -51,9 +53,10 @@ def looped(*pages):
         ("loop", looped(page(DOT), page(DOT), page(DOT))),
         ("loop", looped(page(DOT), THUMBNAIL)),
         ("truncated", assemble(page(DOT), page(DOT))[:-20]),
-        ("ImageJ", make_tiff(DOT, {tiffs.DESCRIPTION: b"ImageJ=1.54\nimages=9\n"})),
+        ("one directory", make_tiff(DOT, {33629: (tiffs.RATIONAL, [1, 1, 1, 1])})),
+        ("one directory", make_tiff(DOT, {tiffs.DESCRIPTION: b"ImageJ=1.54\nimages=9\n"})),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_no_page_is_lost_in_silence(cuimg, cause, file):
     message = refusal(cuimg, file, extension="tif")
@@ -67,11 +70,14 @@ def test_a_bad_page_fails_the_file(cuimg):
     assert "page 2" in refusal(cuimg, file, extension="tif")
 
 
-@pytest.mark.parametrize("options", [{"compression": "zlib", "compressionargs": {"level": 1}}, {}])
-def test_a_strip_that_is_read_in_parts(cuimg, options):
+@pytest.mark.parametrize("compression", ["none", "deflate", "packbits"])
+def test_a_strip_that_is_read_in_parts(cuimg, compression):
     rows = (np.arange(8200) % 251).astype(np.uint8)
-    pixels = np.broadcast_to(rows[:, None], (8200, 8200 if options else 99))
-    file = by_tifffile(pixels, rowsperstrip=8200, **options)
+    picture = pyvips.Image.new_from_array(rows[:, None]).zoom(
+        99 if compression == "none" else 8200, 1
+    )
+    file = picture.tiffsave_buffer(compression=compression, level=1, tile_height=8208)
+    assert Image.open(io.BytesIO(file)).tag_v2[tiffs.STRIP_ROWS] >= 8200
     assert_same(np.load(convert(cuimg, file, "npy", steps="crop=1x8200+9+0"))[:, 0], rows)
 
 

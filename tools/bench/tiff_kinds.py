@@ -110,7 +110,9 @@ def main() -> None:
             source = Path(name) / "in"
             source.mkdir()
             make(photo, source, args.scale)
-            print(f"{kind}, {step}: {compare(args.cuimg, step, source, Path(name) / 'out')}")
+            print(
+                f"{kind}, {step}: {compare(args.cuimg.resolve(), step, source, Path(name) / 'out')}"
+            )
 
 
 if __name__ == "__main__":

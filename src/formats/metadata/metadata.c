@@ -157,7 +157,8 @@ bool metadata_follow(struct metadata *metadata, const struct edit *edit,
     if (room->iptc > 0)
         iptc_follow(&metadata->iptc, &revision);
     if ((room->exif > 0 && !exif_follow(&metadata->exif, &revision, error)) ||
-        (room->tiff_tags && !tiff_tags_follow(&metadata->tiff_tags, &revision, error)) ||
+        (room->tiff_tags &&
+         !tiff_tags_follow(&metadata->tiff_tags, &revision, options->more_pages, error)) ||
         (room->xmp > 0 && !xmp_follow(&metadata->xmp, &revision, room, error)))
         return false;
     leave_out_what_has_no_room(metadata, room, format->name, warnings);

@@ -203,25 +203,27 @@ static bool follow_samples(struct tiff_tags *fresh, const struct tiff_tags *old,
 
 /* ImageJ's gives no size, but may make the resolution count pixels in a unit of its own. */
 static bool follow_stack(struct tiff_tags *fresh, const struct tiff_tags *old,
-                         const struct revision *revision, cuimg_error *error) {
+                         const struct revision *revision, bool more_pages, cuimg_error *error) {
     const struct edit *edit = revision->edit;
     const struct bytes description = tiff_tag_value(old, TIFFTAG_IMAGEDESCRIPTION);
     if (description.size == 0 || says_only_shape(description))
         return true;
-    const bool holds = starts_with(description, LITERAL_BYTES("ImageJ="))
-                           ? (edit->scale_x == 1 && edit->scale_y == 1) ||
-                                 !contains(description, LITERAL_BYTES("\nunit="))
-                           : revision->same_grid && same_layout(old->layout, edit->layout);
+    const bool same_pixels = starts_with(description, LITERAL_BYTES("ImageJ="))
+                                 ? (edit->scale_x == 1 && edit->scale_y == 1) ||
+                                       !contains(description, LITERAL_BYTES("\nunit="))
+                                 : revision->same_grid && same_layout(old->layout, edit->layout);
+    const bool holds = same_pixels && more_pages == old->more_pages;
     if (!holds)
         warning_add(revision->warnings, "description left out",
                     "the description of the stack no longer fits, and is left out");
     return !holds || tiff_tag_add(fresh, TIFFTAG_IMAGEDESCRIPTION, description, error);
 }
 
-bool tiff_tags_follow(struct tiff_tags *tags, const struct revision *revision, cuimg_error *error) {
+bool tiff_tags_follow(struct tiff_tags *tags, const struct revision *revision, bool more_pages,
+                      cuimg_error *error) {
     struct tiff_tags fresh = {0};
     return replace_buffer(&tags->values, &fresh.values,
                           follow_place(&fresh, tags, revision, error) &&
                               follow_samples(&fresh, tags, revision, error) &&
-                              follow_stack(&fresh, tags, revision, error));
+                              follow_stack(&fresh, tags, revision, more_pages, error));
 }

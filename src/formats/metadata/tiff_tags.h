@@ -11,6 +11,7 @@ enum { GDAL_NO_DATA = 42113 };
 struct tiff_tags {
     struct buffer values; /* little-endian, each after its tag and size */
     struct layout layout; /* of the samples that they speak of */
+    bool more_pages;      /* follow theirs in the input */
 };
 
 /* Ends with a tag of 0. */
@@ -28,5 +29,7 @@ bool has_geotiff(const struct tiff_tags *tags);
 /* Whether they say more than the size of the picture. */
 bool tiff_tags_matter(const struct tiff_tags *tags);
 
-/* Makes them true of the edited picture, and leaves out, with a warning, those that cannot be. */
-bool tiff_tags_follow(struct tiff_tags *tags, const struct revision *revision, cuimg_error *error);
+/* Makes them true of the edited picture, and leaves out, with a warning, those that cannot be.
+ * `more_pages` is true of the output. */
+bool tiff_tags_follow(struct tiff_tags *tags, const struct revision *revision, bool more_pages,
+                      cuimg_error *error);

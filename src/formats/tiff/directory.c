@@ -42,14 +42,16 @@ bool directory_read(struct directory *directory, const struct tiff_file *file, u
     if (offset < CLASSIC_HEADER_BYTES || count == 0 || count > MAX_ENTRIES)
         return fail(error, CUIMG_ERROR_CORRUPT,
                     "the TIFF is damaged: there is no directory at byte %" PRIu64, offset);
-    const size_t size = count * (size_t)sizes.entry, whole = size + (size_t)sizes.offset;
-    directory->entries = allocate(whole, 1, error);
-    if (!directory->entries || !input_read_at(&file->input, offset + (uint64_t)sizes.count,
-                                              directory->entries, whole, error))
+    const size_t size = count * (size_t)sizes.entry;
+    const uint64_t first = offset + (uint64_t)sizes.count;
+    directory->entries = allocate(size, 1, error);
+    if (!directory->entries || !input_read_at(&file->input, first, directory->entries, size, error))
         return false;
     directory->count = (int)count;
-    directory->next = load_integer(directory->entries + size, sizes.offset, file->big_endian);
-    return true;
+    /* A file that ends here fails only if the next directory is wanted. */
+    directory->next = file->input.size;
+    return first + size + (uint64_t)sizes.offset > file->input.size ||
+           read_integer(file, first + size, sizes.offset, &directory->next, error);
 }
 
 void directory_free(struct directory *directory) {

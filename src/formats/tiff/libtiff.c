@@ -1,29 +1,32 @@
 #include "formats/tiff/libtiff.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 
 #include "formats/bytes.h"
 #include "kernels/common/arithmetic.h"
 
-static bool describes_pixels(int tag, bool ycbcr) {
+static bool describes_pixels(int tag, double photometric) {
     static const uint16_t tags[] = {
-        TIFFTAG_IMAGEWIDTH,      TIFFTAG_IMAGELENGTH,     TIFFTAG_BITSPERSAMPLE,
-        TIFFTAG_COMPRESSION,     TIFFTAG_PHOTOMETRIC,     TIFFTAG_FILLORDER,
-        TIFFTAG_STRIPOFFSETS,    TIFFTAG_SAMPLESPERPIXEL, TIFFTAG_ROWSPERSTRIP,
-        TIFFTAG_STRIPBYTECOUNTS, TIFFTAG_PLANARCONFIG,    TIFFTAG_GROUP3OPTIONS,
-        TIFFTAG_GROUP4OPTIONS,   TIFFTAG_PREDICTOR,       TIFFTAG_COLORMAP,
-        TIFFTAG_TILEWIDTH,       TIFFTAG_TILELENGTH,      TIFFTAG_TILEOFFSETS,
-        TIFFTAG_TILEBYTECOUNTS,  TIFFTAG_INKSET,          TIFFTAG_EXTRASAMPLES,
-        TIFFTAG_SAMPLEFORMAT,    TIFFTAG_JPEGTABLES,      TIFFTAG_YCBCRSUBSAMPLING,
-        TIFFTAG_MATTEING,        TIFFTAG_DATATYPE,        TIFFTAG_IMAGEDEPTH,
-        TIFFTAG_TILEDEPTH,       TIFFTAG_LERC_PARAMETERS};
+        TIFFTAG_IMAGEWIDTH,      TIFFTAG_IMAGELENGTH,      TIFFTAG_BITSPERSAMPLE,
+        TIFFTAG_COMPRESSION,     TIFFTAG_PHOTOMETRIC,      TIFFTAG_FILLORDER,
+        TIFFTAG_STRIPOFFSETS,    TIFFTAG_SAMPLESPERPIXEL,  TIFFTAG_ROWSPERSTRIP,
+        TIFFTAG_STRIPBYTECOUNTS, TIFFTAG_PLANARCONFIG,     TIFFTAG_GROUP3OPTIONS,
+        TIFFTAG_GROUP4OPTIONS,   TIFFTAG_PREDICTOR,        TIFFTAG_TILEWIDTH,
+        TIFFTAG_TILELENGTH,      TIFFTAG_TILEOFFSETS,      TIFFTAG_TILEBYTECOUNTS,
+        TIFFTAG_INKSET,          TIFFTAG_EXTRASAMPLES,     TIFFTAG_SAMPLEFORMAT,
+        TIFFTAG_JPEGTABLES,      TIFFTAG_YCBCRSUBSAMPLING, TIFFTAG_MATTEING,
+        TIFFTAG_DATATYPE,        TIFFTAG_IMAGEDEPTH,       TIFFTAG_TILEDEPTH,
+        TIFFTAG_LERC_PARAMETERS};
     for (size_t i = 0; i < COUNT_OF(tags); i++)
         if (tag == tags[i])
             return true;
     return (tag >= TIFFTAG_JPEGPROC && tag <= TIFFTAG_JPEGACTABLES) ||
-           (ycbcr && (tag == TIFFTAG_YCBCRCOEFFICIENTS || tag == TIFFTAG_REFERENCEBLACKWHITE));
+           (photometric == PHOTOMETRIC_PALETTE && tag == TIFFTAG_COLORMAP) ||
+           (photometric == PHOTOMETRIC_YCBCR &&
+            (tag == TIFFTAG_YCBCRCOEFFICIENTS || tag == TIFFTAG_REFERENCEBLACKWHITE));
 }
 
 bool page_mask_create(struct page_mask *mask, const struct directory *page, cuimg_error *error) {
@@ -39,7 +42,7 @@ bool page_mask_create(struct page_mask *mask, const struct directory *page, cuim
     uint64_t count = 0;
     for (int i = 0; i < page->count; i++) {
         const struct field field = field_at(page, i);
-        if (!describes_pixels(field.tag, photometric == PHOTOMETRIC_YCBCR))
+        if (!describes_pixels(field.tag, photometric))
             continue;
         if (!field.sound)
             return fail(error, CUIMG_ERROR_CORRUPT,
@@ -97,7 +100,7 @@ static tmsize_t read_input(thandle_t handle, void *to, tmsize_t size) {
 static tmsize_t append_output(thandle_t handle, void *from, tmsize_t size) {
     struct libtiff *libtiff = handle;
     cuimg_error error;
-    if (libtiff->written && !buffer_append(libtiff->written, from, (size_t)size, &error))
+    if (!buffer_append(libtiff->written, from, (size_t)size, &error))
         note_failure(libtiff, &error);
     libtiff->position += (uint64_t)size;
     return size;
@@ -142,6 +145,8 @@ __attribute__((format(printf, 3, 0))) static void hear(struct libtiff *libtiff, 
         error_set(&libtiff->error, CUIMG_ERROR_MEMORY, "out of memory in libtiff");
     else
         error_set(&libtiff->error, CUIMG_ERROR_CORRUPT, "the TIFF is damaged: %s", text);
+    if (out_of_memory && libtiff->out_of_memory)
+        longjmp(*libtiff->out_of_memory, 1);
 }
 
 #define CLIENT(libtiff, mode)                                                                      \
@@ -165,14 +170,16 @@ static void listen_for(struct libtiff *libtiff) {
 }
 
 static TIFF *open_client(struct libtiff *libtiff, const char *mode) {
-    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
+    TIFFOpenOptions *options = libtiff->options = TIFFOpenOptionsAlloc();
     if (!options)
         return NULL;
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, libtiff);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, libtiff);
-    TIFF *tiff = TIFFClientOpenExt(CLIENT(libtiff, mode), options);
-    TIFFOpenOptionsFree(options);
-    return tiff;
+    return TIFFClientOpenExt(CLIENT(libtiff, mode), options);
+}
+
+static void free_options(struct libtiff *libtiff) {
+    TIFFOpenOptionsFree(libtiff->options);
 }
 
 #else /* The handlers are the process's, so ours pass on what is not meant for them. */
@@ -214,6 +221,9 @@ static TIFF *open_client(struct libtiff *libtiff, const char *mode) {
     return TIFFClientOpen(CLIENT(libtiff, mode));
 }
 
+static void free_options(struct libtiff *libtiff) {
+}
+
 #endif
 
 TIFF *libtiff_begin(struct libtiff *libtiff) {
@@ -234,31 +244,48 @@ bool libtiff_end(struct libtiff *libtiff, bool ok, cuimg_error *error) {
                                 : fail(error, CUIMG_ERROR_CORRUPT, "the TIFF is damaged"));
 }
 
-static bool open_in_mode(struct libtiff *libtiff, const char *mode, cuimg_error *error) {
+/* libtiff crashes if it goes on after failing to grow its table of tags. So a long jump leaves it,
+ * and the few kilobytes that it had taken are lost. */
+static TIFF *open_guarded(struct libtiff *libtiff, int compression) {
+    jmp_buf out_of_memory;
+    libtiff->out_of_memory = &out_of_memory;
+    if (setjmp(out_of_memory) == 0) {
+        /* What is read is neither mapped, nor has its strips chopped. */
+        TIFF *tiff = open_client(libtiff, libtiff->page ? "rmc" : "w");
+        if (tiff && !libtiff->page)
+            TIFFSetField(tiff, TIFFTAG_COMPRESSION, compression);
+        libtiff->tiff = tiff;
+    }
+    libtiff->out_of_memory = NULL;
+    return libtiff->tiff;
+}
+
+static bool start(struct libtiff *libtiff, int compression, cuimg_error *error) {
     libtiff->opening = true;
     libtiff_begin(libtiff);
-    libtiff->tiff = open_client(libtiff, mode);
+    const bool ok = libtiff_end(libtiff, open_guarded(libtiff, compression), error);
     libtiff->opening = false;
-    if (libtiff_end(libtiff, libtiff->tiff, error))
-        return true;
-    libtiff_close(libtiff);
-    return false;
+    free_options(libtiff);
+    if (!ok)
+        libtiff_close(libtiff);
+    return ok;
 }
 
 bool libtiff_open(struct libtiff *libtiff, const struct page_mask *page, cuimg_error *error) {
     *libtiff = (struct libtiff){.page = page};
-    return open_in_mode(libtiff, "rmc", error); /* neither mapped, nor with its strips chopped */
+    return start(libtiff, 0, error);
 }
 
-bool libtiff_create(struct libtiff *libtiff, struct buffer *written, cuimg_error *error) {
+bool libtiff_create(struct libtiff *libtiff, struct buffer *written, int compression,
+                    cuimg_error *error) {
     *libtiff = (struct libtiff){.written = written};
-    return open_in_mode(libtiff, "w", error);
+    return start(libtiff, compression, error);
 }
 
 void libtiff_close(struct libtiff *libtiff) {
     if (!libtiff->tiff)
         return;
-    libtiff->written = NULL;
+    TIFFSetMode(libtiff->tiff, O_RDONLY); /* which saves it writing a directory */
     TIFFCleanup(libtiff_begin(libtiff));
     listen_for(NULL);
     libtiff->tiff = NULL;

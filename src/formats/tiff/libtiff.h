@@ -1,6 +1,7 @@
 /* libtiff, reading an input or writing to memory, with its messages turned into errors. */
 #pragma once
 
+#include <setjmp.h>
 #include <tiffio.h>
 
 #include "formats/tiff/directory.h"
@@ -24,12 +25,15 @@ struct libtiff {
     struct buffer *written;
     uint64_t position;
     bool opening;
+    jmp_buf *out_of_memory; /* or NULL */
+    void *options;
     cuimg_error error; /* the first since libtiff_begin() */
 };
 
 bool libtiff_open(struct libtiff *libtiff, const struct page_mask *page, cuimg_error *error);
 /* A file that is written to the empty buffer. */
-bool libtiff_create(struct libtiff *libtiff, struct buffer *written, cuimg_error *error);
+bool libtiff_create(struct libtiff *libtiff, struct buffer *written, int compression,
+                    cuimg_error *error);
 /* Writes nothing more. Takes one that is not open too. */
 void libtiff_close(struct libtiff *libtiff);
 

@@ -2,7 +2,7 @@
 
 #include "formats/bytes.h"
 
-enum { DESCRIPTION_START = 64 };
+enum { DESCRIPTION_START = 128, METAMORPH_PLANES = 33629 };
 
 /* A walk along the chain of directories. Brent's method finds a loop in it. */
 struct walk {
@@ -79,14 +79,21 @@ static bool open_first_page(struct walk *walk, struct directory *page, cuimg_err
     return directory_read(page, walk->file, later, error);
 }
 
-/* Beyond 4 GiB, ImageJ writes one directory and counts the images in its description. */
-static bool check_no_hidden_pages(const char *description, cuimg_error *error) {
+static bool begins(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* MetaMorph, ImageJ beyond 4 GiB, and tifffile if asked, store a stack's other images after the
+ * first, uncompressed and without directories. */
+static bool check_no_hidden_pages(const struct directory *first, const char *description,
+                                  cuimg_error *error) {
     static const char key[] = "\nimages=";
-    const char *images = strstr(description, key);
-    return strncmp(description, "ImageJ=", strlen("ImageJ=")) != 0 || !images ||
-           strtol(images + strlen(key), NULL, 10) < 2 ||
-           fail(error, CUIMG_ERROR_UNSUPPORTED,
-                "cuimg can read only the first image of an ImageJ stack with one directory");
+    const char *images = begins(description, "ImageJ=") ? strstr(description, key) : NULL;
+    const bool hidden = (images && strtol(images + strlen(key), NULL, 10) > 1) ||
+                        strstr(description, "\"truncated\": true") ||
+                        find_field(first, METAMORPH_PLANES).count > 1;
+    return !hidden || fail(error, CUIMG_ERROR_UNSUPPORTED,
+                           "cuimg cannot read the images of a stack that has only one directory");
 }
 
 /* From the first page, a caller that takes every page has the whole chain checked. So it cannot go
@@ -99,10 +106,9 @@ static bool find_second_page(struct walk *walk, const struct directory *first, u
         !read_number(first, TIFFTAG_COMPRESSION, &compression, error))
         return false;
     if (walk->next == 0)
-        return compression > COMPRESSION_NONE || check_no_hidden_pages(description, error);
+        return compression > COMPRESSION_NONE || check_no_hidden_pages(first, description, error);
     /* Aperio's slides do not mark the levels of their pyramid. */
-    if (strncmp(description, "Aperio ", strlen("Aperio ")) == 0 &&
-        find_field(first, TIFFTAG_TILEWIDTH).tag)
+    if (begins(description, "Aperio ") && find_field(first, TIFFTAG_TILEWIDTH).tag)
         return true;
     if (!find_page(walk, second, error))
         return false;

@@ -1,9 +1,11 @@
 /* The file is never loaded: each segment is read when its rows are wanted. */
 #include "formats/tiff/reader.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <stdatomic.h>
+#include <string.h>
 
+#include "core/number.h"
 #include "formats/admission.h"
 #include "formats/cmyk.h"
 #include "formats/samples.h"
@@ -84,9 +86,11 @@ static bool find_no_data(struct tiff_reader *reader, const struct directory *pag
     char text[64];
     if (!read_text_start(page, GDAL_NO_DATA, text, sizeof text, error))
         return false;
-    const float value = strtof(text, NULL);
-    if (reader->storage.is_float || (value >= 0 && value <= (float)reader->colours.stored.white))
-        reader->no_data = value;
+    double value;
+    if (!parse_number(text, &value))
+        value = strcmp(text, "nan") == 0 ? NAN : 0;
+    if (reader->storage.is_float || (value >= 0 && value <= reader->colours.stored.white))
+        reader->no_data = (float)value;
     warning_add(warnings, "sparse TIFF", "the file leaves some of its %s out, which are read as %g",
                 reader->storage.tiled ? "tiles" : "strips", reader->no_data);
     return true;
@@ -119,6 +123,7 @@ static bool describe_page(struct tiff_reader *reader, struct decoder *decoder,
                       error))
         return false;
     reader->rows.shape = (struct shape){storage->width, storage->height, reader->colours.layout};
+    metadata->tiff_tags.more_pages = decoder->next_page != 0;
     decoder->stored_bits = storage->bits;
     decoder->indexed = storage->photometric == PHOTOMETRIC_PALETTE;
     decoder->bilevel = storage->bits == 1 && storage->samples == 1 &&

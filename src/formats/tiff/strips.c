@@ -82,13 +82,13 @@ static void store_share(void *context, int64_t index, int slot) {
 static bool code_group_4(struct buffer *to, uint8_t *lines, int64_t size, int64_t width,
                          int64_t height, cuimg_error *error) {
     struct libtiff libtiff;
-    if (!libtiff_create(&libtiff, to, error))
+    if (!libtiff_create(&libtiff, to, COMPRESSION_CCITTFAX4, error))
         return false;
     to->size = 0;
     TIFF *tiff = libtiff_begin(&libtiff);
     const bool coded = TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, (uint32_t)width) &&
                        TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, (uint32_t)height) &&
-                       TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_CCITTFAX4) &&
+
                        TIFFWriteEncodedStrip(tiff, 0, lines, size) == size;
     const bool ok = libtiff_end(&libtiff, coded, error);
     libtiff_close(&libtiff);
