@@ -39,6 +39,7 @@ bool read_ancillary_chunk(struct metadata *metadata, const struct png_chunk *chu
                leave_out_damaged(DAMAGED_COMMENT, "text", warnings, error);
     if (chunk_is(chunk, "pHYs"))
         read_resolution(metadata, chunk->data);
+    metadata->has_credentials |= chunk_is(chunk, "caBX");
     if (after_pixels)
         return true;
     if (chunk_is(chunk, "iCCP"))

@@ -7,7 +7,7 @@
 #include "formats/metadata/spans.h"
 #include "formats/tiff/exif.h"
 
-enum { PHOTOSHOP_LAYERS = 37724, LARGEST_VALUE = 64 << 20 };
+enum { PHOTOSHOP_LAYERS = 37724, CONTENT_CREDENTIALS = 52545, LARGEST_VALUE = 64 << 20 };
 
 struct tag_reader {
     const struct directory *page;
@@ -138,6 +138,7 @@ bool read_tags(struct metadata *metadata, const struct directory *page, struct s
     metadata->width = shape.width;
     metadata->height = shape.height;
     metadata->tiff_tags.layout = shape.layout;
+    metadata->has_credentials = find_field(page, CONTENT_CREDENTIALS).tag;
     if (find_field(page, PHOTOSHOP_LAYERS).tag)
         warning_add(warnings, "layers left out",
                     "Photoshop's layers are left out, and the picture that they make is read");
