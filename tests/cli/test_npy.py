@@ -5,7 +5,7 @@ import itertools
 
 import numpy as np
 import pytest
-from files import assert_same, convert, convert_all, refusal
+from files import assert_same, convert, convert_all, convert_with_warnings, refusal
 from pictures import noise
 
 
@@ -49,9 +49,8 @@ def test_every_cut_is_an_error(cuimg):
 @pytest.mark.parametrize(
     ("array", "cause"),
     [
-        (np.array([[0, np.nan]], np.float32), "not a finite"),
-        (np.array([[0], [-np.inf]]), "row 1 has a sample that is not a finite"),
         (np.array([[1e300]]), "not a finite float32"),
+        (np.array([[0, 0], [0, -1e300]], order="F"), "not a finite float32"),
         (np.zeros((2, 2), np.int64), "not int64"),
         (np.zeros((2, 2), np.float16), "not float16"),
         (np.zeros((2, 2), bool), "not bool"),
@@ -65,6 +64,21 @@ def test_every_cut_is_an_error(cuimg):
 )
 def test_refusals_name_their_cause(cuimg, array, cause):
     assert cause in refusal(cuimg, npy(array))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("odd", [np.nan, -np.inf])
+def test_missing_data_may_be_moved_but_not_computed_with(cuimg, dtype, odd):
+    array = np.array([[1, 2], [3, odd]], dtype)
+    assert_same(cuimg.apply("flip=h", array), array[:, ::-1].astype(np.float32))
+    cuimg("info", "--check", "apply-in.npy")
+    assert "row 1 has a sample that is not a finite" in refusal(cuimg, npy(array), steps="smooth")
+
+
+def test_rounding_float64_is_never_silent(cuimg):
+    files = [npy(np.full((1, 1), 2**24 + 1, dtype)) for dtype in (np.float64, np.float32)]
+    warnings = [text for _, text in convert_with_warnings(cuimg, files)]
+    assert warnings == ["float64 is rounded to float32", ""]
 
 
 def test_promise_beyond_the_file(cuimg):
