@@ -54,8 +54,12 @@ static struct file_id *identify_inputs(const struct pairs *pairs) {
 static bool check_place(const struct options *options, const char *path,
                         const struct file_id *inputs, size_t input_count, cuimg_error *error) {
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (stat(path, &status) != 0)
         return true;
+    /* Opening a pipe waits for a reader, so only one that the user named is written to. */
+    if (!S_ISREG(status.st_mode))
+        return !into_directory(options) ||
+               refuse(error, "%s is not a file, so no heat map can replace it", path);
     const struct file_id id = {status.st_dev, status.st_ino};
     if (bsearch(&id, inputs, input_count, sizeof id, compare_ids))
         return refuse(error, "%s: a heat map would replace this input", path);

@@ -196,6 +196,13 @@ def test_heat_maps_of_trees_replace_nothing_unasked(cuimg, tmp_path):
     assert Image.open(tmp_path / "a/maps/d/y.png").getbbox() is None
 
 
+def test_a_pipe_among_the_heat_maps_is_not_opened(cuimg, tmp_path):
+    plant(tmp_path, {"a/x.png": 0, "b/x.png": 1})
+    (tmp_path / "maps").mkdir()
+    os.mkfifo(tmp_path / "maps/x.png")
+    assert "maps/x.png" in cuimg.error("compare", "a", "b", "--diff", "maps", "-f", status=2)
+
+
 def test_heat_maps_never_land_on_an_input_or_each_other(cuimg, tmp_path):
     plant(tmp_path, {"a/x.png": 0, "b/x.png": 1})
     (tmp_path / "maps").mkdir()
