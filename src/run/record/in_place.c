@@ -1,22 +1,11 @@
 /* Verdicts on files that are their own outputs. Here the content alone says whether a file was
  * changed, since a copy of the tree has neither the dates nor the inodes. */
-#include <fcntl.h>
-
 #include "run/record/dated.h"
 #include "run/record/files.h"
 #include "run/record/verdict.h"
 
 /* For record->copies, where 0 stands for a time that is not known yet. */
 static const int64_t ANY_TIME = INT64_MIN, NO_TIME = INT64_MAX;
-
-/* Unlike its dates, a file's birth cannot be set, and a move keeps it. */
-static bool find_birth(const char *path, int64_t *birth) {
-    struct statx status;
-    if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME))
-        return false;
-    *birth = nanoseconds_of((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec});
-    return true;
-}
 
 /* After when a file must have been born to be this result, moved or copied. Another original can
  * have the same bytes too, as a black page has when a white one was inverted. */

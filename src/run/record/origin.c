@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/path.h"
+#include "run/record/files.h"
 #include "storage/system.h"
 
 /* The time of realpath() grows with the square of the depth, so the kernel is asked first. */
@@ -29,11 +30,33 @@ static bool find_real_directory(const char *path, char real[PATH_MAX]) {
     return true;
 }
 
+bool find_birth(const char *path, int64_t *birth) {
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME))
+        return false;
+    *birth = nanoseconds_of((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec});
+    return true;
+}
+
 bool origins_begin(struct origins *origins, const char *directory) {
+    struct stat status;
+    if (stat(directory, &status) != 0)
+        return false;
+    origins->device = status.st_dev;
     return find_real_directory(directory, origins->base);
 }
 
-static struct origin origin_of_directory(const char *base, const char *input) {
+/* Camera cards come and go at one mount point, with the same names and device number. What tells
+ * them apart is when their directories were made. 0 on the record's own file system. */
+static uint64_t volume_mark(const struct origins *origins, const char *directory) {
+    struct stat status;
+    int64_t birth;
+    const bool elsewhere = stat(directory, &status) == 0 && status.st_dev != origins->device;
+    return elsewhere && find_birth(directory, &birth) ? (uint64_t)birth : 0;
+}
+
+static struct origin origin_of_directory(const struct origins *origins, const char *input) {
+    const char *base = origins->base;
     char parent[PATH_MAX], real[PATH_MAX];
     parent_of(input, parent);
     if (!find_real_directory(parent, real))
@@ -42,10 +65,11 @@ static struct origin origin_of_directory(const char *base, const char *input) {
     for (size_t i = 0; base[i] && base[i] == real[i]; i++)
         if (base[i] == '/')
             shared = i + 1;
-    uint64_t up = 0;
+    const uint64_t mark = volume_mark(origins, real);
+    uint64_t up = mark;
     for (const char *slash = base + shared; (slash = strchr(slash, '/')); slash++)
         up = digest_bytes(up, "../", strlen("../"));
-    return (struct origin){digest_bytes(0, real, strlen(real)),
+    return (struct origin){digest_bytes(mark, real, strlen(real)),
                            digest_bytes(up, real + shared, strlen(real + shared))};
 }
 
@@ -57,7 +81,7 @@ struct origin origin_of(struct origins *origins, const char *input) {
     struct known_directory directory = *place;
     pthread_mutex_unlock(&origins->lock);
     if (directory.path != path) {
-        directory = (struct known_directory){path, origin_of_directory(origins->base, input)};
+        directory = (struct known_directory){path, origin_of_directory(origins, input)};
         pthread_mutex_lock(&origins->lock);
         *place = directory;
         pthread_mutex_unlock(&origins->lock);

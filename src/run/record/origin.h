@@ -7,6 +7,7 @@
 
 struct origins {
     char base[PATH_MAX]; /* the record's real directory and a slash */
+    uint64_t device;     /* of that directory */
     pthread_mutex_t lock;
     /* Saves the system calls that find a real path. */
     struct known_directory {
@@ -14,6 +15,9 @@ struct origins {
         struct origin origin;
     } known[4096];
 };
+
+/* In nanoseconds. Unlike its dates, a file's birth cannot be set, and a move keeps it. */
+bool find_birth(const char *path, int64_t *birth);
 
 /* Fails, with errno, unless the directory exists. */
 bool origins_begin(struct origins *origins, const char *directory);
