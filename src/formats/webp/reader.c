@@ -1,5 +1,6 @@
 #include "formats/webp/reader.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include <webp/decode.h>
@@ -46,7 +47,11 @@ static bool decode_frame(const struct webp_reader *reader, const struct view *ca
     config.output.u.RGBA =
         (WebPRGBABuffer){view_row(canvas, frame->y) + frame->x * channels, (int)canvas->pitch,
                          (size_t)((height - 1) * canvas->pitch + width * channels)};
-    return check_status(WebPDecode(frame->coded.data, frame->coded.size, &config), error);
+    /* libwebp takes some failed allocations for damage. */
+    errno = 0;
+    const VP8StatusCode status = WebPDecode(frame->coded.data, frame->coded.size, &config);
+    return check_status(
+        status != VP8_STATUS_OK && errno == ENOMEM ? VP8_STATUS_OUT_OF_MEMORY : status, error);
 }
 
 static bool read_rows(struct row_source *source, const struct view *band, cuimg_error *error) {

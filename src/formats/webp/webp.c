@@ -1,5 +1,7 @@
 #include "formats/webp/webp.h"
 
+#include <errno.h>
+
 #include <webp/encode.h>
 
 #include "formats/refusals.h"
@@ -35,8 +37,11 @@ static bool import_rows(WebPPicture *picture, struct row_source *rows, cuimg_err
     return ok || fail(error, CUIMG_ERROR_MEMORY, "out of memory in libwebp");
 }
 
+/* libwebp 1.2 carries on after some failed allocations, and reports success for a broken file. Only
+ * errno shows it, so libwebp's second thread stays off. */
 static bool encode(const WebPConfig *config, WebPPicture *picture, cuimg_error *error) {
-    if (WebPEncode(config, picture))
+    errno = 0;
+    if (WebPEncode(config, picture) && errno != ENOMEM)
         return true;
     const WebPEncodingError code = picture->error_code;
     if (code == VP8_ENC_ERROR_PARTITION0_OVERFLOW || code == VP8_ENC_ERROR_PARTITION_OVERFLOW)
