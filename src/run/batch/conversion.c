@@ -169,9 +169,7 @@ static void discard(struct item *item) {
 static bool is_fault_of_image(const struct conversion *conversion) {
     const cuimg_status status = conversion->item.job.error.status;
     const struct batch *batch = conversion->batch;
-    cuimg_error ignored;
-    const bool was_judged = batch->failures && batch->failures[conversion->taken.index] &&
-                            listing_readable(batch->listing, conversion->taken.index, &ignored);
+    const bool was_judged = batch->failures && batch->failures[conversion->taken.index];
     return (conversion->was_opened || was_judged) &&
            (status == CUIMG_ERROR_CORRUPT || status == CUIMG_ERROR_UNSUPPORTED ||
             status == CUIMG_ERROR_LIMIT || status == CUIMG_ERROR_USAGE);

@@ -37,32 +37,6 @@ static bool is_pipe(const char *path) {
     return is_standard_stream(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
-static bool read_header(const struct header_pass *pass, struct batch_input *taken,
-                        struct buffer *buffer, struct job *job) {
-    const struct batch *batch = pass->batch;
-    struct file_paths paths;
-    result_paths(batch, taken->index, &paths);
-    if (!check_input(batch, taken->index, &job->error))
-        return false;
-    if (listing_is_other(batch->listing, taken->index))
-        return listing_is_member(batch->listing, taken->index) || access(paths.input, R_OK) == 0 ||
-               fail_errno(&job->error, "cannot open");
-    if (is_pipe(paths.input))
-        return true;
-    job->key = paths.key;
-    job->destination->format = format_of_result(batch, taken->index);
-    struct input input = input_of_memory((struct bytes){0});
-    const bool ok =
-        input_open_taken(batch, taken, paths.input, &input, buffer, &job->error) &&
-        job_open(job, &input, BACKEND_CPU) &&
-        (!job_has_parts(job) || job_list_parts(job, add_suffix, &pass->suffixes[taken->index]));
-    if (!ok && batch->takes_parts)
-        suggest_pages(job);
-    job_close(job);
-    input_close(&input);
-    return ok;
-}
-
 static void keep_failure(struct header_pass *pass, int64_t input, const cuimg_error *error) {
     cuimg_error *kept = pass->batch->failures[input] = malloc(sizeof *kept);
     if (kept)
@@ -71,6 +45,33 @@ static void keep_failure(struct header_pass *pass, int64_t input, const cuimg_er
         pass->out_of_memory = true;
     if (pass->suffixes)
         names_free(&pass->suffixes[input]);
+}
+
+/* Fails if the input cannot be opened, but not for what is in it. */
+static bool read_header(struct header_pass *pass, struct batch_input *taken, struct buffer *buffer,
+                        struct job *job) {
+    const struct batch *batch = pass->batch;
+    struct file_paths paths;
+    result_paths(batch, taken->index, &paths);
+    if (listing_is_other(batch->listing, taken->index))
+        return listing_is_member(batch->listing, taken->index) || access(paths.input, R_OK) == 0 ||
+               fail_errno(&job->error, "cannot open");
+    if (is_pipe(paths.input))
+        return true;
+    struct input input;
+    if (!input_open_taken(batch, taken, paths.input, &input, buffer, &job->error))
+        return false;
+    job->key = paths.key;
+    job->destination->format = format_of_result(batch, taken->index);
+    if (!job_open(job, &input, BACKEND_CPU) ||
+        (job_has_parts(job) && !job_list_parts(job, add_suffix, &pass->suffixes[taken->index]))) {
+        if (batch->takes_parts)
+            suggest_pages(job);
+        keep_failure(pass, taken->index, &job->error);
+    }
+    job_close(job);
+    input_close(&input);
+    return true;
 }
 
 static bool is_own(const struct batch *batch, int64_t input) {
@@ -96,7 +97,8 @@ static void read_some_headers(void *context, int64_t thread, int slot) {
         pthread_mutex_unlock(&pass->lock);
         if (!more)
             break;
-        if (!ok || !read_header(pass, &taken, &buffer, &job))
+        /* A run finds that out for itself. */
+        if ((!ok || !read_header(pass, &taken, &buffer, &job)) && batch->request->dry_run)
             keep_failure(pass, taken.index, &job.error);
         blob_free(&taken.held);
     }

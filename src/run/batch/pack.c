@@ -17,7 +17,7 @@ static struct arrival omitted;
 struct pack {
     const struct batch *batch;
     struct range results;
-    atomic_bool spoiled;
+    atomic_bool has_omission, spoiled;
     cuimg_error error; /* set by whoever spoils it first */
 
     /* For the thread that is `writing`. */
@@ -108,16 +108,15 @@ static void write_member(struct pack *pack, int64_t index, const struct arrival 
     fold_member(&pack->input, paths.key, arrival->input);
     pack->members++;
     cuimg_error error;
-    if (!pack->spoiled &&
-        !tar_writer_add(pack->writer, paths.name,
-                        arrival->in_overflow ? &pack->overflow : &arrival->own, arrival->offset,
-                        arrival->size, &error))
+    if (!pack->spoiled && !tar_writer_add(pack->writer, paths.name,
+                                          arrival->in_overflow ? &pack->overflow : &arrival->own,
+                                          arrival->offset, arrival->size, &error))
         spoil(pack, &error);
 }
 
 static void finish(struct pack *pack) {
     /* The failure of an archive's only input says it all. */
-    const bool is_told = pack->members == 0 && pack->results.end - pack->results.first == 1;
+    const bool is_told = pack->has_omission && pack->results.end - pack->results.first == 1;
     if (pack->members == 0)
         pack_spoil(pack);
     if ((pack->spoiled || !tar_writer_finish(pack->writer, &pack->error) ||
@@ -186,6 +185,7 @@ static void arrive(struct pack *pack, int64_t index, struct arrival *arrival) {
 }
 
 void pack_omit(struct pack *pack, int64_t index) {
+    pack->has_omission = true;
     arrive(pack, index, &omitted);
 }
 
