@@ -42,7 +42,7 @@ static bool plan(cuimg_batch *batch, const cuimg_batch_options *options, cuimg_e
         .shard = {options->shard.index, options->shard.count ? options->shard.count : 1},
         .list = options->list,
         .report = options->report,
-        .selection = {options->exclude, options->exclude_count, options->copy_others},
+        .selection = {options->exclude, options->exclude_count, .others = options->copy_others},
         .dry_run = options->dry_run,
     };
     if (request->shard.index < 0 || request->shard.index >= request->shard.count)
@@ -104,7 +104,8 @@ void cuimg_batch_list(const cuimg_batch *batch, bool up_to_date,
     for (int64_t i = 0; i < batch->batch.count; i++) {
         if (up_to_date ? batch->batch.states[i] != FILE_UP_TO_DATE : !is_pending(&batch->batch, i))
             continue;
-        if (!up_to_date && !check_input(&batch->batch, input_of(&batch->batch, i), &(cuimg_error){0}))
+        if (!up_to_date &&
+            !check_input(&batch->batch, input_of(&batch->batch, i), &(cuimg_error){0}))
             continue;
         result_paths(&batch->batch, i, &paths);
         if (!visit(user, paths.input, paths.output))

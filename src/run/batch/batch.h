@@ -34,15 +34,21 @@ enum file_state {
     FILE_IN_PLACE, /* it is its own output */
 };
 
+/* Why an input's header could not be read. */
+struct header_failure {
+    cuimg_error error;
+    bool was_opened;
+};
+
 struct batch {
     const struct batch_request *request;
     bool to_directory, to_archive; /* or neither */
     bool takes_parts;
     struct listing *listing;
     int64_t input_count;
-    cuimg_error **failures; /* for each input, or NULL, where the headers were read */
-    int64_t *first_results; /* for each input and the end; NULL if each has one */
-    struct names suffixes;  /* with those, for each result */
+    struct header_failure **failures; /* for each input, or NULL, where the headers were read */
+    int64_t *first_results;           /* for each input and the end; NULL if each has one */
+    struct names suffixes;            /* with those, for each result */
     int64_t count, pending;
     uint8_t *states;  /* an enum file_state for each result */
     uint64_t *stamps; /* of what each may replace; NULL if OUTPUT was empty */
@@ -56,8 +62,8 @@ struct batch {
 
 /* Writes nothing. A plan that would lose a file fails with CUIMG_ERROR_USAGE. The request must
  * outlive the batch, which is to be freed even after a failure. */
-bool batch_plan(struct batch *batch, const struct batch_request *request,
-struct pool *pool, cuimg_error *error);
+bool batch_plan(struct batch *batch, const struct batch_request *request, struct pool *pool,
+                cuimg_error *error);
 /* Puts the record in order, once no file is being worked on. Freeing the batch does so too. */
 void batch_end(struct batch *batch);
 void batch_free(struct batch *batch);

@@ -169,8 +169,9 @@ static void discard(struct item *item) {
 static bool is_fault_of_image(const struct conversion *conversion) {
     const cuimg_status status = conversion->item.job.error.status;
     const struct batch *batch = conversion->batch;
-    const bool was_judged = batch->failures && batch->failures[conversion->taken.index];
-    return (conversion->was_opened || was_judged) &&
+    const struct header_failure *planned =
+        batch->failures ? batch->failures[conversion->taken.index] : NULL;
+    return (planned ? planned->was_opened : conversion->was_opened) &&
            (status == CUIMG_ERROR_CORRUPT || status == CUIMG_ERROR_UNSUPPORTED ||
             status == CUIMG_ERROR_LIMIT || status == CUIMG_ERROR_USAGE);
 }

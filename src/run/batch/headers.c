@@ -37,10 +37,11 @@ static bool is_pipe(const char *path) {
     return is_standard_stream(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
-static void keep_failure(struct header_pass *pass, int64_t input, const cuimg_error *error) {
-    cuimg_error *kept = pass->batch->failures[input] = malloc(sizeof *kept);
+static void keep_failure(struct header_pass *pass, int64_t input, bool was_opened,
+                         const cuimg_error *error) {
+    struct header_failure *kept = pass->batch->failures[input] = malloc(sizeof *kept);
     if (kept)
-        *kept = *error;
+        *kept = (struct header_failure){*error, was_opened};
     else
         pass->out_of_memory = true;
     if (pass->suffixes)
@@ -67,7 +68,7 @@ static bool read_header(struct header_pass *pass, struct batch_input *taken, str
         (job_has_parts(job) && !job_list_parts(job, add_suffix, &pass->suffixes[taken->index]))) {
         if (batch->takes_parts)
             suggest_pages(job);
-        keep_failure(pass, taken->index, &job->error);
+        keep_failure(pass, taken->index, true, &job->error);
     }
     job_close(job);
     input_close(&input);
@@ -97,9 +98,8 @@ static void read_some_headers(void *context, int64_t thread, int slot) {
         pthread_mutex_unlock(&pass->lock);
         if (!more)
             break;
-        /* A run finds that out for itself. */
-        if ((!ok || !read_header(pass, &taken, &buffer, &job)) && batch->request->dry_run)
-            keep_failure(pass, taken.index, &job.error);
+        if (!ok || !read_header(pass, &taken, &buffer, &job))
+            keep_failure(pass, taken.index, false, &job.error);
         blob_free(&taken.held);
     }
     buffer_free(&buffer);
@@ -135,7 +135,8 @@ bool read_headers(struct batch *batch, struct pool *pool, cuimg_error *error) {
     struct header_pass pass = {batch, *request->recipe, .lock = PTHREAD_MUTEX_INITIALIZER};
     pass.recipe.read.reading = READ_HEADER;
     pass.recipe.timing = NULL;
-    batch->failures = (cuimg_error **)allocate_zeroed(count, sizeof(cuimg_error *), error);
+    batch->failures =
+        (struct header_failure **)allocate_zeroed(count, sizeof(struct header_failure *), error);
     if (!batch->failures ||
         (has_parts && !(pass.suffixes = allocate_zeroed(count, sizeof *pass.suffixes, error))))
         return false;

@@ -12,7 +12,7 @@ bool input_take(const struct batch *batch, int64_t index, struct member_cursor *
 bool check_input(const struct batch *batch, int64_t index, cuimg_error *error) {
     if (!batch->failures || !batch->failures[index])
         return listing_readable(batch->listing, index, error);
-    *error = *batch->failures[index];
+    *error = batch->failures[index]->error;
     return false;
 }
 

@@ -32,11 +32,12 @@ bool stream_blame(const struct archive_stream *stream, struct archive *archive,
         *error = stream->failure;
         return false;
     }
-    if (!archive || archive_errno(archive) == ENOMEM)
+    const char *cause = archive ? archive_error_string(archive) : NULL;
+    if ((cause ? archive_errno(archive) : errno) == ENOMEM)
         return fail(error, CUIMG_ERROR_MEMORY, "out of memory");
-    const char *cause = archive_error_string(archive);
-    return fail(error, CUIMG_ERROR_CORRUPT, "the archive is cut short, damaged or of another kind%s%.*s",
-                cause ? ": " : "", cause ? (int)strcspn(cause, "\n") : 0, cause ? cause : "");
+    return fail(error, CUIMG_ERROR_CORRUPT,
+                "the archive is cut short, damaged or of another kind%s%.*s", cause ? ": " : "",
+                cause ? (int)strcspn(cause, "\n") : 0, cause ? cause : "");
 }
 
 static bool read_block(struct archive_stream *stream, struct bytes *bytes) {
