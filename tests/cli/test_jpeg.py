@@ -69,7 +69,9 @@ def test_cut_scan_is_an_error_however_it_is_filled_up(cuimg, rng, coding):
     cuts = [cut for i, cut in enumerate(cuts) if refused[2 * i] or not refused[2 * i + 1]]
     assert len(cuts) > 33
     ends = [END, bytes(999), bytes(999) + END, b"\xff" * 99]
-    results = convert_all(cuimg, [cut + end for cut in cuts for end in ends])
+    filled = [cut + end for cut in cuts for end in ends]
+    # A download that stopped, in a file that had its full size from the start.
+    results = convert_all(cuimg, filled + [cut.ljust(len(file), b"\0") for cut in cuts])
     assert [index for index, result in enumerate(results) if not isinstance(result, str)] == []
 
 

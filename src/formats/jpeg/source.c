@@ -35,6 +35,12 @@ static size_t count_final(struct bytes bytes, uint8_t byte) {
     return count;
 }
 
+/* The zeros at the end, less one that is stuffed after a scan's 0xFF. */
+static size_t count_loose_zeros(struct bytes bytes) {
+    const size_t zeros = count_final(bytes, 0);
+    return zeros - (zeros > 0 && bytes.data[bytes.size - zeros - 1] == UINT8_MAX);
+}
+
 /* Before a marker, libjpeg notices if a Huffman-coded scan is cut, but not an arithmetic one. */
 static boolean supply_end_marker(j_decompress_ptr codec) {
     struct jpeg_source *source = source_of(codec);
@@ -80,9 +86,7 @@ static void warn_of_padding(struct jpeg_source *source) {
  * that was cut and filled up. */
 static bool pass_over_padding(struct jpeg_source *source, struct bytes before, size_t count,
                               int marker) {
-    size_t zeros = count_final(before, 0);
-    if (zeros > 0 && before.data[before.size - zeros - 1] == UINT8_MAX)
-        zeros--; /* it is stuffed after a byte of the scan */
+    const size_t zeros = count_loose_zeros(before);
     const bool restarts = marker >= JPEG_RST0 && marker < JPEG_RST0 + RESTART_MARKERS;
     if (count > zeros || zeros - count > OWN_ZEROS + (restarts ? 0 : READ_AHEAD_BYTES) ||
         (marker != JPEG_EOI && zeros <= OWN_ZEROS))
@@ -246,6 +250,9 @@ bool finish_jpeg(j_decompress_ptr codec, cuimg_error *error) {
         warning_add(source->warnings, "no end marker", "the JPEG has no EOI marker");
     else
         before_end.size -= MARKER_BYTES;
+    /* libjpeg reports no zeros that it has used up, as it does those that fill up a cut. */
+    if (source->ran_out && count_loose_zeros(before_end) > OWN_ZEROS)
+        source->unpadded = before_end.size - count_loose_zeros(before_end);
     if (count_final(before_end, UINT8_MAX) > (source->ran_out ? 1 : 0))
         warn_of_padding(source);
     /* To the arithmetic decoder, zeros are the same as no bytes. */
