@@ -1,8 +1,6 @@
-#include "api/exact.h"
 #include "api/files.h"
 #include "api/owner.h"
 #include "api/pixels.h"
-#include "formats/npy/npy.h"
 
 static bool open_file(struct decoder *decoder, const cuimg_context *context, struct input *input,
                       const cuimg_load_options *options, enum reading reading, cuimg_error *error) {
@@ -56,10 +54,7 @@ static bool load(const cuimg_context *context, struct input *input,
     struct decoder decoder;
     if (!open_file(&decoder, context, input, options, READ_IMAGE, error))
         return false;
-    const bool exact = options->exact && decoder.format == &npy_format &&
-                       decoder.rows->shape.layout.type == SAMPLE_F32;
     const bool ok = decoder.float64 ? load_float64(decoder.rows, image, error)
-                    : exact         ? load_exact_array(input, image, error)
                                     : decode_upright(context, &decoder, options, image, error);
     decoder_close(&decoder);
     return ok;

@@ -14,7 +14,7 @@ typedef struct cuimg_load_options {
      * counts. Steps then resample by nearest pixel, and refuse to mix values. */
     bool labels;
     cuimg_warnings *warnings; /* receives them, unless NULL */
-    bool exact; /* for comparing: NPY's float64 stays CUIMG_F64, and NaN and infinities are kept */
+    bool exact;       /* for comparing: float64 stays CUIMG_F64, and NaN and infinities are kept */
     const char *name; /* of a file in memory, or NULL: only its extension tells a TGA */
 } cuimg_load_options;
 
