@@ -192,7 +192,9 @@ def test_max_pixels(cuimg, kind):
     assert "--max-pixels" in refusal(cuimg, file, "--max-pixels", "19")
 
 
-@pytest.mark.parametrize("options", ["png", "png --compression 1", "jpg", "tif", "ppm", "npy", "bmp"])
+@pytest.mark.parametrize(
+    "options", ["png", "png --compression 1", "jpg", "tif", "ppm", "npy", "bmp"]
+)
 def test_full_disk_is_an_error(cuimg, rng, options):
     (cuimg.folder / "in.png").write_bytes(make_png(noise(rng, 400, 400, 3)))
     message = cuimg.error("copy", "in.png", "/dev/full", "--format", *options.split(), status=3)

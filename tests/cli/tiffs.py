@@ -116,7 +116,10 @@ def assemble(*pages, order="<", last=0):
     for tags, segments in pages:
         lists = (TILE_OFFSETS, TILE_SIZES) if TILE_WIDTH in tags else (OFFSETS, SIZES)
         places = [(append(data), len(data)) if data is not None else (0, 0) for data in segments]
-        listed = {tag: (LONG, numbers) for tag, numbers in zip(lists, zip(*places), strict=True)}
+        listed = {
+            tag: (LONG, numbers)
+            for tag, numbers in zip(lists, zip(*places, strict=True), strict=True)
+        }
         entries = []
         for tag, value in sorted((listed | tags).items()):
             if value is not None:

@@ -39,7 +39,8 @@ static void check_saved(struct decoder *decoder, const struct image *image,
     options.page = 0;
     require(load_page(&second, &again, buffer_bytes(&sink.buffer), options));
     require(row_bytes(again.shape) == row_bytes(shape) && again.shape.height == shape.height &&
-            memcmp(image->view.data, again.view.data, (size_t)(row_bytes(shape) * shape.height)) == 0);
+            memcmp(image->view.data, again.view.data, (size_t)(row_bytes(shape) * shape.height)) ==
+                0);
     decoder_close(&second);
     image_free(&again);
     buffer_free(&sink.buffer);
@@ -47,8 +48,10 @@ static void check_saved(struct decoder *decoder, const struct image *image,
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const struct bytes file = {data, size};
-    struct read_options options = {
-        .max_pixels = MOST_PIXELS, .pages = true, .keep_indices = size % 2, .labels = size % 3 == 0};
+    struct read_options options = {.max_pixels = MOST_PIXELS,
+                                   .pages = true,
+                                   .keep_indices = size % 2,
+                                   .labels = size % 3 == 0};
     struct decoder decoder;
     struct image image;
     for (int i = 0; i < MOST_PAGES && tiff_format.recognises(file) && (i == 0 || options.page) &&

@@ -110,10 +110,11 @@ static void rescale(const struct tiff_colours *colours, uint8_t *row, int64_t wi
     const enum sample_type type = colours->stored.type;
     const uint32_t white = colours->stored.white, full = full_white(type);
     for (int c = 0; c < channels; c++) {
-        const uint32_t flip = c < colours->inverted ? white : 0;
+        const bool inverts = c < colours->inverted;
         const bool stretches = c >= colours->first_stretched && white != full;
-        if (!flip && !stretches)
+        if (!inverts && !stretches)
             continue;
+        const uint32_t flip = inverts ? white : 0;
         if (channels == 1 && type == SAMPLE_U8 && full % white == 0) {
             rescale_tiff_bytes(row, width, (uint8_t)flip, (uint8_t)(full / white));
             return;

@@ -155,9 +155,9 @@ static bool describe_segments(struct tiff_storage *storage, TIFF *tiff, uint64_t
                               cuimg_error *error) {
     storage->tiled = TIFFIsTiled(tiff);
     const int64_t width = storage->segment_width =
-        storage->tiled ? get_long(tiff, TIFFTAG_TILEWIDTH, 0) : storage->width;
+        storage->tiled ? get_long(tiff, TIFFTAG_TILEWIDTH, 1) : storage->width;
     const int64_t height = storage->segment_height =
-        storage->tiled ? get_long(tiff, TIFFTAG_TILELENGTH, 0)
+        storage->tiled ? get_long(tiff, TIFFTAG_TILELENGTH, 1)
                        : min64(get_long(tiff, TIFFTAG_ROWSPERSTRIP, MAX_SIDE), storage->height);
     const uint64_t most = max_pixels > ORDINARY_TILE_PIXELS ? max_pixels : ORDINARY_TILE_PIXELS;
     if (!check_dimensions(width, height, most, error)) {
@@ -218,8 +218,8 @@ static bool locate_segments(struct tiff_storage *storage, TIFF *tiff, const stru
 
 static bool describe(struct tiff_storage *storage, TIFF *tiff, const struct directory *page,
                      uint64_t max_pixels, cuimg_error *error) {
-    *storage = (struct tiff_storage){.width = get_long(tiff, TIFFTAG_IMAGEWIDTH, 0),
-                                     .height = get_long(tiff, TIFFTAG_IMAGELENGTH, 0),
+    *storage = (struct tiff_storage){.width = get_long(tiff, TIFFTAG_IMAGEWIDTH, 1),
+                                     .height = get_long(tiff, TIFFTAG_IMAGELENGTH, 1),
                                      .compression =
                                          get_short(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE)};
     if (!describe_pixels(storage, tiff, page, error))
