@@ -153,7 +153,8 @@ struct item *begin_submission(struct requests *requests, struct request *request
             save_destination(given->output, &(cuimg_save_options){.overwrite = runner->overwrite});
         submitted->output.timing = runner->recipe.timing;
         submitted->destination.sink = &submitted->output.sink;
-        submitted->parts = (struct part_files){given->output, runner->overwrite, .lock = PTHREAD_MUTEX_INITIALIZER};
+        submitted->parts = (struct part_files){given->output, runner->overwrite,
+                                               .lock = PTHREAD_MUTEX_INITIALIZER};
         submitted->destination.open_part = open_part;
         submitted->destination.close_part = close_part;
     }

@@ -102,7 +102,8 @@ bool blob_copy(const struct blob *blob, uint64_t offset, uint64_t size, struct s
     const uint64_t end = offset + size, stored_end = end < blob->stored ? end : blob->stored;
     uint8_t piece[PIECE_BYTES];
     while (offset < stored_end) {
-        const size_t count = stored_end - offset < sizeof piece ? stored_end - offset : sizeof piece;
+        const size_t count =
+            stored_end - offset < sizeof piece ? stored_end - offset : sizeof piece;
         if (!input_read_at(&file, offset, piece, count, error) ||
             !sink_write(to, piece, count, error))
             return false;

@@ -88,7 +88,7 @@ bool fingerprint_input(const struct input *input, struct fingerprint *fingerprin
 }
 
 static bool fingerprint_open_file(int descriptor, struct fingerprint *fingerprint,
-const struct stat *status, cuimg_error *error) {
+                                  const struct stat *status, cuimg_error *error) {
     *fingerprint = (struct fingerprint){.stamp = settled_stamp(status)};
     uint8_t piece[PIECE_BYTES];
     for (ssize_t count; (count = read(descriptor, piece, sizeof piece)) != 0;) {

@@ -39,7 +39,8 @@ static enum entry_kind examine(int directory, const char *name) {
         return has_image_extension(name) ? ENTRY_IMAGE : ENTRY_NO_FILE;
     if (!S_ISREG(status.st_mode))
         return ENTRY_NO_FILE;
-    return has_image_extension(name) || starts_like_an_image(directory, name) ? ENTRY_IMAGE : ENTRY_OTHER;
+    return has_image_extension(name) || starts_like_an_image(directory, name) ? ENTRY_IMAGE
+                                                                              : ENTRY_OTHER;
 }
 
 bool is_other_file(const char *path) {
@@ -65,7 +66,8 @@ static bool settle_doubts(struct folder *folder, struct doubts *doubts, struct p
         if (kind == ENTRY_NO_FILE || (kind == ENTRY_OTHER && !folder->selection->others))
             folder->files.passed_over++;
         else
-            ok = names_add(kind == ENTRY_DIRECTORY ? &folder->directories : &folder->files.names, name, error) &&
+            ok = names_add(kind == ENTRY_DIRECTORY ? &folder->directories : &folder->files.names,
+                           name, error) &&
                  (kind != ENTRY_OTHER || names_add(&doubts->others, name, error));
     }
     free(doubts->kinds);
@@ -97,7 +99,8 @@ static bool read_entries(struct folder *folder, struct doubts *doubts, DIR *dire
         }
         if (!entry)
             return errno == 0 || fail_errno(error, "cannot read");
-        if (entry->d_name[0] == '.' || is_left_out(folder->selection, folder->prefix, folder->root_length, entry->d_name))
+        if (entry->d_name[0] == '.' ||
+            is_left_out(folder->selection, folder->prefix, folder->root_length, entry->d_name))
             continue;
         const bool is_image = entry->d_type != DT_DIR && has_image_extension(entry->d_name);
         unnoticed += is_image;
@@ -109,8 +112,8 @@ static bool read_entries(struct folder *folder, struct doubts *doubts, DIR *dire
     }
 }
 
-bool read_folder(struct folder *folder, int base, const char *path, 
-                 struct pool *pool, cuimg_error *error) {
+bool read_folder(struct folder *folder, int base, const char *path, struct pool *pool,
+                 cuimg_error *error) {
     const int descriptor = openat(base, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *directory = descriptor < 0 ? NULL : fdopendir(descriptor);
     if (!directory) {
@@ -121,7 +124,8 @@ bool read_folder(struct folder *folder, int base, const char *path,
     }
     struct doubts doubts = {.directory = dirfd(directory)};
     const bool ok = read_entries(folder, &doubts, directory, error) &&
-                    settle_doubts(folder, &doubts, pool, error) && sort_files(&folder->files, &doubts.others, error);
+                    settle_doubts(folder, &doubts, pool, error) &&
+                    sort_files(&folder->files, &doubts.others, error);
     closedir(directory);
     names_free(&doubts.names);
     names_free(&doubts.others);

@@ -19,6 +19,15 @@ bool listing_number_files(struct listing *listing, cuimg_error *error) {
     return true;
 }
 
+bool listing_drop(struct listing *listing, const bool *marks, cuimg_error *error) {
+    for (struct group *group = listing->list.first; group; group = group->next)
+        if (!selected_drop(&group->files, marks + group->first, error))
+            return false;
+    listing->count = listing->passed_over = 0;
+    listing->filled.size = 0;
+    return listing_number_files(listing, error);
+}
+
 void listing_free(struct listing *listing) {
     if (!listing)
         return;

@@ -9,6 +9,9 @@ struct listing;
 
 void listing_free(struct listing *listing);
 
+/* Takes out each entry for which `marks` is true, none of which is a member. */
+bool listing_drop(struct listing *listing, const bool *marks, cuimg_error *error);
+
 int64_t listing_count(const struct listing *listing);
 /* The files that are neither hidden nor excluded, and yet were not taken. */
 int64_t listing_passed_over(const struct listing *listing);

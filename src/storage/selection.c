@@ -46,6 +46,17 @@ bool select_file(struct selected *files, const char *name, bool is_other, cuimg_
            buffer_append(&files->is_other, &is_other, sizeof is_other, error);
 }
 
+bool selected_drop(struct selected *files, const bool *marks, cuimg_error *error) {
+    struct selected kept = {.passed_over = files->passed_over};
+    bool ok = true;
+    for (int64_t i = 0; ok && i < names_count(&files->names); i++)
+        ok = marks[i] ||
+             select_file(&kept, name_at(&files->names, i), files->is_other.data[i], error);
+    selected_free(files);
+    *files = kept;
+    return ok;
+}
+
 void selected_free(struct selected *files) {
     names_free(&files->names);
     buffer_free(&files->is_other);

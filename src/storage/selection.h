@@ -32,6 +32,8 @@ struct selected {
 };
 
 bool select_file(struct selected *files, const char *name, bool is_other, cuimg_error *error);
+/* Takes out each for which `marks` is true. */
+bool selected_drop(struct selected *files, const bool *marks, cuimg_error *error);
 void selected_free(struct selected *files);
 
 /* The longest end of a path that stays inside whatever directory it is joined to, unless its last

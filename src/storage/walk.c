@@ -136,19 +136,18 @@ static bool check_lengths(const char *prefix, const struct names *names, cuimg_e
 /* An archive that is written into the tree is no part of it. */
 static bool drop_excluded_file(const struct walk *walk, struct group *group, cuimg_error *error) {
     const char *excluded = walk->options->excluded;
-    struct selected *files = &group->files, kept = {.passed_over = files->passed_over};
+    const struct names *names = &group->files.names;
     if (!excluded || !archive_extension(excluded))
         return true;
-    bool ok = true;
-    for (int64_t i = 0; ok && i < names_count(&files->names); i++) {
+    bool *marks = allocate((size_t)names_count(names), sizeof *marks, error);
+    for (int64_t i = 0; marks && i < names_count(names); i++) {
         char path[PATH_MAX];
-        const char *name = name_at(&files->names, i);
-        stpcpy(stpcpy(path, group->prefix), name);
-        if (strcmp(name, last_component(excluded)) != 0 || !is_excluded(walk, AT_FDCWD, path))
-            ok = select_file(&kept, name, files->is_other.data[i], error);
+        stpcpy(stpcpy(path, group->prefix), name_at(names, i));
+        marks[i] = strcmp(name_at(names, i), last_component(excluded)) == 0 &&
+                   is_excluded(walk, AT_FDCWD, path);
     }
-    selected_free(files);
-    *files = kept;
+    const bool ok = marks && selected_drop(&group->files, marks, error);
+    free(marks);
     return ok;
 }
 
@@ -166,7 +165,9 @@ static bool walk_directory(struct walk *walk, struct group_list *list, const str
     const char *rest = group->prefix + anchor.length;
     if (parent && is_excluded(walk, anchor.descriptor, rest))
         return true;
-    struct folder folder = {.selection = &walk->options->selection, .prefix = group->prefix, .root_length = group->root_length};
+    struct folder folder = {.selection = &walk->options->selection,
+                            .prefix = group->prefix,
+                            .root_length = group->root_length};
     bool ok = read_folder(&folder, anchor.descriptor, rest, walk->pool, error) &&
               check_lengths(group->prefix, &folder.files.names, error) &&
               check_lengths(group->prefix, &folder.directories, error);

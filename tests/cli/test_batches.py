@@ -233,3 +233,14 @@ def test_a_report_that_cannot_be_written_is_a_failure(cuimg, tmp_path):
     picture(tmp_path / "in" / "a.png")
     line = cuimg.error("gray", "in", "out", "--report", "/dev/full", status=3)
     assert line == "cuimg: /dev/full: cannot write: No space left on device"
+
+
+def test_a_large_file_on_standard_input_is_judged_by_its_header(cuimg, tmp_path):
+    with open(tmp_path / "large.pgm", "w+b", buffering=0) as file:
+        file.write(b"P5 5000 5000 255\n")
+        file.truncate(file.tell() + 5000 * 5000)
+        file.seek(0)
+        cuimg("copy", "-", "a.png", "--max-pixels", "100", stdin=file, status=3)
+        assert file.tell() < 1 << 20
+        file.seek(0)
+        cuimg("crop=2x2+0+4998", "-", "a.png", stdin=file)

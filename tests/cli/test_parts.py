@@ -154,3 +154,15 @@ def test_the_same_command_finishes_after_a_kill_at_any_call(cuimg, tmp_path, dis
         if first.returncode != -signal.SIGKILL:
             break
     assert first.returncode == 0 and turn > 9
+
+
+@pytest.mark.parametrize("steps", ["tile=5x7", "invert"])
+def test_a_run_that_writes_beside_its_inputs_can_be_resumed(cuimg, tmp_path, steps):
+    make_tree(tmp_path / "in", ["a.ppm", "sub/b.ppm"])
+    words = (steps, "in", "in", "--format", "png", "--resume", "--json")
+    made = outputs(cuimg(*words), "ok")
+    (tmp_path / made[0]).unlink()
+    again = cuimg(*words)
+    assert (outputs(again, "ok"), outputs(again, "skipped")) == (made[:1], made[1:])
+    other = cuimg("flip=h", "in", "in", "--resume", "--overwrite", "--json")
+    assert set(made) < set(outputs(other, "ok")), "to another recipe they are inputs"

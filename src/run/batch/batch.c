@@ -6,6 +6,7 @@
 #include "run/batch/headers.h"
 #include "run/batch/inspection.h"
 #include "run/batch/leftovers.h"
+#include "run/batch/own_outputs.h"
 #include "run/batch/paths.h"
 #include "run/record/files.h"
 
@@ -50,7 +51,8 @@ static bool check_archive_output(const struct batch_request *request, cuimg_erro
                     request->output);
     return request->shard.count == 1 ||
            fail(error, CUIMG_ERROR_USAGE,
-                "%.400s: shards cannot share one archive; make OUTPUT a directory", request->output);
+                "%.400s: shards cannot share one archive; make OUTPUT a directory",
+                request->output);
 }
 
 static bool check_directory_output(const struct batch_request *request, cuimg_error *error) {
@@ -101,8 +103,9 @@ static bool open_record(struct batch *batch, cuimg_error *error) {
     const struct batch_request *request = batch->request;
     char parent[PATH_MAX];
     parent_of(request->output, parent);
-    if (!batch->to_directory && (!request->resume || (!batch->to_archive && is_standard_stream(request->inputs[0])) ||
-                                 is_stream(request->output) || !is_directory(parent)))
+    if (!batch->to_directory &&
+        (!request->resume || (!batch->to_archive && is_standard_stream(request->inputs[0])) ||
+         is_stream(request->output) || !is_directory(parent)))
         return true;
     batch->record = record_open(batch->to_directory ? request->output : parent, request->recipe,
                                 request->format, request->overwrite, error);
@@ -119,9 +122,10 @@ static bool list(struct batch *batch, struct pool *pool, cuimg_error *error) {
                                    .repack = batch->to_archive || count_archives(request) > 1};
     options.selection.others = batch->to_archive || (is_tree && request->selection.others);
     batch->listing = list_inputs(request->inputs, request->input_count, &options, pool, error);
-    if (batch->listing)
-        batch->count = batch->input_count = listing_count(batch->listing);
-    return batch->listing;
+    if (!batch->listing || !drop_own_outputs(batch, error))
+        return false;
+    batch->count = batch->input_count = listing_count(batch->listing);
+    return true;
 }
 
 bool batch_plan(struct batch *batch, const struct batch_request *request, struct pool *pool,

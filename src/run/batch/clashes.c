@@ -29,8 +29,8 @@ bool examine_input(const char *path, struct stat *status) {
     return (is_standard_stream(path) ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;
 }
 
-static bool set_create(struct file_set *set, const struct batch *batch, namer *name, const uint32_t *keys,
-                       cuimg_error *error) {
+static bool set_create(struct file_set *set, const struct batch *batch, namer *name,
+                       const uint32_t *keys, cuimg_error *error) {
     *set = (struct file_set){batch, name, keys, NULL, 2 * (uint64_t)batch->count + 1};
     set->slots = allocate_zeroed(set->size, sizeof *set->slots, error);
     return set->slots;

@@ -1,5 +1,7 @@
 #include "run/batch/inputs.h"
 
+#include <unistd.h>
+
 bool input_take(const struct batch *batch, int64_t index, struct member_cursor *cursor,
                 struct batch_input *taken, cuimg_error *error) {
     *taken = (struct batch_input){.index = index,
@@ -40,14 +42,15 @@ bool input_open_taken(const struct batch *batch, struct batch_input *taken, cons
         return false;
     if (listing_is_member(batch->listing, taken->index))
         return open_member(batch, taken, input, buffer, error);
+    if (taken->rewinds)
+        lseek(STDIN_FILENO, 0, SEEK_SET);
     if (!taken->is_held) {
         if (!input_open_digested(input, unless_standard(path), buffer,
                                  batch->record ? digest_bytes : NULL, error))
             return false;
-        if (S_ISREG(input->status.st_mode) && !is_standard_stream(path))
+        taken->rewinds = is_standard_stream(path) && !input_is_loaded(input);
+        if (taken->rewinds || (S_ISREG(input->status.st_mode) && !is_standard_stream(path)))
             return true;
-        if (!input_load(input, error))
-            return false;
         taken->is_held = true;
         taken->held.rest = *buffer;
         *buffer = (struct buffer){0};

@@ -8,10 +8,12 @@ struct batch_input {
     /* A member of a compressed tar is fetched as it is taken, and a pipe can be read only once. */
     bool is_held;
     struct blob held;
+    bool rewinds;   /* it is standard input, but a large file that was found at its start */
     uint64_t stamp; /* of a member or a copy, once fetched */
 };
 
-/* Under a lock of the caller's, and in the order of the listing. Free `held` even after a failure. */
+/* Under a lock of the caller's, and in the order of the listing. Free `held` even after a failure.
+ */
 bool input_take(const struct batch *batch, int64_t index, struct member_cursor *cursor,
                 struct batch_input *taken, cuimg_error *error);
 

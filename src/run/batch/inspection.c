@@ -82,7 +82,8 @@ static void look_at_output(const struct inspection *work, int64_t index, const s
     const bool is_own_copy = input && same_file(input, &output) &&
                              listing_is_other(batch->listing, input_of(batch, index));
     batch->states[index] =
-        (uint8_t)(is_own_copy ? FILE_UP_TO_DATE : state_of_existing(batch, input, &output, is_link));
+        (uint8_t)(is_own_copy ? FILE_UP_TO_DATE
+                              : state_of_existing(batch, input, &output, is_link));
     batch->stamps[index] = stamp_of(&output);
 }
 
@@ -97,7 +98,8 @@ static void look_at_input(void *context, int64_t input) {
     const bool exists = work->needs_input_keys && (!archive || archive->first == input) &&
                         examine_input(paths.input, &status);
     for (int64_t index = results.first; index < results.end; index++) {
-        work->identities.inputs[index] = exists && index == results.first ? identity_key(&status) : 0;
+        work->identities.inputs[index] =
+            exists && index == results.first ? identity_key(&status) : 0;
         look_at_output(work, index, exists ? &status : NULL);
     }
     if (!work->input_stamps)
@@ -105,7 +107,8 @@ static void look_at_input(void *context, int64_t input) {
     if (archive)
         work->input_stamps[input] = member_stamp(&archive->members, input - archive->first);
     else
-        work->input_stamps[input] = exists && S_ISREG(status.st_mode) ? stamp_of(&status) : NO_STAMP;
+        work->input_stamps[input] =
+            exists && S_ISREG(status.st_mode) ? stamp_of(&status) : NO_STAMP;
 }
 
 static bool needs_verdict(int state) {
@@ -151,8 +154,9 @@ static void judge_results(void *context, int64_t input) {
                                       .print = &print.print,
                                       .output_stamp = batch->stamps[index],
                                       .is_link = state == FILE_LINK_TO_JUDGE};
-        batch->states[index] = (uint8_t)(state == FILE_IN_PLACE ? state_in_place(batch, index, &file)
-                                                                : state_elsewhere(batch, &file));
+        batch->states[index] =
+            (uint8_t)(state == FILE_IN_PLACE ? state_in_place(batch, index, &file)
+                                             : state_elsewhere(batch, &file));
     }
 }
 
@@ -236,7 +240,8 @@ static bool inspect(struct inspection *work, struct pool *pool, cuimg_error *err
     const bool outputs_may_exist = !batch->to_directory || !is_empty_or_absent(request->output);
     if (outputs_may_exist) {
         batch->stamps = allocate_zeroed(count, sizeof *batch->stamps, error);
-        work->input_stamps = allocate((size_t)batch->input_count, sizeof *work->input_stamps, error);
+        work->input_stamps =
+            allocate((size_t)batch->input_count, sizeof *work->input_stamps, error);
         if (!batch->stamps || !work->input_stamps)
             return false;
     }

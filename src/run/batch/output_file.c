@@ -7,8 +7,8 @@ bool output_file_begin(struct output_file *file, const struct batch *batch, int6
     struct file_paths paths;
     batch_paths(batch, index, &paths);
     const char *origin = origin_path(batch, &paths);
-    *file = (struct output_file){
-        .paths = allocate(strlen(origin) + strlen(paths.output) + 2, 1, error)};
+    *file = (struct output_file){.paths =
+                                     allocate(strlen(origin) + strlen(paths.output) + 2, 1, error)};
     if (!file->paths)
         return false;
     char *path = stpcpy(file->paths, origin) + 1;

@@ -21,7 +21,8 @@ static bool read_output(const struct sighting *file, struct entry *entry) {
 static bool recognise_input(const struct record *record, const struct sighting *file,
                             struct fingerprint *input) {
     struct input_print *print = file->print;
-    for (const struct entry *entry = NULL; print->state == PRINT_UNKNOWN && (entry = table_next(&record->table, file->name, entry));)
+    for (const struct entry *entry = NULL;
+         print->state == PRINT_UNKNOWN && (entry = table_next(&record->table, file->name, entry));)
         if (print->stamp != NO_STAMP && entry->input.stamp == print->stamp) {
             print->found = entry->input;
             print->state = PRINT_FOUND;
@@ -49,7 +50,8 @@ enum verdict judge_output(struct record *record, const struct sighting *file) {
         return VERDICT_FOREIGN;
     const bool has_input = recognise_input(record, file, &input);
     enum verdict verdict = VERDICT_FOREIGN;
-    for (const struct entry *entry = NULL; (entry = table_next(&record->table, file->name, entry));) {
+    for (const struct entry *entry = NULL;
+         (entry = table_next(&record->table, file->name, entry));) {
         if (entry->output.digest != output.digest || entry->kind == ENTRY_RELEASED)
             continue;
         const bool same_picture = has_input && entry->input.digest == input.digest;

@@ -15,9 +15,9 @@ struct member {
 };
 
 const char *archive_extension(const char *path) {
-    static const char *const EXTENSIONS[] = {".tar",     ".zip",    ".tar.gz", ".tgz",
-                                             ".tar.bz2", ".tbz2",   ".tar.xz", ".txz",
-                                             ".tar.zst", ".tzst",   ".tar.lz4"};
+    static const char *const EXTENSIONS[] = {".tar",     ".zip",  ".tar.gz", ".tgz",
+                                             ".tar.bz2", ".tbz2", ".tar.xz", ".txz",
+                                             ".tar.zst", ".tzst", ".tar.lz4"};
     const size_t length = strlen(path);
     for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++) {
         const size_t size = strlen(EXTENSIONS[i]);

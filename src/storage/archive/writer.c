@@ -29,7 +29,8 @@ static bool check(const struct tar_writer *writer, bool ok, cuimg_error *error) 
 
 static bool write_data(struct sink *sink, const void *data, size_t size, cuimg_error *error) {
     struct tar_writer *writer = (struct tar_writer *)sink;
-    return check(writer, archive_write_data(writer->archive, data, size) == (la_ssize_t)size, error);
+    return check(writer, archive_write_data(writer->archive, data, size) == (la_ssize_t)size,
+                 error);
 }
 
 /* GNU's format takes a name of any length as bytes, where POSIX's would consult the locale. */
