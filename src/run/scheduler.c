@@ -2,7 +2,6 @@
  * between it collects what the GPU has finished. */
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -87,11 +86,11 @@ static void end_item(struct scheduler *scheduler, struct item *item, enum stage 
     cuimg_result result = {.error = ok ? NULL : &job->error,
                            .output_to_blame = !ok && in_writing,
                            .warnings = &job->warnings,
-                           .on_gpu = on_gpu,
-                           .has_transform = ok && job->edit.transform.is_affine};
-    if (!ok)
+                           .on_gpu = on_gpu};
+    if (ok)
+        export_transform(job->edit.transform, &result);
+    else
         job->warnings.count = 0;
-    memcpy(result.transform, job->edit.transform.m, sizeof result.transform);
     item->kind->end(item, &result);
 }
 
@@ -204,12 +203,19 @@ static bool needs_gpu_alone(const struct scheduler *scheduler, const struct job 
     return job_has_more_pages(job) || job_encoding_bytes(job) > thread_share(scheduler);
 }
 
+/* A later page cannot wait for more while it has the GPU, since threads that hold the rest may be
+ * waiting for the GPU. */
+static uint64_t bytes_for_gpu(const struct job *job, bool alone) {
+    return job_has_more_pages(job) ? UINT64_MAX
+                                   : decoding_bytes(job) + (alone ? job_encoding_bytes(job) : 0);
+}
+
 static void send_to_gpu(struct worker *worker, struct item *item) {
     struct scheduler *scheduler = worker->scheduler;
     struct executor *gpu = scheduler->gpu;
     struct job *job = &item->job;
     const bool alone = needs_gpu_alone(scheduler, job);
-    claim_memory(worker, decoding_bytes(job) + (alone ? job_encoding_bytes(job) : 0));
+    claim_memory(worker, bytes_for_gpu(job, alone));
     scheduler->on_gpu++;
     enum job_state state = job_plan_for(job, BACKEND_GPU) ? JOB_BUSY : JOB_FAILED;
     while (state == JOB_BUSY &&

@@ -142,18 +142,23 @@ static void check_outputs(void) {
     buffer_free(&contents[1]);
 }
 
-static void run(cuimg_device device, struct trouble trouble, uint64_t memory_budget) {
-    write_inputs();
-    gpu = (struct pretended_gpu){
-        {submit, collect, destroy, UINT32_MAX}, trouble, .lock = PTHREAD_MUTEX_INITIALIZER};
-    tally = (struct tally){0};
-    cuimg_filter *filter = cuimg_filter_parse("smooth,smooth,smooth,smooth", NULL);
+static cuimg_runner *pretending_runner(const cuimg_filter *filter, cuimg_device device) {
     const cuimg_runner_options options = {
         .device = CUIMG_DEVICE_CPU, .threads = THREADS, .notice = notice};
     cuimg_runner *runner = cuimg_runner_create(filter, &options, NULL);
     assert_non_null(runner);
     runner->runner.device = device;
     runner->runner.gpu.open = open_pretended;
+    return runner;
+}
+
+static void run(cuimg_device device, struct trouble trouble, uint64_t memory_budget) {
+    write_inputs();
+    gpu = (struct pretended_gpu){
+        {submit, collect, destroy, UINT32_MAX}, trouble, .lock = PTHREAD_MUTEX_INITIALIZER};
+    tally = (struct tally){0};
+    cuimg_filter *filter = cuimg_filter_parse("smooth,smooth,smooth,smooth", NULL);
+    cuimg_runner *runner = pretending_runner(filter, device);
     runner->runner.budget.limit = memory_budget;
     const char *inputs[] = {"in"};
     cuimg_batch *batch = cuimg_batch_plan(
@@ -207,6 +212,33 @@ static void files_over_the_budget_are_still_made(void **state) {
     assert_int_equal(tally.on_cpu, FILES);
 }
 
+static struct budget *watched_budget;
+
+static enum job_state open_huge_page(struct executor *executor, struct job *job,
+                                     int64_t files_after, bool alone) {
+    const uint64_t claimed = watched_budget->claimed;
+    job->claim(job->claim_context, UINT64_MAX);
+    error_set(&job->error, CUIMG_ERROR_LIMIT, "the claim grew");
+    return alone && watched_budget->claimed == claimed ? JOB_DONE : JOB_FAILED;
+}
+
+/* It would wait for threads that hold their own claims while they wait for the GPU. */
+static void later_pages_claim_no_memory_while_they_hold_the_gpu(void **state) {
+    static const char PAGES[] = "P5 1 1 255 aP5 1 1 255 b";
+    gpu = (struct pretended_gpu){.executor = {open_huge_page, collect, destroy, UINT32_MAX}};
+    cuimg_filter *filter = cuimg_filter_parse("smooth", NULL);
+    cuimg_runner *runner = pretending_runner(filter, CUIMG_DEVICE_CUDA);
+    watched_budget = &runner->runner.budget;
+    const cuimg_item item = {
+        .data = PAGES, .size = strlen(PAGES), .target = CUIMG_TO_BUFFER, .format = "tiff"};
+    assert_true(cuimg_runner_submit(runner, &item, NULL));
+    cuimg_result *result = cuimg_runner_collect(runner, -1);
+    assert_string_equal(result->error ? result->error->message : "", "");
+    cuimg_result_free(result);
+    cuimg_runner_free(runner);
+    cuimg_filter_free(filter);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(cuda_does_all_on_the_gpu_without_holding_descriptors),
@@ -215,6 +247,7 @@ int main(void) {
         SCRATCH_TEST(auto_says_once_that_the_gpu_failed_and_finishes),
         SCRATCH_TEST(auto_without_a_gpu_is_the_cpu),
         SCRATCH_TEST(files_over_the_budget_are_still_made),
+        cmocka_unit_test(later_pages_claim_no_memory_while_they_hold_the_gpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
