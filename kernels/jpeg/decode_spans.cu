@@ -63,7 +63,10 @@ DEVICE_FN uint32_t start_tile(const File &file) {
 
 // `next` is the place of the block's next coefficient.
 DEVICE_FN void pass_ac(const Stretch &stretch, const Code &ac, uint32_t &bit, uint32_t &next) {
-    for (uint32_t i = 0; i < SYMBOLS_PER_TURN && next < JPEG_BLOCK_SIZE; i++) {
+    UNROLLED
+    for (uint32_t i = 0; i < SYMBOLS_PER_TURN; i++) {
+        if (next >= JPEG_BLOCK_SIZE)
+            return;
         const Symbol symbol = ac.decode(stretch.window(bit));
         bit += symbol.bits();
         next += symbol.advance();
