@@ -95,6 +95,7 @@ static void notice(void *user, cuimg_notice level, const char *message) {
 }
 
 /* Makes the policy believe that every file takes ages. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int clock_gettime(clockid_t clock, struct timespec *time) {
     static atomic_long calls;
     if (clock != CLOCK_PROCESS_CPUTIME_ID)
