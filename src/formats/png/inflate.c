@@ -174,6 +174,10 @@ static bool read_scanlines(struct row_source *source, const struct view *band, c
     return band->rows.end < band->height || finish(inflater, error);
 }
 
+static struct stream pixel_stream(const struct png_file *png) {
+    return (struct stream){{png->pixel_chunks.data, 0}, png->pixel_chunks};
+}
+
 struct row_source *inflate_scanlines(const struct png_file *png, int64_t width, int64_t height,
                                      cuimg_error *error) {
     struct scanlines *scanlines = allocate(1, sizeof *scanlines, error);
@@ -182,13 +186,49 @@ struct row_source *inflate_scanlines(const struct png_file *png, int64_t width, 
     scanlines->rows = (struct row_source){.shape = {width, height, make_layout(1, SAMPLE_U8)},
                                           .read = read_scanlines,
                                           .close = free_rows};
-    start(&scanlines->inflater, (struct stream){{png->pixel_chunks.data, 0}, png->pixel_chunks});
+    start(&scanlines->inflater, pixel_stream(png));
     return &scanlines->rows;
 }
 
-bool check_pixel_stream(const struct png_file *png, cuimg_error *error) {
-    struct row_source *rows = inflate_scanlines(png, 0, 0, error);
-    const bool ok = rows && finish(&((struct scanlines *)rows)->inflater, error);
-    rows_close(rows);
-    return ok;
+enum { STORED_HEADER_BYTES = 5, STORED_BYTES = UINT16_MAX, PLAIN_ZLIB_HEADER = 0x7801 };
+
+struct stored_chunks {
+    struct inflater inflater;
+    bool begun;
+    uint8_t chunk[CHUNK_OVERHEAD + ZLIB_HEADER_BYTES + STORED_HEADER_BYTES + STORED_BYTES +
+                  ADLER_BYTES];
+};
+
+struct stored_chunks *stored_chunks_open(const struct png_file *png, cuimg_error *error) {
+    struct stored_chunks *chunks = allocate_zeroed(1, sizeof *chunks, error);
+    if (chunks)
+        start(&chunks->inflater, pixel_stream(png));
+    return chunks;
+}
+
+bool stored_chunks_next(struct stored_chunks *chunks, struct bytes *chunk, cuimg_error *error) {
+    struct inflater *inflater = &chunks->inflater;
+    *chunk = (struct bytes){chunks->chunk, 0};
+    if (is_finished(inflater))
+        return true;
+    uint8_t *const type = chunks->chunk + CHUNK_FIELD_BYTES, *const data = type + CHUNK_FIELD_BYTES;
+    uint8_t *const block = data + (chunks->begun ? 0 : ZLIB_HEADER_BYTES);
+    size_t made;
+    if (!inflate_some(inflater, block + STORED_HEADER_BYTES, STORED_BYTES, &made, error))
+        return false;
+    uint8_t *const end = block + STORED_HEADER_BYTES + made;
+    const size_t length = (size_t)(end - data) + (is_finished(inflater) ? ADLER_BYTES : 0);
+    store_big_endian(chunks->chunk, (uint32_t)length, CHUNK_FIELD_BYTES);
+    memcpy(type, "IDAT", CHUNK_FIELD_BYTES);
+    store_big_endian(data, PLAIN_ZLIB_HEADER, (int)(block - data));
+    block[0] = is_finished(inflater);
+    store_integer(block + 1, (uint32_t)(made | ~made << 16), STORED_HEADER_BYTES - 1, false);
+    store_big_endian(end, inflater->adler, ADLER_BYTES);
+    chunks->begun = true;
+    chunk->size = CHUNK_OVERHEAD + length;
+    return true;
+}
+
+bool stored_chunks_finish(struct stored_chunks *chunks, cuimg_error *error) {
+    return finish(&chunks->inflater, error);
 }

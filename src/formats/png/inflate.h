@@ -16,5 +16,10 @@ bool inflate_chunk(struct buffer *unpacked, const struct png_chunk *chunk, struc
 struct row_source *inflate_scanlines(const struct png_file *png, int64_t width, int64_t height,
                                      cuimg_error *error);
 
-/* Makes the same checks of the whole stream, and keeps none of it. */
-bool check_pixel_stream(const struct png_file *png, cuimg_error *error);
+/* The pixel stream, with the same checks, as IDAT chunks of stored blocks without CRCs. It spares a
+ * decoder that takes only PNG its own slower inflating. Release it with free(). */
+struct stored_chunks *stored_chunks_open(const struct png_file *png, cuimg_error *error);
+/* The chunk lasts until the next call, and is empty after the last. */
+bool stored_chunks_next(struct stored_chunks *chunks, struct bytes *chunk, cuimg_error *error);
+/* Checks what was not taken. */
+bool stored_chunks_finish(struct stored_chunks *chunks, cuimg_error *error);

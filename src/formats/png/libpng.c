@@ -4,6 +4,7 @@
 
 #include "formats/png/chunk.h"
 #include "formats/png/container.h"
+#include "formats/png/inflate.h"
 
 /* libpng reports a failure by a long jump, so each function that sets its target keeps all that
  * changes in here. */
@@ -11,14 +12,15 @@ struct exchange {
     png_structp png;
     png_infop info;
     cuimg_error *error;
-    bool explained;                  /* the error is set already, and says more than libpng would */
-    struct sink *sink;               /* NULL while the output is not wanted */
-    struct bytes head, pixel_chunks; /* what is still to be read */
+    bool explained;               /* the error is set already, and says more than libpng would */
+    struct sink *sink;            /* NULL while the output is not wanted */
+    struct stored_chunks *chunks; /* what is to be read */
+    struct bytes unread;          /* of the head, or of the present chunk */
 };
 
 static _Noreturn void on_error(png_structp png, const char *message) {
     struct exchange *exchange = png_get_error_ptr(png);
-    const bool reading = exchange->pixel_chunks.data;
+    const bool reading = exchange->chunks;
     if (!exchange->explained)
         error_set(exchange->error, reading ? CUIMG_ERROR_CORRUPT : CUIMG_ERROR_UNSUPPORTED,
                   reading ? "the interlaced pixels are damaged: %s" : "libpng failed: %s", message);
@@ -50,7 +52,11 @@ static void on_write(png_structp png, uint8_t *data, size_t size) {
 
 static void on_read(png_structp png, uint8_t *data, size_t size) {
     struct exchange *exchange = png_get_io_ptr(png);
-    struct bytes *rest = exchange->head.size > 0 ? &exchange->head : &exchange->pixel_chunks;
+    struct bytes *rest = &exchange->unread;
+    if (rest->size == 0 && !stored_chunks_next(exchange->chunks, rest, exchange->error)) {
+        exchange->explained = true;
+        png_longjmp(png, 1);
+    }
     if (size > rest->size)
         png_error(png, "they end too soon");
     memcpy(data, rest->data, size);
@@ -75,8 +81,6 @@ static bool read_passes(struct exchange *exchange, uint8_t *rows, int64_t pitch,
     png_set_read_fn(png, exchange, on_read);
     png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
     png_set_chunk_malloc_max(png, 0);
-    /* Some writers claim a smaller window than they use. */
-    png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
     png_read_info(png, exchange->info);
     for (int pass = png_set_interlace_handling(png); pass > 0; pass--)
         for (int64_t y = 0; y < height; y++)
@@ -92,12 +96,15 @@ bool libpng_read_interlaced(const struct png_file *png, uint8_t *rows, int64_t p
     head[sizeof head - CHUNK_FIELD_BYTES - IHDR_BYTES + IHDR_COLOUR_TYPE] =
         (uint8_t)png_colour_type(png->channels);
     struct exchange exchange = {
-        .error = error, .head = {head, sizeof head}, .pixel_chunks = png->pixel_chunks};
+        .error = error, .chunks = stored_chunks_open(png, error), .unread = {head, sizeof head}};
     const bool ok =
+        exchange.chunks &&
         begin(&exchange, png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &exchange, on_error,
                                                   on_warning, &exchange, on_allocate, on_free)) &&
-        read_passes(&exchange, rows, pitch, png->height);
+        read_passes(&exchange, rows, pitch, png->height) &&
+        stored_chunks_finish(exchange.chunks, error);
     png_destroy_read_struct(&exchange.png, &exchange.info, NULL);
+    free(exchange.chunks);
     return ok;
 }
 

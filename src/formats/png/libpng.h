@@ -4,8 +4,7 @@
 
 #include "formats/png/parser.h"
 
-/* Fills in every row as a file that is not interlaced would store it, unfiltered. The checksums
- * are the caller's to check: libpng passes over an Adler-32 that it meets after the last row. */
+/* Fills in every row as a file that is not interlaced would store it, unfiltered. */
 bool libpng_read_interlaced(const struct png_file *png, uint8_t *rows, int64_t pitch,
                             cuimg_error *error);
 

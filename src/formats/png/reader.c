@@ -45,8 +45,7 @@ static bool next_block(struct png_reader *reader, cuimg_error *error) {
         return false;
     block->rows = make_rows(first, min64(first + reader->block_capacity, png->height));
     if (png->interlaced)
-        return check_pixel_stream(png, error) &&
-               libpng_read_interlaced(png, block->data + 1, block->pitch, error);
+        return libpng_read_interlaced(png, block->data + 1, block->pitch, error);
     return reader->scanlines->read(reader->scanlines, block, error) &&
            unfilter_scanlines(block, (int)ceil_div(pixel_bits(png), 8), error);
 }
