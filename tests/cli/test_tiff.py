@@ -225,6 +225,8 @@ def test_compare_takes_float64_and_nan_as_they_are(cuimg):
     for name, status, error in [("same.npy", 0, 0), ("near.npy", 1, 1e-12)]:
         np.save(cuimg.folder / name, pixels + error)
         cuimg("compare", "a.tif", name, status=status)
+    (cuimg.folder / "b.tif").write_bytes(make_tiff(pixels, {tiffs.ORIENTATION: 3}))
+    assert "float64" in cuimg.error("compare", "b.tif", "near.npy", status=3)
 
 
 def test_every_cut_is_refused(cuimg, rng):

@@ -96,18 +96,21 @@ static bool find_no_data(struct tiff_reader *reader, const struct directory *pag
     return true;
 }
 
-static void plan_floats(struct tiff_reader *reader, struct decoder *decoder,
-                        const struct read_options *options) {
+static bool plan_floats(struct tiff_reader *reader, struct decoder *decoder,
+                        const struct read_options *options, cuimg_error *error) {
     struct tiff_storage *storage = &reader->storage;
     const bool as_stored = !storage->sparse && !reader->colours.inverted &&
                            !reader->colours.premultiplied && decoder->metadata.orientation == 0;
-    decoder->float64 = storage->keeps_float64 =
-        storage->bits == 64 && options->keep_float64 && as_stored;
+    decoder->float64 = storage->keeps_float64 = storage->bits == 64 && options->keep_float64;
     reader->must_be_finite = storage->is_float && !options->keep_non_finite && !decoder->float64;
     if (decoder->float64)
         reader->rows.shape.width *= 2;
     else if (storage->bits == 64 && options->reading != READ_HEADER)
         warning_add(options->warnings, "float64 rounded", "float64 is rounded to float32");
+    return !decoder->float64 || as_stored ||
+           fail(error, CUIMG_ERROR_UNSUPPORTED,
+                "cuimg cannot keep the float64 of a TIFF that is turned, inverted, premultiplied "
+                "or sparse; copy it first, which rounds it");
 }
 
 static bool describe_page(struct tiff_reader *reader, struct decoder *decoder,
@@ -145,9 +148,8 @@ bool open_tiff(struct decoder *decoder, struct input *input, const struct read_o
                     check_pages(decoder, options, error) &&
                     describe_page(reader, decoder, &page, options, error);
     directory_free(&page);
-    if (!ok)
+    if (!ok || !plan_floats(reader, decoder, options, error))
         return false;
-    plan_floats(reader, decoder, options);
     reader->slab = plan_slab(&reader->page, &reader->storage, pool);
     decoder->held_bytes = slab_bytes(&reader->slab);
     return admit(decoder, reader->rows.shape, input->loaded.size, options, error) &&
