@@ -17,7 +17,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import pyvips
+import pyvips  # type: ignore[import-untyped]
 
 SHARDS = 10
 STEPS = "rgb,resize=256:fit=short"
