@@ -55,7 +55,7 @@ def main() -> None:
     parser.add_argument("jpegs", type=os.path.abspath)
     parser.add_argument("picture", type=os.path.abspath)
     parser.add_argument("--cuimg", type=os.path.abspath, default="build/cuimg")
-    parser.add_argument("--files", type=int, default=20000)
+    parser.add_argument("--files", type=int, default=5000)
     parser.add_argument("--device", action="append")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
