@@ -15,19 +15,24 @@ static struct request *take_first(struct request_list *list) {
     return request;
 }
 
-struct request *request_withdraw(struct requests *requests) {
+static struct request *take_waiting(struct requests *requests, bool for_drain) {
     pthread_mutex_lock(&requests->lock);
-    struct request *request = take_first(&requests->waiting);
+    struct request *request =
+        for_drain && requests->drain_is_ending ? NULL : take_first(&requests->waiting);
     requests->source.left -= request != NULL;
     pthread_mutex_unlock(&requests->lock);
     return request;
+}
+
+struct request *request_withdraw(struct requests *requests) {
+    return take_waiting(requests, false);
 }
 
 static struct item *next_item(struct source *source) {
     struct requests *requests = (struct requests *)source;
     struct item *item = NULL;
     for (struct request *request;
-         !item && source->left > 0 && (request = request_withdraw(requests));)
+         !item && source->left > 0 && (request = take_waiting(requests, true));)
         item = requests->begin(requests, request);
     return item;
 }
@@ -42,7 +47,10 @@ static bool await_requests(struct source *source) {
     requests->idle_threads++;
     pool_await(requests->runner->pool, has_news, requests);
     requests->idle_threads--;
-    return requests->unfinished > 0;
+    pthread_mutex_lock(&requests->lock);
+    const bool ends = requests->drain_is_ending |= requests->unfinished == 0;
+    pthread_mutex_unlock(&requests->lock);
+    return !ends;
 }
 
 void requests_init(struct requests *requests, struct runner *runner,
@@ -62,6 +70,7 @@ static void *drain_when_due(void *context) {
         while (!requests->waiting.first && !requests->closing)
             pthread_cond_wait(&requests->submitted, &requests->lock);
         const bool has_work = requests->waiting.first;
+        requests->drain_is_ending = false;
         pthread_mutex_unlock(&requests->lock);
         if (!has_work)
             return NULL;

@@ -24,6 +24,9 @@ struct requests {
     struct request_list waiting, done;
     atomic_int_fast64_t unfinished;
     atomic_int idle_threads;
+    /* A thread that leaves a drain cannot return to it. So once one has, all do, and what has been
+     * submitted since waits for the next. */
+    bool drain_is_ending;
     bool has_thread, closing;
     pthread_t thread;
 };

@@ -110,6 +110,28 @@ static void cancelling_ends_what_has_not_begun(void **state) {
     free_trial_file(&file);
 }
 
+/* Opening a pipe waits for its reader, so this ends only if every thread takes an item. */
+static void every_thread_works_again_after_a_lull(void **state) {
+    enum { THREADS = 4, ROUNDS = 300 };
+    static const char *const PIPES[THREADS] = {"a", "b", "c", "d"};
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(mkfifo(PIPES[i], S_IRUSR | S_IWUSR), 0);
+    cuimg_runner *runner = cpu_runner(THREADS);
+    for (int round = 0; round < ROUNDS; round++) {
+        int descriptors[THREADS];
+        for (int i = 0; i < THREADS; i++)
+            assert_true(cuimg_runner_submit(
+                runner, &(cuimg_item){.input = PIPES[i], .target = CUIMG_TO_IMAGE}, NULL));
+        for (int i = 0; i < THREADS; i++)
+            descriptors[i] = open(PIPES[i], O_WRONLY);
+        for (int i = 0; i < THREADS; i++)
+            assert_int_equal(close(descriptors[i]), 0);
+        for (int i = 0; i < THREADS; i++)
+            cuimg_result_free(cuimg_runner_collect(runner, -1));
+    }
+    cuimg_runner_free(runner);
+}
+
 static void cancel_batch(void *batch, const cuimg_result *result) {
     cuimg_batch_cancel(batch);
 }
@@ -141,6 +163,7 @@ int main(void) {
         SCRATCH_TEST(files_are_made_and_never_replaced_unasked),
         cmocka_unit_test(the_callers_pixels_must_have_the_results_shape),
         SCRATCH_TEST(cancelling_ends_what_has_not_begun),
+        SCRATCH_TEST(every_thread_works_again_after_a_lull),
         SCRATCH_TEST(a_batch_that_is_cancelled_can_be_resumed),
     };
     filter = cuimg_filter_parse("smooth,flip=h,resize=70%", NULL);
