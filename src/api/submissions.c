@@ -26,6 +26,7 @@ struct submitted_item {
     struct output output;
     struct part_files parts;
     struct memory_sink memory;
+    struct buffer piped; /* what cannot be read again for another attempt */
 };
 
 static const cuimg_warnings NO_WARNINGS;
@@ -33,10 +34,19 @@ static const cuimg_error CANCELLED = {.status = CUIMG_ERROR_CANCELLED, .message 
 static const cuimg_error NO_MEMORY = {.status = CUIMG_ERROR_MEMORY, .message = "out of memory"};
 
 static bool open_input(struct item *item, struct input *input, struct buffer *buffer) {
-    const cuimg_item *given = &((struct submitted_item *)item)->submission->given;
-    if (given->input)
-        return input_open(input, given->input, buffer, &item->job.error);
-    *input = input_of_memory((struct bytes){given->data, given->size});
+    struct submitted_item *submitted = (struct submitted_item *)item;
+    const cuimg_item *given = &submitted->submission->given;
+    if (given->input && !submitted->piped.data) {
+        if (!input_open(input, given->input, buffer, &item->job.error))
+            return false;
+        if (S_ISREG(input->status.st_mode))
+            return true;
+        submitted->piped = *buffer;
+        *buffer = (struct buffer){0};
+    }
+    *input = input_of_memory(given->input ? buffer_bytes(&submitted->piped)
+                                          : (struct bytes){given->data, given->size});
+    input->name = given->input;
     return true;
 }
 
@@ -120,6 +130,7 @@ static void end(struct item *item, cuimg_result *ended) {
         result->warnings = submission->remarks;
     part_files_end(&submitted->parts, result);
     request_finish(submitted->requests, &submission->request);
+    buffer_free(&submitted->piped);
     free(submitted);
 }
 

@@ -215,6 +215,37 @@ static void files_over_the_budget_are_still_made(void **state) {
 
 static struct budget *watched_budget;
 
+/* All zeros if there is none. */
+static cuimg_error error_on_gpu(cuimg_item item) {
+    cuimg_filter *filter = cuimg_filter_parse("smooth", NULL);
+    cuimg_runner *runner = pretending_runner(filter, CUIMG_DEVICE_CUDA);
+    watched_budget = &runner->runner.budget;
+    assert_true(cuimg_runner_submit(runner, &item, NULL));
+    cuimg_result *result = cuimg_runner_collect(runner, -1);
+    const cuimg_error error = result->error ? *result->error : (cuimg_error){0};
+    cuimg_result_free(result);
+    cuimg_runner_free(runner);
+    cuimg_filter_free(filter);
+    return error;
+}
+
+static void a_pipe_is_read_once_though_its_item_is_tried_twice(void **state) {
+    static const char PICTURE[] = "P5\n1 1\n255\na";
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(write(ends[1], PICTURE, strlen(PICTURE)), strlen(PICTURE));
+    close(ends[1]);
+    char path[NAME_BYTES];
+    snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
+    gpu = (struct pretended_gpu){{submit, collect, destroy, UINT32_MAX},
+                                 {.resubmit_every = 1},
+                                 .lock = PTHREAD_MUTEX_INITIALIZER};
+    assert_string_equal(
+        error_on_gpu((cuimg_item){.input = path, .target = CUIMG_TO_BUFFER}).message, "");
+    assert_int_equal(gpu.collected, 2);
+    close(ends[0]);
+}
+
 static enum job_state open_huge_page(struct executor *executor, struct job *job,
                                      int64_t files_after, bool alone) {
     const uint64_t claimed = watched_budget->claimed;
@@ -227,17 +258,9 @@ static enum job_state open_huge_page(struct executor *executor, struct job *job,
 static void later_pages_claim_no_memory_while_they_hold_the_gpu(void **state) {
     static const char PAGES[] = "P5 1 1 255 aP5 1 1 255 b";
     gpu = (struct pretended_gpu){.executor = {open_huge_page, collect, destroy, UINT32_MAX}};
-    cuimg_filter *filter = cuimg_filter_parse("smooth", NULL);
-    cuimg_runner *runner = pretending_runner(filter, CUIMG_DEVICE_CUDA);
-    watched_budget = &runner->runner.budget;
     const cuimg_item item = {
         .data = PAGES, .size = strlen(PAGES), .target = CUIMG_TO_BUFFER, .format = "tiff"};
-    assert_true(cuimg_runner_submit(runner, &item, NULL));
-    cuimg_result *result = cuimg_runner_collect(runner, -1);
-    assert_string_equal(result->error ? result->error->message : "", "");
-    cuimg_result_free(result);
-    cuimg_runner_free(runner);
-    cuimg_filter_free(filter);
+    assert_string_equal(error_on_gpu(item).message, "");
 }
 
 int main(void) {
@@ -248,6 +271,7 @@ int main(void) {
         SCRATCH_TEST(auto_says_once_that_the_gpu_failed_and_finishes),
         SCRATCH_TEST(auto_without_a_gpu_is_the_cpu),
         SCRATCH_TEST(files_over_the_budget_are_still_made),
+        cmocka_unit_test(a_pipe_is_read_once_though_its_item_is_tried_twice),
         cmocka_unit_test(later_pages_claim_no_memory_while_they_hold_the_gpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
