@@ -43,6 +43,7 @@ cuimg_runner *cuimg_runner_create(const cuimg_filter *filter, const cuimg_runner
                 .lock = PTHREAD_MUTEX_INITIALIZER},
         .notice = options->notice,
         .user = options->user,
+        .draining = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     if (import_options(runner, options, error))

@@ -16,6 +16,9 @@ struct runner {
     void (*notice)(void *user, cuimg_notice level, const char *message);
     void *user;
 
+    /* The last threads of a drain may outlast its last result, and must not collect the next
+     * drain's jobs from the GPU. */
+    pthread_mutex_t draining;
     pthread_mutex_t lock;
     atomic_bool gpu_failed; /* after it had started */
     cuimg_error gpu_error;

@@ -338,5 +338,7 @@ void runner_drain(struct runner *runner, struct source *source, int64_t most_thr
         .policy = auto_policy_begin(threads),
         .gpu = runner->device == CUIMG_DEVICE_CUDA ? gpu_start_await(&runner->gpu) : NULL,
     };
+    pthread_mutex_lock(&runner->draining);
     pool_for(runner->pool, scheduler.threads, work, &scheduler);
+    pthread_mutex_unlock(&runner->draining);
 }
