@@ -5,6 +5,7 @@
 #include "backend/cpu/rows.h"
 #include "backend/cuda/gpu.h"
 #include "backend/parts.h"
+#include "core/scramble.h"
 #include "formats/admission.h"
 #include "formats/metadata/colour.h"
 #include "plan/tiles.h"
@@ -28,14 +29,6 @@ static bool open_decoder(struct job *job, uint64_t page) {
     const bool ok = decoder_open(&job->decoder, job->input, &options, job->pool, &job->error);
     span_end(&span);
     return ok;
-}
-
-/* SplitMix64's output function, so that near seeds and keys give unrelated draws. */
-static uint64_t scramble(uint64_t bits) {
-    bits += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return bits ^ bits >> 31;
 }
 
 static void put_plan_back(struct job *job) {
