@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(cuimg VERSION 0.1.0 DESCRIPTION "Fast file-to-file image filters on CUDA and the CPU"
+project(cuimg VERSION 0.2.0 DESCRIPTION "Fast file-to-file image filters on CUDA and the CPU"
         LANGUAGES C)
 
 option(CUIMG_CUDA "Build the GPU back end where nvcc is found" ON)

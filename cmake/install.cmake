@@ -9,7 +9,7 @@ add_library(cuimg::cuimg ALIAS cuimg_library)
 target_link_libraries(cuimg_library PRIVATE cuimg_engine)
 target_link_options(cuimg_library PRIVATE LINKER:--no-undefined
                     LINKER:--version-script=${templates}/exports.map)
-# Before 1.0, any minor version may change the interface.
+# Before 1.0, any minor version may change the layout of the public structures.
 set_target_properties(cuimg_library PROPERTIES
   OUTPUT_NAME cuimg EXPORT_NAME cuimg LINKER_LANGUAGE C LINK_DEPENDS ${templates}/exports.map
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
@@ -43,7 +43,8 @@ set_target_properties(cuimg_command PROPERTIES INSTALL_RPATH $ORIGIN/${command_t
 file(RELATIVE_PATH pkgconfig_to_includes ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(${templates}/cuimg.pc.in cuimg.pc @ONLY)
-write_basic_package_version_file(cuimg-config-version.cmake COMPATIBILITY SameMinorVersion)
+# A program for an earlier version still compiles.
+write_basic_package_version_file(cuimg-config-version.cmake COMPATIBILITY SameMajorVersion)
 
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/cuimg)
 install(TARGETS cuimg_command)
@@ -69,7 +70,7 @@ set(CPACK_PACKAGE_FILE_NAME cuimg-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCES
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "A command and a C library that filter PNG, JPEG, PNM and NPY files.
+    "A command and a C library that filter PNG, JPEG, TIFF, WebP and other image files.
 A GPU needs only NVIDIA's driver; without one, the CPU writes the same bytes.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${templates}/triggers)

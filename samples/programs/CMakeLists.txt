@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(cuimg_samples C)
 
-find_package(cuimg 0.1 REQUIRED)
+find_package(cuimg 0.2 REQUIRED)
 
 foreach(name host runner)
   add_executable(${name} ${name}.c)

@@ -39,6 +39,7 @@ static struct edit edit_after(struct edit before, const struct plan *plan) {
     return (struct edit){
         .oriented = before.oriented,
         .transposed = before.transposed != plan->transposed,
+        .new_values = before.new_values || !plan->keeps_bilevel,
         .transform = transform_then(before.transform, plan->transform),
         .scale_x = plan->scale_x * (plan->transposed ? before.scale_y : before.scale_x),
         .scale_y = plan->scale_y * (plan->transposed ? before.scale_x : before.scale_y),

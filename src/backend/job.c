@@ -74,6 +74,7 @@ static bool plan_result(struct job *job, enum backend backend) {
     job->write.bilevel = plan->bilevel || (decoder->bilevel && plan->keeps_bilevel);
     job->edit = (struct edit){.oriented = !recipe->no_orient,
                               .transposed = plan->transposed,
+                              .new_values = !plan->keeps_bilevel,
                               .transform = plan->transform,
                               .scale_x = plan->scale_x,
                               .scale_y = plan->scale_y,

@@ -160,8 +160,9 @@ def test_geotiff_that_cannot_follow_goes_with_a_warning(cuimg):
     assert "GeoTIFF" in warnings_of(cuimg, file, "copy", "png")
     assert "GeoTIFF" in warnings_of(cuimg, file, "dct")
     assert not {KEYS, SCALE, TIE_POINTS} & tags_of(output).keys()
-    assert "no data" in warnings_of(cuimg, file, "depth=8")
-    assert {KEYS, NO_DATA} & tags_of(output).keys() == {KEYS}
+    for steps in ("depth=8", "invert", "resize=50%"):
+        assert "no data" in warnings_of(cuimg, file, steps)
+        assert {KEYS, NO_DATA} & tags_of(output).keys() == {KEYS}
     assert KEYS not in tags_of(convert(cuimg, file, "tif", "--strip"))
 
 

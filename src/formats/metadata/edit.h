@@ -8,6 +8,7 @@
 struct edit {
     bool oriented;              /* the orientation was applied */
     bool transposed;            /* what was horizontal is now vertical */
+    bool new_values;            /* samples were computed, and not just moved */
     double scale_x, scale_y;    /* along the result's axes */
     struct transform transform; /* from the pixels as they were stored */
     struct layout layout;       /* of the result */

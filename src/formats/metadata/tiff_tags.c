@@ -193,7 +193,7 @@ static bool follow_place(struct tiff_tags *fresh, const struct tiff_tags *old,
 /* GDAL's tags give the samples' unit, and the value that stands for none. */
 static bool follow_samples(struct tiff_tags *fresh, const struct tiff_tags *old,
                            const struct revision *revision, cuimg_error *error) {
-    if (same_layout(old->layout, revision->edit->layout) && revision->edit->transform.is_affine)
+    if (same_layout(old->layout, revision->edit->layout) && !revision->edit->new_values)
         return keep(fresh, old, GDAL_METADATA, error) && keep(fresh, old, GDAL_NO_DATA, error);
     if (tiff_tag_value(old, GDAL_METADATA).size + tiff_tag_value(old, GDAL_NO_DATA).size > 0)
         warning_add(revision->warnings, "GDAL's tags left out",
