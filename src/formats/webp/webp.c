@@ -10,7 +10,7 @@
 #include "formats/whole.h"
 
 /* At their peak, for each pixel of a photograph: the rows, libwebp's copy, and its work. */
-enum { LOSSY_PIXEL_BYTES = 10, LOSSLESS_PIXEL_BYTES = 40 };
+enum { LOSSY_PIXEL_BYTES = 10, LOSSLESS_PIXEL_BYTES = 36 };
 
 static uint64_t encoding_bytes(struct shape shape, const struct write_options *options) {
     /* A lossy picture's alpha is coded as a lossless one. */

@@ -59,38 +59,41 @@ SPECIALISED void find_light_in_cube(struct layout layout, float per_count, const
     }
 }
 
+SPECIALISED void mix_planes(const struct colour_map *map, struct planes *restrict light,
+                            int count) {
+    const struct colour_map own = *map;
+    for (int x = 0; x < count; x++) {
+        const float red = light->of[0][x], green = light->of[1][x], blue = light->of[2][x];
+        UNROLLED
+        for (int c = 0; c < PRIMARY_COUNT; c++)
+            light->of[c][x] = mix_primaries(own.matrix[c], red, green, blue);
+    }
+}
+
 /* Leaves alpha unwritten. */
 SPECIALISED void convert_piece(struct layout layout, const struct colour_map *map,
                                const float *tables, uint8_t *restrict to,
                                const uint8_t *restrict from, int count) {
     const int colours = colour_channels(layout.channels);
     const float white = map->white;
-    struct planes light;
+    struct planes planes;
     if (colours > 1 && map->curve_points == 0)
-        find_light_in_cube(layout, map->per_count, tables, &light, from, count);
+        find_light_in_cube(layout, map->per_count, tables, &planes, from, count);
     else
-        find_light(layout, map, tables, &light, from, count);
-    for (int c = 0; c < colours; c++) {
-        union {
-            float value;
-            uint32_t count;
-        } results[PLANE_PIXELS];
-        for (int x = 0; x < count; x++) {
-            const float value =
-                encode_srgb(colours == 1 ? light.of[0][x]
-                                         : mix_primaries(map->matrix[c], light.of[0][x],
-                                                         light.of[1][x], light.of[2][x]),
-                            white);
+        find_light(layout, map, tables, &planes, from, count);
+    if (colours > 1)
+        mix_planes(map, &planes, count);
+    for (int c = 0; c < colours; c++)
+        for (int x = 0; x < count; x++)
+            planes.of[c][x] = encode_srgb(planes.of[c][x], white);
+    for (int64_t x = 0; x < count; x++) {
+        UNROLLED
+        for (int c = 0; c < colours; c++) {
+            const int64_t i = x * layout.channels + c;
             if (layout.type == SAMPLE_F32)
-                results[x].value = sum_to_float(value);
+                ((float *)to)[i] = sum_to_float(planes.of[c][x]);
             else
-                results[x].count = round_to_sample(value, white);
-        }
-        for (int64_t x = 0; x < count; x++) {
-            if (layout.type == SAMPLE_F32)
-                ((float *)to)[x * layout.channels + c] = results[x].value;
-            else
-                store_sample(to, x * layout.channels + c, layout.type, results[x].count);
+                store_sample(to, i, layout.type, round_to_sample(planes.of[c][x], white));
         }
     }
 }
@@ -98,9 +101,19 @@ SPECIALISED void convert_piece(struct layout layout, const struct colour_map *ma
 SPECIALISED void convert_pixels(enum sample_type type, const struct op *op, const float *tables,
                                 uint8_t *restrict to, const uint8_t *restrict from, int64_t count) {
     const int channels = op->in.layout.channels, size = pixel_bytes(op->in.layout);
-    for (int64_t x = 0; x < count; x += PLANE_PIXELS)
-        convert_piece(make_layout(channels, type), op->params, tables, to + x * size,
-                      from + x * size, (int)min64(PLANE_PIXELS, count - x));
+    for (; count > 0; count -= PLANE_PIXELS) {
+        const int pixels = (int)min64(PLANE_PIXELS, count);
+        if (channels == 1)
+            convert_piece(make_layout(1, type), op->params, tables, to, from, pixels);
+        else if (channels == 2)
+            convert_piece(make_layout(2, type), op->params, tables, to, from, pixels);
+        else if (channels == 3)
+            convert_piece(make_layout(3, type), op->params, tables, to, from, pixels);
+        else
+            convert_piece(make_layout(4, type), op->params, tables, to, from, pixels);
+        to += (ptrdiff_t)pixels * size;
+        from += (ptrdiff_t)pixels * size;
+    }
 }
 
 VECTORISED_FMA static void convert_to_srgb(const struct op *op, const void *tables,
@@ -121,7 +134,7 @@ static void srgb_band(const struct op *op, const struct task *task, void *scratc
 }
 
 static double srgb_cost(const struct op *op) {
-    return ((const struct colour_map *)op->params)->curve_points == 0 ? 6 : 1.5;
+    return ((const struct colour_map *)op->params)->curve_points == 0 ? 5 : 0.9;
 }
 
 static const struct op_kind srgb_op = {
