@@ -5,6 +5,6 @@
 static __global__ void probe_kernel() {
 }
 
-launch_status launch_probe() {
-    return launch_kernel("probe", probe_kernel, {1, 1, 0}, nullptr);
+launch_status launch_probe(void *stream) {
+    return launch_kernel("probe", probe_kernel, {1, 1, 0}, stream);
 }

@@ -3,4 +3,4 @@
 #include "kernels/common/launch.h"
 
 /* An empty kernel, which shows whether this build has code for the current device. */
-C_LINKAGE struct launch_status launch_probe(void);
+C_LINKAGE struct launch_status launch_probe(void *stream);

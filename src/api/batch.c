@@ -3,6 +3,7 @@
 #include "api/context.h"
 #include "api/runner.h"
 #include "run/auto_policy.h"
+#include "run/batch/headers.h"
 #include "run/batch/inputs.h"
 #include "run/batch/source.h"
 #include "storage/path_list.h"
@@ -44,6 +45,7 @@ static bool plan(cuimg_batch *batch, const cuimg_batch_options *options, cuimg_e
         .report = options->report,
         .selection = {options->exclude, options->exclude_count, .others = options->copy_others},
         .dry_run = options->dry_run,
+        .transforms = options->transforms,
     };
     if (request->shard.index < 0 || request->shard.index >= request->shard.count)
         return fail(error, CUIMG_ERROR_USAGE, "there is no shard %d of %d", request->shard.index,
@@ -98,8 +100,8 @@ cuimg_batch_counts cuimg_batch_count(const cuimg_batch *batch) {
 }
 
 void cuimg_batch_list(const cuimg_batch *batch, bool up_to_date,
-                      bool (*visit)(void *user, const char *input, const char *output),
-                      void *user) {
+                      bool (*visit)(void *user, const cuimg_result *result), void *user) {
+    static const cuimg_warnings NO_WARNINGS;
     struct file_paths paths;
     for (int64_t i = 0; i < batch->batch.count; i++) {
         if (up_to_date ? batch->batch.states[i] != FILE_UP_TO_DATE : !is_pending(&batch->batch, i))
@@ -108,7 +110,10 @@ void cuimg_batch_list(const cuimg_batch *batch, bool up_to_date,
             !check_input(&batch->batch, input_of(&batch->batch, i), &(cuimg_error){0}))
             continue;
         result_paths(&batch->batch, i, &paths);
-        if (!visit(user, paths.input, paths.output))
+        cuimg_result result = {
+            .input = paths.input, .output = paths.output, .warnings = &NO_WARNINGS};
+        export_transform(known_transform(&batch->batch, i), &result);
+        if (!visit(user, &result))
             return;
     }
 }

@@ -48,6 +48,7 @@ static bool plan(struct filtering *filtering, const cuimg_filter *filter, cuimg_
         .resume = options->resume,
         .shard = options->shard,
         .dry_run = options->dry_run,
+        .transforms = options->report || options->json,
         .report = options->report,
         .exclude = options->exclude.list,
         .exclude_count = options->exclude.count,
@@ -66,12 +67,12 @@ static bool plan(struct filtering *filtering, const cuimg_filter *filter, cuimg_
     return filtering->batch;
 }
 
-static bool list_file(void *user, const char *input, const char *output) {
+static bool list_file(void *user, const cuimg_result *result) {
     const struct options *options = user;
     if (options->json)
-        report_unmade(&(struct report){.stream = stdout}, input, output, "planned");
+        report_result(&(struct report){.stream = stdout}, result, "planned");
     else
-        print_line(stdout, "%s -> %s", input, output);
+        print_line(stdout, "%s -> %s", result->input, result->output);
     return !ferror(stdout);
 }
 

@@ -26,12 +26,12 @@ void outcome_note(void *user, const cuimg_result *result) {
         note_failure(outcome, result);
     say_warnings(names_standard_stream(result->input) ? "standard input" : result->input,
                  result->warnings);
-    report_result(outcome->report, result);
+    report_result(outcome->report, result, result->error ? "failed" : "ok");
     progress_update(&outcome->progress, ++outcome->ended);
 }
 
-static bool report_skipped(void *report, const char *input, const char *output) {
-    report_unmade(report, input, output, "skipped");
+static bool report_skipped(void *report, const cuimg_result *result) {
+    report_result(report, result, "skipped");
     return true;
 }
 
@@ -66,7 +66,8 @@ static void print_summary(const struct outcome *outcome, double seconds) {
 enum exit_code outcome_end(const struct outcome *outcome, double seconds) {
     progress_end(&outcome->progress);
     say_warning_counts();
-    if ((outcome->counts.to_directory || outcome->counts.found > 1) && (outcome->options->verbose || isatty(STDERR_FILENO)))
+    if ((outcome->counts.to_directory || outcome->counts.found > 1) &&
+        (outcome->options->verbose || isatty(STDERR_FILENO)))
         print_summary(outcome, seconds);
     if (outcome->device_to_blame)
         return EXIT_DEVICE_FAILED;

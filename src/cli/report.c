@@ -64,8 +64,7 @@ bool report_close(struct report *report, cuimg_error *error) {
     return !lost_lines;
 }
 
-static void write_line(const struct report *report, const cuimg_result *result,
-                       const char *status) {
+void report_result(const struct report *report, const cuimg_result *result, const char *status) {
     if (!report->stream)
         return;
     struct json json = json_begin_line(report->stream);
@@ -83,13 +82,4 @@ static void write_line(const struct report *report, const cuimg_result *result,
         json_string(&json, "transform", NULL);
     }
     json_end_line(&json);
-}
-
-void report_result(const struct report *report, const cuimg_result *result) {
-    write_line(report, result, result->error ? "failed" : "ok");
-}
-
-void report_unmade(const struct report *report, const char *input, const char *output,
-                   const char *status) {
-    write_line(report, &(cuimg_result){.input = input, .output = output}, status);
 }

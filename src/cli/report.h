@@ -17,7 +17,5 @@ bool report_open(struct report *report, cuimg_error *error);
 /* Fails if any line could not be written. */
 bool report_close(struct report *report, cuimg_error *error);
 
-/* Each writes a line, from any thread, if the report is open. */
-void report_result(const struct report *report, const cuimg_result *result);
-void report_unmade(const struct report *report, const char *input, const char *output,
-                   const char *status);
+/* Writes a line, from any thread, if the report is open. */
+void report_result(const struct report *report, const cuimg_result *result, const char *status);

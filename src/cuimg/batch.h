@@ -23,7 +23,8 @@ typedef struct cuimg_batch_options {
     const char *output; /* a directory, a .tar or, for one input, a file */
     bool resume;
     cuimg_shard shard;
-    bool dry_run;       /* it will not be run: no GPU is started, and every header is read */
+    bool transforms; /* for cuimg_batch_list(), at the price of reading every header on resuming */
+    bool dry_run;    /* it will not be run: no GPU is started, and every header is read */
     const char *report; /* a file that the caller is to write, which no other may collide with */
     const char *const *exclude; /* shell patterns for files and directories to leave out */
     int exclude_count;
@@ -49,8 +50,7 @@ CUIMG_API cuimg_batch_counts cuimg_batch_count(const cuimg_batch *batch);
 /* Shows `visit` each pending file that is not known to fail, or each that is up to date, until it
  * returns false. The path of a member goes through its archive, as if that were a directory. */
 CUIMG_API void cuimg_batch_list(const cuimg_batch *batch, bool up_to_date,
-                                bool (*visit)(void *user, const char *input, const char *output),
-                                void *user);
+                                bool (*visit)(void *user, const cuimg_result *result), void *user);
 
 /* Lends `failed` the result of each pending file that is known to fail. */
 CUIMG_API void cuimg_batch_list_failures(cuimg_batch *batch,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/memory.h"
+#include "core/scramble.h"
 
 struct plan plan_start(struct shape in, enum backend backend, uint64_t max_pixels) {
     return (struct plan){.backend = backend,
@@ -66,21 +67,13 @@ void plan_shift(struct plan *plan, double x, double y) {
     plan_move(plan, (struct transform){{{1, 0, x}, {0, 1, y}}, true});
 }
 
-/* SplitMix64, which scrambles a counter. */
-static uint64_t next_random(uint64_t *state) {
-    uint64_t z = *state += 0x9e3779b97f4a7c15;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-    z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return z ^ z >> 31;
-}
-
 void plan_seed_step(struct plan *plan, int place) {
-    uint64_t item = plan->draw, step = next_random(&item) + (uint64_t)place;
-    plan->random = next_random(&step);
+    plan->random = scramble(scramble(plan->draw) + (uint64_t)place);
 }
 
 double plan_random(struct plan *plan) {
-    return (double)(next_random(&plan->random) >> 11) * 0x1p-53;
+    plan->random = scramble(plan->random);
+    return (double)(plan->random >> 11) * 0x1p-53;
 }
 
 bool check_gain(double gain, cuimg_error *error) {

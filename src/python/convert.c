@@ -116,11 +116,9 @@ struct unmade_files {
     const char *status;
 };
 
-static bool note_unmade(void *user, const char *input, const char *output) {
-    static const cuimg_warnings NONE;
+static bool note_unmade(void *user, const cuimg_result *result) {
     const struct unmade_files *files = user;
-    const cuimg_result result = {.input = input, .output = output, .warnings = &NONE};
-    return append_new(files->list, new_outcome(&result, files->status));
+    return append_new(files->list, new_outcome(result, files->status));
 }
 
 static bool list_unmade(const cuimg_batch *batch, bool up_to_date, PyObject *list) {
@@ -155,10 +153,12 @@ static PyObject *plan_and_run(const cuimg_filter *filter, const struct options *
                                         .load = options->load,
                                         .save = options->save,
                                         .pages = options->pages};
+    cuimg_batch_options request = options->batch;
+    request.transforms = true;
     cuimg_error error;
     release_gil();
     cuimg_runner *runner = cuimg_runner_create(filter, &setup, &error);
-    cuimg_batch *batch = runner ? cuimg_batch_plan(runner, &options->batch, &error) : NULL;
+    cuimg_batch *batch = runner ? cuimg_batch_plan(runner, &request, &error) : NULL;
     const bool ready = batch && cuimg_runner_await_device(runner, &error);
     regain_gil();
     PyObject *report =

@@ -166,3 +166,17 @@ def test_a_run_that_writes_beside_its_inputs_can_be_resumed(cuimg, tmp_path, ste
     assert (outputs(again, "ok"), outputs(again, "skipped")) == (made[:1], made[1:])
     other = cuimg("flip=h", "in", "in", "--resume", "--overwrite", "--json")
     assert set(made) < set(outputs(other, "ok")), "to another recipe they are inputs"
+
+
+@pytest.mark.parametrize("steps", ["resize=50%,pad=40x40", "crop=random,tile=8x8"])
+def test_a_resumed_report_keeps_every_transform(cuimg, steps):
+    def transforms(*options):
+        lines = map(json.loads, cuimg(steps, "in", "out", "--json", *options).stdout.splitlines())
+        return {line["output"]: line["transform"] for line in lines}
+
+    (cuimg.folder / "in").mkdir()
+    for side in (30, 50):
+        np.save(cuimg.folder / "in" / f"{side}.npy", np.zeros((side, 40), np.uint8))
+    planned, made = transforms("--dry-run"), transforms()
+    assert all(made.values())
+    assert planned == made == transforms("--resume")

@@ -152,7 +152,13 @@ bool gpu_describe(int index, cuimg_gpu_info *description, cuimg_error *error) {
 }
 
 static bool probe(int index, cuimg_error *error) {
-    const struct launch_status status = launch_probe();
+    /* The default stream is the caller's, and would make the others of its program wait. */
+    cudaStream_t stream;
+    if (!cuda_ok(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream",
+                 error))
+        return false;
+    const struct launch_status status = launch_probe(stream);
+    (void)cudaStreamDestroy(stream);
     if (status.error != cudaErrorNoKernelImageForDevice &&
         status.error != cudaErrorUnsupportedPtxVersion)
         return launch_ok(status, error);

@@ -146,6 +146,9 @@ void batch_free(struct batch *batch) {
     for (int64_t i = 0; batch->failures && i < batch->input_count; i++)
         free(batch->failures[i]);
     free((void *)batch->failures);
+    for (int64_t i = 0; batch->transforms && i < batch->input_count; i++)
+        buffer_free(&batch->transforms[i]);
+    free(batch->transforms);
     free(batch->first_results);
     names_free(&batch->suffixes);
     free(batch->states);

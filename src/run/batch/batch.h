@@ -21,7 +21,7 @@ struct batch_request {
     const char *list;   /* the file that named inputs, or NULL */
     const char *report; /* a file that the caller will write, or NULL */
     struct selection selection;
-    bool dry_run;
+    bool dry_run, transforms;
 };
 
 enum file_state {
@@ -47,8 +47,9 @@ struct batch {
     struct listing *listing;
     int64_t input_count;
     struct header_failure **failures; /* for each input, or NULL, where the headers were read */
-    int64_t *first_results;           /* for each input and the end; NULL if each has one */
-    struct names suffixes;            /* with those, for each result */
+    struct buffer *transforms; /* for each input, those of its results; NULL unless asked for */
+    int64_t *first_results;    /* for each input and the end; NULL if each has one */
+    struct names suffixes;     /* with those, for each result */
     int64_t count, pending;
     uint8_t *states;  /* an enum file_state for each result */
     uint64_t *stamps; /* of what each may replace; NULL if OUTPUT was empty */

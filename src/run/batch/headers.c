@@ -26,10 +26,25 @@ static struct sink *open_no_part(struct destination *destination, const struct p
     return &unwanted_part;
 }
 
-static bool add_suffix(void *suffixes, const struct part *part, cuimg_error *error) {
+struct input_header {
+    struct header_pass *pass;
+    int64_t input;
+};
+
+static bool add_transform(const struct input_header *header, const struct transform *transform,
+                          cuimg_error *error) {
+    struct buffer *transforms = header->pass->batch->transforms;
+    return !transforms ||
+           buffer_append(&transforms[header->input], transform, sizeof *transform, error);
+}
+
+static bool add_part(void *context, const struct part *part, cuimg_error *error) {
+    const struct input_header *header = context;
+    struct names *suffixes = &header->pass->suffixes[header->input];
     return (names_count(suffixes) < MAX_PARTS ||
             fail(error, CUIMG_ERROR_LIMIT, "it would make over %d files", MAX_PARTS)) &&
-           names_add(suffixes, part->suffix, error);
+           names_add(suffixes, part->suffix, error) &&
+           add_transform(header, &part->transform, error);
 }
 
 static bool is_pipe(const char *path) {
@@ -64,8 +79,10 @@ static bool read_header(struct header_pass *pass, struct batch_input *taken, str
         return false;
     job->key = paths.key;
     job->destination->format = format_of_result(batch, taken->index);
+    struct input_header header = {pass, taken->index};
     if (!job_open(job, &input, BACKEND_CPU) ||
-        (job_has_parts(job) && !job_list_parts(job, add_suffix, &pass->suffixes[taken->index]))) {
+        !(job_has_parts(job) ? job_list_parts(job, add_part, &header)
+                             : add_transform(&header, &job->edit.transform, &job->error))) {
         if (batch->takes_parts)
             suggest_pages(job);
         keep_failure(pass, taken->index, true, &job->error);
@@ -126,7 +143,8 @@ bool read_headers(struct batch *batch, struct pool *pool, cuimg_error *error) {
     const struct batch_request *request = batch->request;
     const bool has_parts =
         batch->takes_parts && (request->recipe->read.pages || chain_tiling(request->recipe->chain));
-    if (!has_parts && !request->dry_run)
+    const bool wants_transforms = request->transforms && (request->resume || request->dry_run);
+    if (!has_parts && !request->dry_run && !wants_transforms)
         return true;
     /* Other shards' parts stay unknown, so there the names that they start from must differ. */
     if (has_parts && request->shard.count > 1 && !check_output_names(batch, error))
@@ -138,6 +156,8 @@ bool read_headers(struct batch *batch, struct pool *pool, cuimg_error *error) {
     batch->failures =
         (struct header_failure **)allocate_zeroed(count, sizeof(struct header_failure *), error);
     if (!batch->failures ||
+        (wants_transforms &&
+         !(batch->transforms = allocate_zeroed(count, sizeof *batch->transforms, error))) ||
         (has_parts && !(pass.suffixes = allocate_zeroed(count, sizeof *pass.suffixes, error))))
         return false;
     pool_for(pool, min64(batch->input_count, pool_threads(pool)), read_some_headers, &pass);
@@ -148,4 +168,17 @@ bool read_headers(struct batch *batch, struct pool *pool, cuimg_error *error) {
         names_free(&pass.suffixes[i]);
     free(pass.suffixes);
     return ok;
+}
+
+struct transform known_transform(const struct batch *batch, int64_t index) {
+    const int64_t input = input_of(batch, index);
+    const size_t part = batch->first_results ? (size_t)(index - batch->first_results[input]) : 0;
+    if (!batch->transforms || part >= batch->transforms[input].size / sizeof(struct transform))
+        return (struct transform){0};
+    struct file_paths paths;
+    result_paths(batch, index, &paths);
+    /* The header of a file that was changed in place is the result's. */
+    if (batch->states[index] == FILE_UP_TO_DATE && same_place(paths.input, paths.output))
+        return (struct transform){0};
+    return ((const struct transform *)batch->transforms[input].data)[part];
 }
