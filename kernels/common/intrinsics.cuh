@@ -10,6 +10,14 @@
 constexpr int WARP_LANES = 32;
 constexpr unsigned ALL_LANES = 0xffffffffU;
 
+// That a multiprocessor holds at once; on other GPUs, at least as many.
+#if defined(__CUDA_ARCH__) &&                                                                      \
+    (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
+constexpr int RESIDENT_THREADS = 2048;
+#else
+constexpr int RESIDENT_THREADS = 1024;
+#endif
+
 // A kernel keeps all of its shared memory in one struct, and is launched with that struct's size.
 template <typename Shared>
 DEVICE_FN Shared &block_shared() {

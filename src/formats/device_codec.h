@@ -8,7 +8,8 @@
 struct decode_needs {
     size_t coded_size, scratch_size; /* the first is under 2 GiB */
     struct decode_settings settings;
-    double spared_ns; /* roughly what one core would take over the device's share of the work */
+    double spared_ns;  /* roughly what one core would take over the device's share of the work */
+    double latency_ns; /* what the device takes over it, however few files are beside it */
 };
 
 struct device_decoder {

@@ -5,8 +5,10 @@
 
 #include "backend/route.h"
 
-/* The GPU's fixed costs, in seconds. The CPU works on through the first, but not the others. */
-static const double GPU_START = 0.25, GPU_EXIT = 0.08, GPU_LATENCY = 0.1;
+/* The GPU's fixed costs, in seconds: CUDA's own, setting up for the first batch, and any batch. */
+static const double GPU_START = 0.17, GPU_EXIT = 0.08, GPU_WARMING = 0.03, GPU_BATCH = 0.002;
+/* A start that takes longer is waiting for something other than the cores. */
+static const double SLOW_START = 0.25;
 /* Where the GPU would take over less of the work than this, feeding it costs what it saves. */
 static const double LEAST_SPARED_SHARE = 0.4;
 /* The share of the threads that may work on files themselves while the GPU is full. */
@@ -46,6 +48,7 @@ struct cost {
     double total;
     double spared;       /* by the GPU, among many files */
     double spared_alone; /* by the GPU, which gains nothing in decoding a lone file */
+    double latency;      /* on the GPU */
 };
 
 static struct cost model_cost(const struct job *job, double file_size) {
@@ -68,6 +71,7 @@ static struct cost model_cost(const struct job *job, double file_size) {
         .total = 1e-9 * (NS_PER_FILE + IO_NS_PER_BYTE * file_size + decode + steps + encode),
         .spared = 1e-9 * (after_decoding + (route.decoder ? decode : -STAGING_NS * in)),
         .spared_alone = 1e-9 * (after_decoding - STAGING_NS * in),
+        .latency = GPU_BATCH + 1e-9 * route.decode.latency_ns,
     };
 }
 
@@ -114,14 +118,14 @@ struct forecast auto_policy_consider(struct auto_policy *policy, const struct jo
     /* Files as heavy as this one would keep the threads from the GPU long after it was ready. */
     const double side_by_side = fmin(files + (double)files_after, policy->threads);
     const bool too_heavy = scale * cost.spared_alone * side_by_side > GPU_START + GPU_EXIT;
-    /* The GPU takes as long over a file as a core does, and wins by having more in hand. */
+    /* The GPU may take longer over a file than a core does, and wins by having more in hand. */
     const double files_in_hand =
         (double)gpu_memory / (GPU_BYTES_PER_BYTE * bytes_of(job->plan->in));
     const bool suits = files >= LEAST_SAMPLES && files_after > 0 &&
                        forecast.spared_share >= LEAST_SPARED_SHARE &&
-                       (!gpu_ready || files_in_hand >= policy->threads);
+                       (!gpu_ready || files_in_hand * cost.total >= policy->threads * cost.latency);
     const double seconds_with_gpu = forecast.seconds_left - (gpu_ready ? 0 : GPU_START);
-    const double gain = seconds_with_gpu * forecast.spared_share - GPU_LATENCY;
+    const double gain = seconds_with_gpu * forecast.spared_share - GPU_WARMING - cost.latency;
     if (too_heavy || (suits && gpu_ready && gain > 0))
         forecast.advice = ADVICE_USE_GPU;
     else if (suits && gain > GPU_EXIT)
@@ -133,10 +137,9 @@ bool count_repays_gpu(int64_t files) {
     return files >= EARLY_START_FILES;
 }
 
-/* Busy cores delay CUDA's start by more than they get done meanwhile. A start that takes longer
- * than usual is waiting for something else. */
+/* Busy cores delay CUDA's start by more than they get done meanwhile. */
 bool should_give_way(int64_t thread, double seconds) {
-    return thread > 0 && seconds < GPU_START;
+    return thread > 0 && seconds < SLOW_START;
 }
 
 bool cpu_should_help(int helping, int threads, int64_t files_after) {

@@ -4,7 +4,6 @@
 
 #include "backend/cuda/gpu.h"
 #include "formats/npy/npy.h"
-#include "plan/tiles.h"
 #include "tests/kernels/examples.h"
 #include "tests/unit/one_job.h"
 
@@ -75,8 +74,6 @@ static bool compare_with_cpu(const struct recipe *recipe, const struct file *fil
 }
 
 static void matches_the_cpu(const struct chain *chain) {
-    if (chain_tiling(chain))
-        skip(); /* tiles are cut on the host, and have no kernel */
     const unsigned turn = first_turn(chain);
     const struct layout layouts[LAYOUTS_EACH] = {
         make_layout(turn % 2 ? 1 : 3, SAMPLE_U8),

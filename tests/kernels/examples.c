@@ -28,6 +28,8 @@ static void parse_and_test(void **text) {
 }
 
 static void add_chain(const char *text) {
+    if (strncmp(text, "tile=", strlen("tile=")) == 0) /* it is cut on the host, and has no kernel */
+        return;
     assert_true(test_count < MAX_TESTS);
     tests[test_count++] = (struct CMUnitTest){
         .name = text, .test_func = parse_and_test, .initial_state = (void *)text};

@@ -109,7 +109,7 @@ struct Tile {
 };
 
 template <typename P>
-__global__ void __launch_bounds__(Tile<P>::THREADS)
+__global__ void __launch_bounds__(Tile<P>::THREADS, RESIDENT_THREADS / Tile<P>::THREADS)
     transpose_kernel(Batch batch, reversal reverse) {
     constexpr int SIDE = Tile<P>::SIDE;
     const task task = batch.my_task();

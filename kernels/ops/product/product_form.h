@@ -54,13 +54,14 @@ SHARED_FN float sum_to_float(float sum) {
 }
 
 /* From a sum to a result, before rounding. `last_sum` is that of the pixel's last channel, and
- * `own` is the input's sample at the same place, which only sharpening needs. */
+ * `reciprocal` its alpha_reciprocal(), which a pixel's samples can share. `own` is the input's
+ * sample at the same place, which only sharpening needs. */
 SHARED_FN float finished_sum(const struct product_form *form, bool weighted, bool is_last,
-                             float sum, float last_sum, float own) {
+                             float sum, float last_sum, float reciprocal, float own) {
     if (weighted && is_last)
         return form->sharpening != 0 ? own : sum;
     if (weighted)
-        sum *= alpha_reciprocal(last_sum);
+        sum *= reciprocal;
     if (form->sharpening == 0)
         return sum;
     return sharpened(own, sum, weighted ? sharpening_for(form, last_sum) : form->sharpening);
@@ -68,8 +69,9 @@ SHARED_FN float finished_sum(const struct product_form *form, bool weighted, boo
 
 SHARED_FN void store_sum(const struct product_form *form, uint8_t *row, int64_t i, bool is_last,
                          float sum, float last_sum, float own) {
-    const float result =
-        finished_sum(form, form->alpha & ALPHA_DIVIDES, is_last, sum, last_sum, own);
+    const bool weighted = form->alpha & ALPHA_DIVIDES;
+    const float result = finished_sum(form, weighted, is_last, sum, last_sum,
+                                      weighted ? alpha_reciprocal(last_sum) : 1, own);
     if (form->out.type == SAMPLE_F32)
         ((float *)row)[i] = sum_to_float(result);
     else

@@ -114,12 +114,18 @@ DEVICE_FN void store_run(float (&sums)[RUN], const task &task, int64_t first, in
     using Sample = typename Px::Sample;
     constexpr int CHANNELS = Px::CHANNELS;
     const int64_t length = task.out.width * CHANNELS;
+    constexpr int SAMPLES_TOGETHER = Px::HAS_ALPHA ? CHANNELS : 1;
     Packet<Sample, RUN> run;
     const auto finish = [&](auto own) {
 #pragma unroll
-        for (int i = 0; i < RUN; i++)
-            sums[i] = finished_sum(&form, Px::HAS_ALPHA, i % CHANNELS == CHANNELS - 1, sums[i],
-                                   sums[Px::HAS_ALPHA ? i | (CHANNELS - 1) : i], own(i));
+        for (int pixel = 0; pixel < RUN; pixel += SAMPLES_TOGETHER) {
+            const float last_sum = sums[pixel + SAMPLES_TOGETHER - 1];
+            const float reciprocal = Px::HAS_ALPHA ? alpha_reciprocal(last_sum) : 1;
+#pragma unroll
+            for (int i = pixel; i < pixel + SAMPLES_TOGETHER; i++)
+                sums[i] = finished_sum(&form, Px::HAS_ALPHA, i % CHANNELS == CHANNELS - 1, sums[i],
+                                       last_sum, reciprocal, own(i));
+        }
     };
     if (form.sharpening != 0) {
         run.load(view_row(&task.in, y), first, length);

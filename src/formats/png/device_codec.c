@@ -7,6 +7,8 @@
 
 /* On one core: for each compressed byte, and for each byte of pixels. */
 static const double INFLATE_NS = 3, UNFILTER_NS = 0.6, ENCODE_NS = 2;
+/* A thread block decodes a whole file. */
+static const double SLOWER_THAN_A_CORE = 3;
 
 static bool accepts_file(const struct decoder *decoder, struct decode_needs *needs) {
     const struct shape shape = decoder->rows->shape;
@@ -17,6 +19,7 @@ static bool accepts_file(const struct decoder *decoder, struct decode_needs *nee
                                    .scratch_size = (size_t)png_decode_scratch_size(shape),
                                    .spared_ns = INFLATE_NS * (double)stream_size +
                                                 UNFILTER_NS * (double)png_filtered_size(shape)};
+    needs->latency_ns = SLOWER_THAN_A_CORE * needs->spared_ns;
     return true;
 }
 
