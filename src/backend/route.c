@@ -11,7 +11,8 @@ struct route route_of(const struct job *job) {
         route.decoder = decoder;
     else
         route.decode = (struct decode_needs){0};
-    const struct device_encoder *encoder = job->format && !job_has_parts(job) ? job->format->device_encoder : NULL;
+    const struct device_encoder *encoder =
+        job->format && !job_has_parts(job) ? job->format->device_encoder : NULL;
     const struct encoding encoding = encoding_of(job);
     if (encoder && encoder->accepts(&encoding, &route.encode))
         route.encoder = encoder;

@@ -7,7 +7,8 @@ const struct tiling *chain_tiling(const struct chain *chain) {
 
 bool check_one_result(const struct chain *chain, cuimg_error *error) {
     return !chain_tiling(chain) ||
-           fail(error, CUIMG_ERROR_USAGE, "tile: makes several files, so it needs a directory to put them in");
+           fail(error, CUIMG_ERROR_USAGE,
+                "tile: makes several files, so it needs a directory to put them in");
 }
 
 struct tile_axis tile_axis(int64_t side, int64_t tile_size, int64_t overlap) {

@@ -28,13 +28,21 @@ static bool plan_tile(const struct step *step, struct plan *plan, cuimg_error *e
 const struct step_kind tile_step = {
     .name = "tile",
     .summary = "cut into a file for each tile",
-    .definition = "The last step of a chain. Writes NAME_yTOP_xLEFT.EXT for each tile, where TOP and "
-                  "LEFT are its offsets in pixels. Tiles start a side less the overlap apart. The "
-                  "last row and column move inward so as to be whole, and a side that is shorter "
-                  "than a tile's stays as it is.",
-    .params = {[SIZE] = {.placeholder = "WxH", .type = PARAM_TEXT, .required = true, .help = "the size of a tile"},
-               [OVERLAP] = {.key = "overlap", .placeholder = "N", .type = PARAM_INTEGER, .max = MAX_SIDE,
-                            .preset = "0", .help = "the pixels that neighbours share"}},
+    .definition =
+        "The last step of a chain. Writes NAME_yTOP_xLEFT.EXT for each tile, where TOP and "
+        "LEFT are its offsets in pixels. Tiles start a side less the overlap apart. The "
+        "last row and column move inward so as to be whole, and a side that is shorter "
+        "than a tile's stays as it is.",
+    .params = {[SIZE] = {.placeholder = "WxH",
+                         .type = PARAM_TEXT,
+                         .required = true,
+                         .help = "the size of a tile"},
+               [OVERLAP] = {.key = "overlap",
+                            .placeholder = "N",
+                            .type = PARAM_INTEGER,
+                            .max = MAX_SIDE,
+                            .preset = "0",
+                            .help = "the pixels that neighbours share"}},
     .takes_float = true,
     .examples = {"tile=512x512:overlap=64"},
     .prepare = prepare_tile,

@@ -20,8 +20,8 @@ struct output {
     struct timing *timing;
 
     /* These may be set before the first write. */
-    bool in_tree;     /* missing directories are created, and no pipe or device is opened */
-    bool seen_absent; /* saves looking at the path again before the commit */
+    bool in_tree;      /* missing directories are created, and no pipe or device is opened */
+    bool seen_absent;  /* saves looking at the path again before the commit */
     uint64_t replaces; /* the stamp of the only file that may be replaced, or NO_STAMP */
     struct output_witness *witness;
 

@@ -14,7 +14,7 @@ enum archive_use {
 struct walk_options {
     struct selection selection;
     const char *excluded; /* unless NULL, a directory that is not entered from above, or a file */
-    int listed_count;     /* of the last inputs, which come from a list and keep their directories */
+    int listed_count; /* of the last inputs, which come from a list and keep their directories */
     enum archive_use archives;
     bool repack; /* they become archives again, as those from a list always do, others and all */
 };

@@ -1,8 +1,8 @@
 /* The fingerprint by which the record knows what an output was made from. */
 #pragma once
 
-#include "run/record/verdict.h"
 #include "run/batch/paths.h"
+#include "run/record/verdict.h"
 
 struct batch_input_print {
     struct input_print print;

@@ -1,4 +1,5 @@
-/* The entries of a record in memory, each once, to be found by name or by the size of the output. */
+/* The entries of a record in memory, each once, to be found by name or by the size of the output.
+ */
 #pragma once
 
 #include "run/record/entry.h"

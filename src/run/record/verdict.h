@@ -15,8 +15,8 @@ struct input_print {
  * another run wrote it, the record then knows that. */
 struct sighting {
     const char *input, *output;
-    const char *name;     /* the end of `output`, from the record's directory */
-    uint64_t key;         /* as in struct job */
+    const char *name; /* the end of `output`, from the record's directory */
+    uint64_t key;     /* as in struct job */
     struct input_print *print;
     uint64_t output_stamp;
     bool is_link;

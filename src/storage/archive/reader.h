@@ -30,7 +30,7 @@ struct member_place {
 };
 
 struct member_header {
-    const char *name; /* until the next; NULL at the end of the archive */
+    const char *name;           /* until the next; NULL at the end of the archive */
     bool is_file, is_directory; /* a link of either kind is neither */
     struct member_place place;
 };
@@ -40,5 +40,5 @@ bool archive_reader_next(struct archive_reader *reader, struct member_header *me
                          cuimg_error *error);
 
 /* Passes on the next `size` bytes of that member. With `is_rest`, they must be its last. */
-bool archive_reader_copy(struct archive_reader *reader, uint64_t size, bool is_rest, struct sink *to,
-                         cuimg_error *error);
+bool archive_reader_copy(struct archive_reader *reader, uint64_t size, bool is_rest,
+                         struct sink *to, cuimg_error *error);
