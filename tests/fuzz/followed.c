@@ -10,8 +10,8 @@ void fill_exactly(struct buffer *kind, struct bytes data) {
 bool finish_and_follow(struct metadata *metadata, const struct metadata_room *room, size_t choice) {
     const struct layout layout = make_layout(3, SAMPLE_U8);
     const struct edit edits[] = {
-        {true, false, 1, 1, IDENTITY_TRANSFORM, layout, 300, 200},
-        {true, true, 0.3, 400, {{{0, -0.3, 60}, {400, 0, 0}}, true}, layout, 60, 120000},
+        {true, false, false, 1, 1, IDENTITY_TRANSFORM, layout, 300, 200},
+        {true, true, true, 0.3, 400, {{{0, -0.3, 60}, {400, 0, 0}}, true}, layout, 60, 120000},
     };
     const struct format format = {.name = "fuzz", .room = room};
     const struct write_options options = {.strip_gps = choice / COUNT_OF(edits) % 2};

@@ -1,6 +1,7 @@
 #include "tests/kernels/examples.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_TESTS = 1024 };
 
