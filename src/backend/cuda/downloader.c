@@ -17,16 +17,30 @@ static bool prepare(struct downloader *downloader, cuimg_error *error) {
     return downloader->pinned != NULL;
 }
 
-static bool hold(struct downloader *downloader, struct bytes bytes, cuimg_error *error) {
+/* Copies rows into the pinned memory, at the same pitch. */
+static bool fetch(struct downloader *downloader, const struct view *rows, int64_t row_size,
+                  cuimg_error *error) {
+    downloader_forget(downloader);
     struct span span;
     span_begin(&span, downloader->timing, "download");
-    const bool ok = prepare(downloader, error) &&
-                    queue_copy(&downloader->queue, downloader->pinned, bytes.data, bytes.size,
-                               cudaMemcpyDeviceToHost, error) &&
-                    queue_wait(&downloader->queue, error);
+    bool ok = prepare(downloader, error);
+    struct view pinned = *rows;
+    pinned.data = downloader->pinned;
+    ok = ok &&
+         queue_copy_rows(&downloader->queue, &pinned, rows, row_size, cudaMemcpyDeviceToHost,
+                         error) &&
+         queue_wait(&downloader->queue, error);
     span_end(&span);
-    downloader->held = ok ? bytes : (struct bytes){0};
     return ok;
+}
+
+static bool hold(struct downloader *downloader, struct bytes bytes, cuimg_error *error) {
+    const int64_t size = (int64_t)bytes.size;
+    if (!fetch(downloader, &(struct view){(uint8_t *)bytes.data, size, size, 1, {0, 1}}, size,
+               error))
+        return false;
+    downloader->held = bytes;
+    return true;
 }
 
 bool download_to_sink(struct downloader *downloader, struct bytes bytes, const uint8_t *ahead,
@@ -58,8 +72,7 @@ static bool read_rows(struct row_source *source, const struct view *band, cuimg_
     for (int64_t y = band->rows.first; y < band->rows.end; y += step) {
         const struct view to = view_band(band, make_rows(y, min64(y + step, band->rows.end)));
         struct view from = view_band(&rows->pixels, to.rows);
-        const int64_t size = (row_count(to.rows) - 1) * from.pitch + row_size;
-        if (!hold(downloader, (struct bytes){from.data, (size_t)size}, error))
+        if (!fetch(downloader, &from, row_size, error))
             return false;
         from.data = downloader->pinned;
         copy_rows(&to, &from, row_size);
