@@ -249,10 +249,10 @@ def test_a_shuffled_list_is_checked_without_reading_or_listing_much(cuimg, tmp_p
     names = [f"in/{i % 2}/{i}.png" for i in range(100)]
     make_tree(tmp_path, names)
     random.Random(1).shuffle(names)
-    words = ["gray", "--files-from", "-", "out", "--resume", "--json"]
+    words = ["gray", "--files-from", "-", "out", "--resume", "-v"]
     for limit in [None, "open:25", "list:25"]:
         run = cuimg(*words, input="\n".join(names).encode(), env=interfering(limit, later=True))
-        assert set(statuses(run.stdout).values()) == {"skipped" if limit else "ok"}
+        assert (b"100 up to date" if limit else b"100 files written") in run.stderr
 
 
 def as_version_1(folder, steps, date):
