@@ -1,13 +1,15 @@
 /* Whatever zlib inflates, the PNG reader inflates to the same bytes, however it is cut into chunks
  * and rows. The GPU's decoder is held to zlib too, so both accept the same files. The first two
- * bytes choose the cuts, and the rest is raw DEFLATE. */
+ * bytes choose the cuts, and the rest is raw DEFLATE. Inflating in pieces, of a size that they
+ * choose too, makes no other bytes, and takes no stream that the serial inflater refuses. */
 #include <zlib.h>
 
 #include "formats/png/container.h"
 #include "formats/png/inflate.h"
+#include "formats/png/parallel_inflate.h"
 #include "round_trip.h"
 
-enum { CHOICE_BYTES = 2, MOST_BYTES = 1 << 17, ADLER_BYTES = 4 };
+enum { CHOICE_BYTES = 2, MOST_BYTES = 1 << 17, HEADER_BYTES = 2, ADLER_BYTES = 4 };
 
 /* Returns how much it made, or 0 unless the stream is valid. Cuts `packed` at the stream's end. */
 static size_t inflate_with_zlib(uint8_t *to, struct bytes *packed) {
@@ -37,6 +39,25 @@ static struct buffer make_chunks(struct bytes packed, size_t piece, struct bytes
     return chunks.buffer;
 }
 
+/* Whether it takes the stream. Even if not, all that it makes of a valid one must be right. */
+static bool inflate_in_pieces(const struct png_file *png, struct waves waves,
+                              struct bytes expected) {
+    struct parallel_inflater *inflater =
+        parallel_inflater_open(png, (int64_t)expected.size + 1, waves, NULL);
+    uint8_t *wave = malloc(wave_bytes(waves));
+    const bool valid = expected.size > 0;
+    bool ok = inflater && wave;
+    size_t total = 0;
+    for (size_t made = 0; ok && !parallel_inflater_is_finished(inflater); total += made) {
+        ok = parallel_inflate(inflater, wave, &made) && total + made <= MOST_BYTES;
+        require(!ok || !valid || take_prefix(&expected, (struct bytes){wave, made}));
+    }
+    require(!inflater || !valid || (ok && expected.size == 0));
+    free(wave);
+    parallel_inflater_close(inflater);
+    return ok && total > 0;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static uint8_t expected[MOST_BYTES], actual[MOST_BYTES];
     if (size < CHOICE_BYTES)
@@ -47,7 +68,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         make_chunks(packed, 1 + (size_t)data[0] * data[0], (struct bytes){expected, made});
     /* Scanlines of one byte, so that any amount is a whole number of them. */
     const int64_t height = made ? (int64_t)made : MOST_BYTES;
-    const struct png_file png = {.pixel_chunks = buffer_bytes(&chunks)};
+    const struct png_file png = {.pixel_chunks = buffer_bytes(&chunks),
+                                 .stream_size = HEADER_BYTES + packed.size + ADLER_BYTES};
     cuimg_error error;
     struct row_source *rows = inflate_scanlines(&png, 1, height, &error);
     require(rows);
@@ -59,6 +81,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         ok = rows->read(rows, &band, &error);
     }
     require(made == 0 || (ok && memcmp(actual, expected, made) == 0));
+    const struct waves waves = {1 + data[0] % 4, 64 + (size_t)data[1] * data[1]};
+    require(!inflate_in_pieces(&png, waves, (struct bytes){expected, made}) || made > 0);
     rows_close(rows);
     buffer_free(&chunks);
     return 0;

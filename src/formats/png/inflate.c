@@ -79,6 +79,17 @@ static bool is_zlib_header(uint32_t header) {
     return (header & 0x8f20) == 0x0800 && header % 31 == 0;
 }
 
+static bool check_ends(struct stream stream, size_t deflate_end, uint32_t adler,
+                       cuimg_error *error) {
+    uint32_t number;
+    if (!peek(stream, 0, ZLIB_HEADER_BYTES, &number) || !is_zlib_header(number))
+        return fail(error, CUIMG_ERROR_CORRUPT, "the compressed data has a corrupt zlib header");
+    if (!peek(stream, deflate_end, ADLER_BYTES, &number))
+        return refuse_cut(error);
+    return number == adler ||
+           fail(error, CUIMG_ERROR_CORRUPT, "the compressed data fails its checksum");
+}
+
 /* For a finished inflater. Checks the chunks that are left, the header and the Adler-32. */
 static bool check_wrapping(struct inflater *inflater, cuimg_error *error) {
     const struct inflate_state *state = &inflater->state;
@@ -87,13 +98,7 @@ static bool check_wrapping(struct inflater *inflater, cuimg_error *error) {
     while (inflater->chunks.size > 0)
         if (!next_chunk(inflater, error))
             return false;
-    uint32_t number;
-    if (!peek(inflater->stream, 0, ZLIB_HEADER_BYTES, &number) || !is_zlib_header(number))
-        return fail(error, CUIMG_ERROR_CORRUPT, "the compressed data has a corrupt zlib header");
-    if (!peek(inflater->stream, deflate_end, ADLER_BYTES, &number))
-        return refuse_cut(error);
-    return number == inflater->adler ||
-           fail(error, CUIMG_ERROR_CORRUPT, "the compressed data fails its checksum");
+    return check_ends(inflater->stream, deflate_end, inflater->adler, error);
 }
 
 static const char *describe(int status) {
@@ -176,6 +181,10 @@ static bool read_scanlines(struct row_source *source, const struct view *band, c
 
 static struct stream pixel_stream(const struct png_file *png) {
     return (struct stream){{png->pixel_chunks.data, 0}, png->pixel_chunks};
+}
+
+bool is_wrapped_soundly(const struct png_file *png, size_t deflate_end, uint32_t adler) {
+    return check_ends(pixel_stream(png), deflate_end, adler, &(cuimg_error){0});
 }
 
 struct row_source *inflate_scanlines(const struct png_file *png, int64_t width, int64_t height,

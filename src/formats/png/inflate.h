@@ -16,6 +16,9 @@ bool inflate_chunk(struct buffer *unpacked, const struct png_chunk *chunk, struc
 struct row_source *inflate_scanlines(const struct png_file *png, int64_t width, int64_t height,
                                      cuimg_error *error);
 
+/* Whether the pixel stream has a valid zlib header, and this Adler-32 after its last block. */
+bool is_wrapped_soundly(const struct png_file *png, size_t deflate_end, uint32_t adler);
+
 /* The pixel stream, with the same checks, as IDAT chunks of stored blocks without CRCs. It spares a
  * decoder that takes only PNG its own slower inflating. Release it with free(). */
 struct stored_chunks *stored_chunks_open(const struct png_file *png, cuimg_error *error);

@@ -27,6 +27,15 @@ static inline int64_t stored_row_bytes(const struct png_file *png) {
     return ceil_div(png->width * pixel_bits(png), 8);
 }
 
+static inline int64_t scanline_bytes(const struct png_file *png) {
+    return 1 + stored_row_bytes(png);
+}
+
+/* The distance to the byte that a filter takes as left. */
+static inline int filter_step(const struct png_file *png) {
+    return (int)ceil_div(pixel_bits(png), 8);
+}
+
 bool has_png_signature(struct bytes start);
 
 /* Takes the signature and IHDR from what is loaded of a file. */
