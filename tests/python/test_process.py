@@ -106,12 +106,13 @@ def test_ctrl_c_leaves_a_batch_that_can_be_resumed(run_python):
         Path(f"in/{i}.pgm").write_bytes(b"P5 1 1 255 x")
     program = """
 import glob
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits none
 def interrupt():
     while not glob.glob("out/*.pgm"):
         pass
     signal.raise_signal(signal.SIGINT)
 threading.Thread(target=interrupt).start()
-arguments = "pad=700x700,median=7,resize=1x1", "in", "out"
+arguments = "pad=3000x3000,median=7,median=7,resize=1x1", "in", "out"
 try:
     cuimg.convert(*arguments, device="cpu", threads=2)
 except KeyboardInterrupt:
