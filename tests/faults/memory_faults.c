@@ -20,6 +20,8 @@ EXPORTED void *realloc(void *memory, size_t size);
 EXPORTED int posix_memalign(void **memory, size_t alignment, size_t size);
 
 static bool fails(const void *caller) {
+    if (machine_is("blocked-heap"))
+        errno = ENOMEM;
     if (!fault_is_due("memory"))
         return false;
     /* The sanitizer asks libc for each new thread's attributes, and cannot do without them. */

@@ -133,8 +133,9 @@ static bool is_harmless(const struct libtiff *libtiff, const char *warning) {
 
 __attribute__((format(printf, 3, 0))) static void hear(struct libtiff *libtiff, bool is_warning,
                                                        const char *format, va_list arguments) {
-    /* Each codec has its own words for this. */
-    const bool out_of_memory = errno == ENOMEM;
+    /* Each codec has its own words for this error. A warning must name memory as well, since a
+     * malloc that succeeds at its second try leaves ENOMEM too. */
+    const bool out_of_memory = errno == ENOMEM && (!is_warning || strcasestr(format, "memory"));
     char text[sizeof libtiff->error.message / 2];
     vsnprintf(text, sizeof text, format, arguments);
     text[strcspn(text, "\n")] = '\0';

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include <string.h>
+#include <webp/decode.h>
 #include <webp/encode.h>
 
 #include "formats/refusals.h"
@@ -37,11 +39,30 @@ static bool import_rows(WebPPicture *picture, struct row_source *rows, cuimg_err
     return ok || fail(error, CUIMG_ERROR_MEMORY, "out of memory in libwebp");
 }
 
+/* Whether the file gives back what is coded without loss: all of the picture, or its alpha. */
+static bool decodes_to(const WebPMemoryWriter *made, const WebPPicture *picture) {
+    uint8_t *bgra = WebPDecodeBGRA(made->mem, made->size, NULL, NULL);
+    const size_t width = (size_t)picture->width;
+    bool same = bgra;
+    for (size_t y = 0; same && y < (size_t)picture->height; y++) {
+        const uint8_t *row = bgra + 4 * width * y;
+        if (picture->use_argb)
+            same = memcmp(row, picture->argb + y * (size_t)picture->argb_stride, 4 * width) == 0;
+        else if (picture->a)
+            for (size_t x = 0; x < width; x++)
+                same &= row[4 * x + 3] == picture->a[y * (size_t)picture->a_stride + x];
+    }
+    WebPFree(bgra);
+    return same;
+}
+
 /* libwebp 1.2 carries on after some failed allocations, and reports success for a broken file. Only
- * errno shows it, so libwebp's second thread stays off. */
+ * errno hints at it, so libwebp's second thread stays off. It is no proof: a malloc that succeeds
+ * at its second try leaves ENOMEM too. */
 static bool encode(const WebPConfig *config, WebPPicture *picture, cuimg_error *error) {
     errno = 0;
-    if (WebPEncode(config, picture) && errno != ENOMEM)
+    if (WebPEncode(config, picture) &&
+        (errno != ENOMEM || decodes_to(picture->custom_ptr, picture)))
         return true;
     const WebPEncodingError code = picture->error_code;
     if (code == VP8_ENC_ERROR_PARTITION0_OVERFLOW || code == VP8_ENC_ERROR_PARTITION_OVERFLOW)
