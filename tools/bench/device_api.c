@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "core/timing.h"
+#include "cuimg/device.h"
 #include "tools/bench/checked.h"
 
 static const char *const CHAINS[] = {"gray", "smooth", "gray,smooth", "gray,smooth,resize=50%"};
