@@ -257,16 +257,16 @@ static void await_helpers(struct pool *pool, const struct loop *loop) {
 }
 
 void pool_for(struct pool *pool, int64_t count, loop_body *body, void *context) {
-    if (pool_threads(pool) == 1 || count <= 1) {
-        for (int64_t index = 0; index < count; index++)
-            body(context, index, 0);
-        return;
-    }
     struct loop loop = {.body = body,
                         .context = context,
                         .count = count,
+                        .next_index = 1,
                         .slots_taken = 1,
                         .depth = current_depth + 1};
+    if (pool_threads(pool) == 1 || count <= 1) {
+        run_loop(&loop, 0, 0);
+        return;
+    }
     const bool listed = invite_helpers(pool, &loop);
     run_loop(&loop, 0, 0);
     if (listed)

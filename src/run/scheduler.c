@@ -5,18 +5,24 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "core/io_wait.h"
 #include "plan/bands.h"
 #include "run/auto_policy.h"
 #include "run/runner.h"
+#include "run/spare_threads.h"
 
 /* A file of this size may outlast the batch, so threads that run out of files may join it. */
 enum { HUGE_FILE_BYTES = 32 << 20 };
 enum { PAUSE_NANOSECONDS = 1000000 };
+/* A spare thread's stack and input are outside the budget, and may come to a third of it. */
+enum { SPARES_PER_THREAD = 3, LEAST_SPARE_BYTES = 8 << 20, SPARES_PART_OF_BUDGET = 3 };
 
 struct scheduler {
     struct runner *runner;
     struct source *source;
-    int threads;
+    int threads, most_spares;
+    struct spare_threads spares;
+    atomic_int idle; /* of the threads, not counting spares */
     struct auto_policy policy;
     _Atomic(struct executor *) gpu; /* from the time that files go to it */
     atomic_int on_gpu;              /* items that it has, or is being offered */
@@ -268,11 +274,11 @@ static void start_item(struct worker *worker, struct item *item) {
     struct job *job = worker->job = &item->job;
     job->recipe = &scheduler->runner->recipe;
     struct input input = input_of_memory((struct bytes){0});
-    struct span span;
-    span_begin(&span, job->recipe->timing, "read");
+    struct io_span span;
+    io_span_begin(&span, job->recipe->timing, "read");
     const bool readable =
         check_device(scheduler, &job->error) && item->kind->open(item, &input, &worker->buffer);
-    span_end(&span);
+    io_span_end(&span);
     if (!readable || !open_job(worker, item, &input))
         end_item(scheduler, item, STAGE_OPENING, false);
     else if (goes_to_gpu(scheduler, item))
@@ -285,38 +291,79 @@ static void start_item(struct worker *worker, struct item *item) {
     budget_release(&scheduler->runner->budget, &worker->claim);
 }
 
+/* The disk need not pause with the threads. */
 static void give_way_to_gpu_start(const struct scheduler *scheduler, int64_t thread,
                                   double *noticed) {
     const struct gpu_start *gpu = &scheduler->runner->gpu;
-    while (gpu->begun && !gpu->finished && scheduler->source->left > 0) {
+    struct source *source = scheduler->source;
+    while (gpu->begun && !gpu->finished && source->left > 0) {
         const double now = clock_seconds();
         *noticed = *noticed > 0 ? *noticed : now;
         if (!should_give_way(thread, now - *noticed))
             return;
+        if (source->prefetch)
+            source->prefetch(source);
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
     }
 }
 
-/* A thread leaves only after finding both the retries and the GPU empty, so whatever it has put
- * into either is seen to. It then returns to the pool, and helps with the files still running. */
+static void make_up_for_waiting(const struct worker *worker) {
+    struct scheduler *scheduler = worker->scheduler;
+    const double seconds = take_io_wait();
+    if (seconds == 0)
+        return;
+    const int64_t affordable = (int64_t)scheduler->runner->budget.limit / SPARES_PART_OF_BUDGET /
+                               max64((int64_t)worker->buffer.capacity, LEAST_SPARE_BYTES);
+    const int64_t most = min64(min64(scheduler->most_spares, affordable),
+                               scheduler->source->left + scheduler->on_gpu);
+    if (spare_threads_note_wait(&scheduler->spares, seconds, most))
+        runner_say(scheduler->runner, CUIMG_NOTICE_DETAIL,
+                   "the file system is slow, so more files are taken at a time");
+}
+
+/* Returns false if the source, the retries and the GPU were all empty. */
+static bool take_turn(struct worker *worker) {
+    struct scheduler *scheduler = worker->scheduler;
+    make_up_for_waiting(worker);
+    if (collect_one(scheduler, false))
+        return true;
+    struct item *item = take_retry(scheduler);
+    item = item ? item : scheduler->source->next(scheduler->source);
+    if (item)
+        start_item(worker, item);
+    else if (scheduler->on_gpu > 0)
+        collect_one(scheduler, true);
+    else
+        return false;
+    return true;
+}
+
+/* A thread leaves only after a turn with nothing to do, so whatever it has put into the retries or
+ * the GPU is seen to. It then returns to the pool, and helps with the files still running. */
 static void work(void *context, int64_t index, int slot) {
     struct scheduler *scheduler = context;
     struct source *source = scheduler->source;
     struct worker worker = {.scheduler = scheduler};
-    double noticed_gpu_start = 0;
-    for (;;) {
-        give_way_to_gpu_start(scheduler, index, &noticed_gpu_start);
-        if (collect_one(scheduler, false))
-            continue;
-        struct item *item = take_retry(scheduler);
-        item = item ? item : source->next(source);
-        if (item)
-            start_item(&worker, item);
-        else if (scheduler->on_gpu > 0)
-            collect_one(scheduler, true);
-        else if (!source->await || !source->await(source))
+    for (double noticed_gpu_start = 0;; scheduler->idle--) {
+        do
+            give_way_to_gpu_start(scheduler, index, &noticed_gpu_start);
+        while (take_turn(&worker));
+        scheduler->idle++;
+        if (!source->await || !source->await(source))
             break;
     }
+    buffer_free(&worker.buffer);
+}
+
+/* A spare may stop with its files still on the GPU only while the others are there to collect. */
+static void stand_in(void *context, int64_t index, int slot) {
+    struct scheduler *scheduler = context;
+    struct worker worker = {.scheduler = scheduler};
+    double noticed_gpu_start = 0;
+    do
+        give_way_to_gpu_start(scheduler, scheduler->threads + index, &noticed_gpu_start);
+    while ((scheduler->idle > 0 || spare_is_needed(&scheduler->spares, index)) &&
+           take_turn(&worker));
     buffer_free(&worker.buffer);
 }
 
@@ -331,14 +378,20 @@ static int64_t files_that_may_be_open(void) {
 
 void runner_drain(struct runner *runner, struct source *source, int64_t most_threads) {
     const int threads = pool_threads(runner->pool);
+    const int64_t most = min64(most_threads, files_that_may_be_open());
     struct scheduler scheduler = {
         .runner = runner,
         .source = source,
-        .threads = (int)clamp64(min64(most_threads, files_that_may_be_open()), 1, threads),
+        .threads = (int)clamp64(most, 1, threads),
+        /* One thread is asked for where the files must be done in order. */
+        .most_spares =
+            threads > 1 ? (int)clamp64(most - threads, 0, SPARES_PER_THREAD * threads) : 0,
         .policy = auto_policy_begin(threads),
         .gpu = runner->device == CUIMG_DEVICE_CUDA ? gpu_start_await(&runner->gpu) : NULL,
     };
+    spare_threads_init(&scheduler.spares, runner->pool, stand_in, &scheduler);
     pthread_mutex_lock(&runner->draining);
     pool_for(runner->pool, scheduler.threads, work, &scheduler);
+    spare_threads_end(&scheduler.spares);
     pthread_mutex_unlock(&runner->draining);
 }

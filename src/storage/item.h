@@ -44,5 +44,7 @@ struct source {
     struct item *(*next)(struct source *source);
     /* Optional: waits until there may be more, or returns false when the run should end. */
     bool (*await)(struct source *source);
+    /* Optional, for a thread with time to spare: has storage start on one more of those to come. */
+    void (*prefetch)(struct source *source);
     atomic_int_fast64_t left; /* the items in sight that next() has not given yet */
 };

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/io_wait.h"
 #include "storage/attributes.h"
 #include "storage/draft.h"
 #include "storage/system.h"
@@ -126,14 +127,14 @@ static bool take_bytes(struct sink *sink, const void *data, size_t size, cuimg_e
     /* A stream cannot take bytes back, so it gets none before they are known to be good. */
     if (is_stream(open) || open->pending.size + size <= PENDING_BYTES)
         return buffer_append(&open->pending, data, size, error);
-    struct span span;
-    span_begin(&span, output->timing, "write");
+    struct io_span span;
+    io_span_begin(&span, output->timing, "write");
     bool ok = flush_to_draft(output, error);
     if (ok && size < PENDING_BYTES / 2)
         ok = buffer_append(&open->pending, data, size, error);
     else if (ok)
         ok = write_to_draft(output, (struct bytes){data, size}, error);
-    span_end(&span);
+    io_span_end(&span);
     return ok;
 }
 
@@ -231,8 +232,8 @@ static void tell_witness(const struct output *output) {
 }
 
 bool output_commit(struct output *output, cuimg_error *error) {
-    struct span span;
-    span_begin(&span, output->timing, "write");
+    struct io_span span;
+    io_span_begin(&span, output->timing, "write");
     bool ok = begin(output, error);
     if (ok && is_stream(output->open))
         ok = send_to_stream(output, error);
@@ -241,7 +242,7 @@ bool output_commit(struct output *output, cuimg_error *error) {
     if (ok && output->witness && !is_stream(output->open))
         tell_witness(output);
     output_discard(output);
-    span_end(&span);
+    io_span_end(&span);
     return ok;
 }
 

@@ -26,6 +26,21 @@ int open_regular_file(const char *path, struct stat *status, cuimg_error *error)
     return -1;
 }
 
+void prefetch_file(const char *path) {
+    /* The kernel cuts each request to the device's read-ahead, which by default is one piece. */
+    enum { PIECE_BYTES = 128 << 10, MOST_BYTES = 16 << 20 };
+    struct stat status;
+    /* Opening a pipe would set its writer going. */
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    const int descriptor = open_regular_file(path, &status, &(cuimg_error){0});
+    if (descriptor < 0)
+        return;
+    for (off_t at = 0; at < status.st_size && at < MOST_BYTES; at += PIECE_BYTES)
+        posix_fadvise(descriptor, at, PIECE_BYTES, POSIX_FADV_WILLNEED);
+    close(descriptor);
+}
+
 bool write_fully(int descriptor, struct bytes bytes) {
     while (bytes.size > 0) {
         const ssize_t count = write(descriptor, bytes.data, bytes.size);

@@ -15,6 +15,9 @@ const char *descriptor_path(int descriptor, char path[DESCRIPTOR_PATH_BYTES]);
 /* For reading, and without waiting for a pipe's writer. It alone says why it returns -1. */
 int open_regular_file(const char *path, struct stat *status, cuimg_error *error);
 
+/* Has the kernel start reading a regular file, or the first of a large one, into its cache. */
+void prefetch_file(const char *path);
+
 bool write_fully(int descriptor, struct bytes bytes);
 
 /* Writes the rest of the file `from` to `to`. */

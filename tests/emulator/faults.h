@@ -4,7 +4,7 @@
 #include "kernels/common/qualifiers.h"
 
 /* Whether CUIMG_TEST_MACHINE is this: no-driver, old-driver, no-device, no-kernel-image, no-memory,
- * blocked-heap or slow-cpu. */
+ * blocked-heap, slow-cpu or slow-disk. */
 C_LINKAGE bool machine_is(const char *condition);
 
 /* With CUIMG_FAULT=KIND:N, true for the Nth call that names that kind, counted from 1. That call

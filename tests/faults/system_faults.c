@@ -48,6 +48,8 @@ WRAP(int, open, (const char *path, int flags, ...)) {
     va_start(rest, flags);
     const mode_t mode = creates ? va_arg(rest, mode_t) : 0;
     va_end(rest);
+    if (machine_is("slow-disk"))
+        nanosleep(&(struct timespec){.tv_nsec = 30000000}, NULL);
     return (creates ? fails("disk", ENOSPC) : fails("read", EIO)) ? -1
                                                                   : __real_open(path, flags, mode);
 }

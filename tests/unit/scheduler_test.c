@@ -180,7 +180,9 @@ static void cuda_does_all_on_the_gpu_without_holding_descriptors(void **state) {
     run(CUIMG_DEVICE_CUDA, (struct trouble){.resubmit_every = 3}, AMPLE);
     assert_int_equal(tally.on_gpu, FILES);
     enum { OF_THE_RECORD = 2 }; /* its claim and its log */
-    assert_in_range(gpu.most_descriptors, descriptors, descriptors + OF_THE_RECORD + THREADS - 1);
+    enum { WITH_SPARES = 4 * THREADS };
+    assert_in_range(gpu.most_descriptors, descriptors,
+                    descriptors + OF_THE_RECORD + WITH_SPARES - 1);
 }
 
 static void cuda_never_falls_back(void **state) {

@@ -2,6 +2,7 @@
 
 #include "run/batch/conversion.h"
 #include "run/batch/output_file.h"
+#include "storage/system.h"
 
 static bool is_input_pending(const struct batch *batch, int64_t input) {
     const struct range results = results_of(batch, input);
@@ -121,9 +122,26 @@ static struct item *next_item(struct source *base) {
     return NULL;
 }
 
+static void prefetch_input(struct source *base) {
+    struct batch_source *source = (struct batch_source *)base;
+    const struct batch *batch = source->batch;
+    pthread_mutex_lock(&source->lock);
+    int64_t input = max64(source->next_prefetched, source->next_input);
+    while (input < batch->input_count && !is_input_pending(batch, input))
+        input++;
+    source->next_prefetched = input + 1;
+    pthread_mutex_unlock(&source->lock);
+    if (input >= batch->input_count || listing_is_member(batch->listing, input))
+        return;
+    char path[PATH_MAX];
+    listing_path(batch->listing, input, path);
+    prefetch_file(path);
+}
+
 void batch_source_init(struct batch_source *source, const struct batch *batch) {
-    *source = (struct batch_source){
-        .source = {.next = next_item}, .batch = batch, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *source = (struct batch_source){.source = {.next = next_item, .prefetch = prefetch_input},
+                                    .batch = batch,
+                                    .lock = PTHREAD_MUTEX_INITIALIZER};
     int64_t images = 0;
     for (int64_t input = 0; input < batch->input_count; input++) {
         const bool pending = is_input_pending(batch, input);

@@ -11,7 +11,7 @@ struct batch_source {
     atomic_bool cancelled;
 
     pthread_mutex_t lock;
-    int64_t next_input;
+    int64_t next_input, next_prefetched;
     int64_t untaken;   /* of the pending inputs */
     struct pack *pack; /* of which some inputs have been taken, but not all */
     struct member_cursor cursor;

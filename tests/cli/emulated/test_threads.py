@@ -42,6 +42,14 @@ def test_a_tree_that_the_gpu_joins(cuimg, mixed_tree, fault):
     assert fault or "device: cuda:0" in result.stderr
 
 
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_tree_on_a_slow_disk(cuimg, mixed_tree, device):
+    result = assert_same_as_one_thread(
+        cuimg, "-v", "--device", device, status=3, CUIMG_TEST_MACHINE="slow-disk"
+    )
+    assert result.stderr.count("more files are taken at a time") == 1
+
+
 def test_large_files_that_the_threads_share(cuimg):
     make_tree(cuimg.folder / "in", ["a.png", "b.ppm"], size=(1200, 900))
     assert_same_as_one_thread(cuimg, "--device", "cpu")
