@@ -44,6 +44,5 @@ void gpu_start_close(struct gpu_start *start) {
         return;
     if (gpu_start_await(start))
         start->executor->destroy(start->executor);
-    if (start->gpu)
-        gpu_close(start->gpu);
+    gpu_close(start->gpu);
 }

@@ -105,7 +105,8 @@ static void sort_entries(struct staging *staging) {
         staging->by_decoder[i]->decoded_index = i;
 }
 
-static void *send(struct gpu_batch *batch, const void *data, size_t size, cuimg_error *error) {
+static void *upload_to_arena(struct gpu_batch *batch, const void *data, size_t size,
+                             cuimg_error *error) {
     void *address = arena_take(&batch->arena, size, error);
     return address && upload_bytes(batch->uploader, &batch->queue, address,
                                    (struct bytes){data, size}, error)
@@ -132,7 +133,7 @@ static bool add_to_run(struct gpu_batch *batch, struct table_run *run, struct ba
     if ((goes_alone || run->bytes.size >= UPLOAD_SEGMENT_BYTES / 2) && !send_run(batch, run, error))
         return false;
     if (goes_alone) {
-        tables->device = send(batch, tables->host, tables->size, error);
+        tables->device = upload_to_arena(batch, tables->host, tables->size, error);
         return tables->device;
     }
     tables->device = arena_take(&batch->arena, tables->size, error);
@@ -255,9 +256,10 @@ static bool describe(struct staging *staging, cuimg_error *error) {
         !place_encoded(batch, error))
         return false;
     const size_t decoded = (size_t)batch->decoded_count, encoded = (size_t)batch->encoded_count;
-    device->decodes = send(batch, host->decodes, decoded * sizeof *host->decodes, error);
-    device->encodes = send(batch, host->encodes, encoded * sizeof *host->encodes, error);
-    device->tasks = send(batch, host->tasks, staging->task_count * sizeof *host->tasks, error);
+    device->decodes = upload_to_arena(batch, host->decodes, decoded * sizeof *host->decodes, error);
+    device->encodes = upload_to_arena(batch, host->encodes, encoded * sizeof *host->encodes, error);
+    device->tasks =
+        upload_to_arena(batch, host->tasks, staging->task_count * sizeof *host->tasks, error);
     batch->accepted = arena_take(&batch->arena, decoded, error);
     batch->output_ends = arena_take(&batch->arena, encoded * sizeof(uint64_t), error);
     return device->decodes && device->encodes && device->tasks && batch->accepted &&

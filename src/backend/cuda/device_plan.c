@@ -1,5 +1,6 @@
 /* Runs a plan on the caller's own device memory and stream. */
 #include "backend/cuda/streams.h"
+#include "backend/cuda/tables.h"
 #include "backend/cuda/workspace.h"
 
 struct device_plan {
@@ -8,35 +9,9 @@ struct device_plan {
     uint8_t *tables;
 };
 
-/* Those of an operation follow those of the operations before it. */
-static size_t tables_offset(const struct plan *plan, int index) {
-    size_t offset = 0;
-    for (int i = 0; i < index; i++)
-        offset += arena_share_size(plan->ops[i].tables_size);
-    return offset;
-}
-
-size_t plan_tables_size(const struct plan *plan) {
-    return tables_offset(plan, plan->count);
-}
-
 size_t gpu_workspace_size(const struct gpu *gpu, const struct plan *plan) {
     return workspace_size(
         &(struct workspace){.device = &gpu->options, .plan = plan, .result = &(struct view){0}});
-}
-
-bool gpu_send_tables(const struct gpu *gpu, void *stream, const struct plan *plan, uint8_t *tables,
-                     cuimg_error *error) {
-    if (!device_enter(gpu, error))
-        return false;
-    bool ok = true;
-    for (int i = 0; ok && i < plan->count; i++)
-        ok = plan->ops[i].tables_size == 0 ||
-             queue_copy(&(struct queue){.stream = stream}, tables + tables_offset(plan, i),
-                        plan->ops[i].tables, plan->ops[i].tables_size, cudaMemcpyHostToDevice,
-                        error);
-    device_leave();
-    return ok;
 }
 
 struct attempt {
@@ -60,7 +35,7 @@ static bool queue_run(const void *context, struct queue *queue, cuimg_error *err
         if (!place_task(&workspace, &arena, i, task.out, &task,
                         attempt->is_rehearsal ? NULL : queue, error))
             return false;
-        task.tables = plan->ops[i].tables_size ? run->tables + tables_offset(plan, i) : NULL;
+        task.tables = tables_of_op(plan, run->tables, i);
         if (!queue_op(queue, &plan->ops[i], &task, NULL, 1, true, error))
             return false;
     }
@@ -99,14 +74,10 @@ static bool load_kernels(const struct device_plan *device_plan, struct queue *qu
 }
 
 static bool prepare(struct device_plan *device_plan, cuimg_error *error) {
-    const struct plan *plan = device_plan->plan;
-    const size_t size = plan_tables_size(plan);
     struct queue queue;
-    const bool ok =
-        queue_create(&queue, NULL, error) &&
-        (size == 0 || (device_plan->tables = device_allocate(size, error))) &&
-        gpu_send_tables(device_plan->gpu, queue.stream, plan, device_plan->tables, error) &&
-        queue_wait(&queue, error) && load_kernels(device_plan, &queue, error);
+    const bool ok = queue_create(&queue, NULL, error) &&
+                    upload_tables(&queue, device_plan->plan, &device_plan->tables, error) &&
+                    queue_wait(&queue, error) && load_kernels(device_plan, &queue, error);
     queue_destroy(&queue);
     return ok;
 }

@@ -1,8 +1,7 @@
 /* Keeps several batches going at once, so that reading, upload, kernels, download and writing
  * overlap. It has no thread of its own: whoever submits or collects does what is due. */
-#include <time.h>
-
 #include "backend/cuda/batch.h"
+#include "core/deadline.h"
 
 enum {
     /* One fills and one drains while two run, each in the gaps that the other leaves. */
@@ -232,11 +231,8 @@ static struct outlet *outlet_with_entry(struct gpu_executor *executor) {
 }
 
 static void wait_a_moment(struct gpu_executor *executor) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    const long nanoseconds = until.tv_nsec + (long)(POLL_SECONDS * 1e9);
-    until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-    pthread_cond_timedwait(&executor->changed, &executor->lock, &until);
+    const struct timespec deadline = deadline_after(POLL_SECONDS);
+    pthread_cond_clockwait(&executor->changed, &executor->lock, CLOCK_MONOTONIC, &deadline);
 }
 
 static struct job *end_entry(struct gpu_executor *executor, struct outlet *outlet) {

@@ -2,7 +2,6 @@
  */
 #include <inttypes.h>
 
-#include "backend/cuda/queue.h"
 #include "backend/cuda/tables.h"
 #include "plan/bands.h"
 
@@ -19,7 +18,7 @@ struct gpu_backend {
     struct band_backend backend;
     const struct plan *plan;
     struct queue queue;
-    void **tables;
+    uint8_t *tables;
     struct buffer staging;
     void *states[]; /* of each operation, once its survey is queued */
 };
@@ -78,7 +77,7 @@ static bool run(struct band_backend *backend, int index, const struct view *in,
                 const struct view *out, cuimg_error *error) {
     struct gpu_backend *gpu = (struct gpu_backend *)backend;
     const struct op *op = &gpu->plan->ops[index];
-    struct task task = {*in, *out, gpu->tables[index], gpu->states[index]};
+    struct task task = {*in, *out, tables_of_op(gpu->plan, gpu->tables, index), gpu->states[index]};
     const bool first_band = op->state_size > 0 && !task.state;
     if (first_band) {
         task.state = gpu->states[index] = device_allocate(op->state_size, error);
@@ -93,7 +92,8 @@ static void destroy(struct band_backend *backend) {
     for (int i = 0; i < gpu->plan->count; i++)
         if (gpu->states[i])
             (void)cudaFree(gpu->states[i]);
-    free_tables(gpu->tables, gpu->plan);
+    if (gpu->tables)
+        (void)cudaFree(gpu->tables);
     queue_destroy(&gpu->queue);
     buffer_free(&gpu->staging);
     free(gpu);
@@ -139,9 +139,8 @@ static struct row_source *open_bands(const struct gpu *device, const struct plan
                                             .destroy = destroy},
                                 .plan = plan};
     if (fit_bands(device, plan, &gpu->backend.sizes, error) &&
-        queue_create(&gpu->queue, timing, error))
-        gpu->tables = upload_tables(plan, error);
-    if (gpu->tables)
+        queue_create(&gpu->queue, timing, error) &&
+        upload_tables(&gpu->queue, plan, &gpu->tables, error))
         return bands_open(plan, input, &gpu->backend, error);
     destroy(&gpu->backend);
     return NULL;

@@ -1,9 +1,11 @@
-/* A plan's tables on the device, each in an allocation of its own. */
+/* A plan's tables on the device, where each operation's follow those of the one before. */
 #pragma once
 
-#include "backend/cuda/device.h"
+#include "backend/cuda/queue.h"
 
-/* One pointer for each operation, NULL where it has no tables. They are ready on return. */
-void **upload_tables(const struct plan *plan, cuimg_error *error);
-/* Takes NULL too. */
-void free_tables(void **tables, const struct plan *plan);
+/* Those of operation `index`, or NULL if it has none. */
+uint8_t *tables_of_op(const struct plan *plan, uint8_t *tables, int index);
+
+/* Allocates *tables, unless the plan has none, and queues their upload. The caller frees them. */
+bool upload_tables(struct queue *queue, const struct plan *plan, uint8_t **tables,
+                   cuimg_error *error);
