@@ -23,7 +23,7 @@ from pathlib import Path
 from file_bench.checks import SAMPLED_FILES, Expected, check_outputs, expect
 from file_bench.command import fingerprint, time_cuimg
 from file_bench.peers import HALVE, PEERS, inside, time_peer
-from file_bench.results import Result, chart
+from file_bench.results import Result
 from file_bench.workloads import WORKLOADS, lay_out, take_files
 
 # From a case's name to its workload and steps.
@@ -78,7 +78,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--peer-repeats", type=int, default=1)
     add("--gpu-memory", help="passed to cuimg")
     add("--json", type=Path, help="gets the results")
-    add("--chart", type=Path, help="gets them as an SVG")
     arguments = parser.parse_args()
     for case in set(arguments.cases) - set(CASES):
         parser.error(f"no case is called {case}")
@@ -156,8 +155,6 @@ def main() -> None:
             results += group
             if args.json:
                 args.json.write_text(json.dumps([asdict(r) for r in results], indent=1) + "\n")
-            if args.chart:
-                args.chart.write_text(chart(results))
 
 
 if __name__ == "__main__":
