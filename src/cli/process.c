@@ -24,8 +24,19 @@ static void occupy_closed_streams(void) {
             open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
+/* Once there are threads, each doubling of the table of descriptors waits out a grace period of the
+ * kernel's RCU, and CUDA's start opens enough files to need one. */
+static void grow_descriptor_table(void) {
+    enum { LAST_DESCRIPTOR = 255 };
+    const int descriptor = fcntl(STDIN_FILENO, F_DUPFD, LAST_DESCRIPTOR);
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
 void prepare_process(void) {
     occupy_closed_streams();
+
+    grow_descriptor_table();
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     /* A write past the limit on file size then fails like any other. */
     signal(SIGXFSZ, SIG_IGN);
