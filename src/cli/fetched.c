@@ -47,7 +47,7 @@ bool fetched_read(struct fetched *input, cuimg_error *error) {
 }
 
 static cuimg_load_options load_options(const struct fetched *input, const struct reader *reader) {
-    cuimg_load_options options = reader->options->load;
+    cuimg_load_options options = reader->options->runner.load;
     options.warnings = input->warnings;
     options.name = input->path;
     options.exact = reader->options->command == COMMAND_COMPARE;

@@ -56,10 +56,8 @@ static bool plan(struct filtering *filtering, const cuimg_filter *filter, cuimg_
     };
     if (!report_plan(&filtering->report, options, error) || !check_options(filtering, error))
         return false;
-    cuimg_runner_options setup = runner_options(options);
-    setup.device = options->dry_run ? CUIMG_DEVICE_CPU : options->device.mode;
-    setup.save.overwrite = options->overwrite;
-    setup.pages = options->pages;
+    cuimg_runner_options setup = options->runner;
+    setup.device = options->dry_run ? CUIMG_DEVICE_CPU : setup.device;
     setup.notice = say_notice;
     filtering->runner = cuimg_runner_create(filter, &setup, error);
     if (filtering->runner)
@@ -107,13 +105,13 @@ static enum exit_code run(struct filtering *filtering) {
                               : say_failure(NULL, &error);
     if (!report_close(&filtering->report, &error))
         code = worse_exit_code(code, say_failure(NULL, &error));
-    if (options->verbose || options->timing) {
+    if (options->verbose || options->runner.timing) {
         cuimg_runner_state state;
         cuimg_runner_describe(filtering->runner, &state);
         char devices[2 * sizeof error.message];
         describe_devices(options, &state, devices, sizeof devices);
         say_detail("device: %s", devices);
-        if (options->timing)
+        if (options->runner.timing)
             print_timing(&state, devices, seconds_now() - filtering->start);
     }
     return code;
@@ -144,7 +142,7 @@ static bool is_worth_freeing(const struct filtering *filtering) {
     cuimg_runner_state state = {0};
     if (filtering->runner)
         cuimg_runner_describe(filtering->runner, &state);
-    return !state.gpu_called || (filtering->options->device.mode == CUIMG_DEVICE_CUDA &&
+    return !state.gpu_called || (filtering->options->runner.device == CUIMG_DEVICE_CUDA &&
                                  (state.gpu_ready || state.gpu_error));
 }
 

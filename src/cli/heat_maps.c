@@ -63,7 +63,7 @@ static bool check_place(const struct options *options, const char *path,
     const struct file_id id = {status.st_dev, status.st_ino};
     if (bsearch(&id, inputs, input_count, sizeof id, compare_ids))
         return refuse(error, "%s: a heat map would replace this input", path);
-    return options->overwrite || status.st_size == 0 ||
+    return options->runner.save.overwrite || status.st_size == 0 ||
            refuse(error, "%s exists; --overwrite replaces it", path);
 }
 
@@ -135,6 +135,6 @@ bool save_heat_map(cuimg_context *context, const struct options *options, const 
     char path[CUIMG_PATH_SIZE];
     return map_path(options, pair, path, error) &&
            (!into_directory(options) || create_parents(path, error)) &&
-           cuimg_save(context, map, path, &(cuimg_save_options){.overwrite = options->overwrite},
-                      error);
+           cuimg_save(context, map, path,
+                      &(cuimg_save_options){.overwrite = options->runner.save.overwrite}, error);
 }

@@ -125,14 +125,15 @@ static bool parse_device(const struct option_kind *kind, const char *text, void 
                          cuimg_error *error) {
     static const char *const NAMES[] = {
         [CUIMG_DEVICE_AUTO] = "auto", [CUIMG_DEVICE_CPU] = "cpu", [CUIMG_DEVICE_CUDA] = "cuda"};
-    struct device_choice *device = field;
+    cuimg_runner_options *runner = field;
     for (size_t mode = 0; mode < COUNT_OF(NAMES); mode++) {
         if (strncmp(text, NAMES[mode], strlen(NAMES[mode])) != 0)
             continue;
-        *device = (struct device_choice){.mode = (cuimg_device)mode};
+        runner->device = (cuimg_device)mode;
+        runner->gpu_index = 0;
         const char *rest = text + strlen(NAMES[mode]);
         if (mode == CUIMG_DEVICE_CUDA && *rest == ':')
-            rest = scan_index(rest + 1, &device->index);
+            rest = scan_index(rest + 1, &runner->gpu_index);
         if (rest && !*rest)
             return true;
     }
@@ -225,41 +226,42 @@ static bool parse_raw(const struct option_kind *kind, const char *text, void *fi
 const struct option_kind option_kinds[] = {
     {"device", 0, FILTER | VERIFY | STATS, "auto|cpu|cuda[:N]",
      "where to work; auto, the default, adds the GPU when that saves time",
-     VALUE(device, parse_device)},
+     VALUE(runner, parse_device)},
     {"threads", 0, READERS, "N", "CPU threads; by default, as many as the process may run",
-     NUMBER(threads, parse_int, 1, MAX_THREADS)},
+     NUMBER(runner.threads, parse_int, 1, MAX_THREADS)},
     {"gpu-memory", 0, FILTER | VERIFY | STATS, "SIZE",
      "the most GPU memory to take, such as 2G; by default it follows what is free",
-     VALUE(gpu_memory, parse_size)},
+     VALUE(runner.gpu_memory, parse_size)},
 
     {"format", 0, FILTER, "F", "the outputs' format, which in a directory is their extension too",
-     VALUE(save.format, parse_format)},
+     VALUE(runner.save.format, parse_format)},
     {"quality", 0, FILTER, "N|keep",
      "of JPEG or WebP, from 1 to 100, or a JPEG input's own; 92 by default",
-     NUMBER(save, parse_quality, 1, MAX_QUALITY)},
-    {"lossless", 0, FILTER, NULL, "write WebP that keeps every sample", FLAG(save.lossless)},
+     NUMBER(runner.save, parse_quality, 1, MAX_QUALITY)},
+    {"lossless", 0, FILTER, NULL, "write WebP that keeps every sample", FLAG(runner.save.lossless)},
     {"subsampling", 0, FILTER, "420|444", "of a JPEG's colour; by default 444 from quality 95 on",
-     VALUE(save.subsampling, parse_subsampling)},
-    {"progressive", 0, FILTER, NULL, "write progressive JPEG", FLAG(save.progressive)},
+     VALUE(runner.save.subsampling, parse_subsampling)},
+    {"progressive", 0, FILTER, NULL, "write progressive JPEG", FLAG(runner.save.progressive)},
     {"compression", 0, FILTER, "0-9", "write PNG with zlib at this level, which is slower",
-     NUMBER(save, parse_compression, 0, MAX_ZLIB_LEVEL)},
+     NUMBER(runner.save, parse_compression, 0, MAX_ZLIB_LEVEL)},
     {"strip", 0, FILTER, "all|gps",
      "leave out metadata but the colours' description; or that too; or only the position",
-     VALUE(save, parse_strip), .value_optional = true},
+     VALUE(runner.save, parse_strip), .value_optional = true},
     {"no-orient", 0, READERS, NULL, "take pixels as they are stored, whatever EXIF's orientation",
-     FLAG(load.no_orient)},
+     FLAG(runner.load.no_orient)},
     {"first-frame", 0, READERS, NULL, "take the first image of a file that holds several",
-     FLAG(load.first_frame)},
+     FLAG(runner.load.first_frame)},
     {"pages", 0, FILTER, NULL, "write each page of a TIFF or PNM file as NAME_p0001.EXT and so on",
-     FLAG(pages)},
+     FLAG(runner.pages)},
     {"labels", 0, READERS, NULL, "take samples as class numbers, which no step may mix",
-     FLAG(load.labels)},
+     FLAG(runner.load.labels)},
     {"seed", 0, FILTER | VERIFY, "N", "for the steps' random choices; 0 by default",
-     NUMBER(seed, parse_count, 0, MAX_EXACT)},
+     NUMBER(runner.seed, parse_count, 0, MAX_EXACT)},
     {"max-pixels", 0, READERS, "N", "refuse larger images; 2^32 by default",
-     NUMBER(max_pixels, parse_count, 1, MAX_EXACT)},
+     NUMBER(runner.max_pixels, parse_count, 1, MAX_EXACT)},
 
-    {"overwrite", 'f', FILTER | COMPARE, NULL, "replace files that exist", FLAG(overwrite)},
+    {"overwrite", 'f', FILTER | COMPARE, NULL, "replace files that exist",
+     FLAG(runner.save.overwrite)},
     {"resume", 0, FILTER, NULL, "make only the outputs that are missing or out of date",
      FLAG(resume)},
     {"dry-run", 0, FILTER, NULL, "list what would be made, and write nothing", FLAG(dry_run)},
@@ -295,7 +297,8 @@ const struct option_kind option_kinds[] = {
     {"columns", 0, STATS, NULL, "print the sum of each column, as CSV", FLAG(columns)},
     {"check", 0, INFO, NULL, "decode each file to its end, to find damage", FLAG(check)},
 
-    {"timing", 0, FILTER, NULL, "say which device worked, and where the time went", FLAG(timing)},
+    {"timing", 0, FILTER, NULL, "say which device worked, and where the time went",
+     FLAG(runner.timing)},
     {"json", 0, READERS | DEVICES, NULL, "print JSON Lines", FLAG(json)},
     {"verbose", 'v', ALL, NULL, "say more, such as which device was chosen and why", FLAG(verbose)},
     {"quiet", 'q', ALL, NULL, "say nothing but errors", FLAG(quiet)},

@@ -143,19 +143,7 @@ bool parse_command_line(struct options *options, int argc, char **argv, cuimg_er
     bool given[MAX_OPTIONS] = {0};
     if (!read_words(options, given, argc, argv, error) || !choose_command(options, error))
         return false;
-    if (options->threads == 0)
-        options->threads = cuimg_default_threads();
+    if (options->runner.threads == 0)
+        options->runner.threads = cuimg_default_threads();
     return options->help || options->version || check_against_command(options, given, error);
-}
-
-cuimg_runner_options runner_options(const struct options *options) {
-    return (cuimg_runner_options){.device = options->device.mode,
-                                  .gpu_index = options->device.index,
-                                  .gpu_memory = options->gpu_memory,
-                                  .threads = options->threads,
-                                  .max_pixels = options->max_pixels,
-                                  .seed = options->seed,
-                                  .load = options->load,
-                                  .save = options->save,
-                                  .timing = options->timing};
 }

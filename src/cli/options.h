@@ -18,11 +18,6 @@ enum command {
     COMMAND_COUNT
 };
 
-struct device_choice {
-    cuimg_device mode;
-    int index; /* of the GPU */
-};
-
 enum { MAX_PATTERNS = 256 };
 
 struct patterns {
@@ -36,15 +31,9 @@ struct options {
     char **operands; /* without the command's name */
     int operand_count;
 
-    struct device_choice device;
-    int threads;
-    uint64_t gpu_memory; /* 0 follows the free memory */
+    cuimg_runner_options runner; /* the commands that have none take their part of these too */
 
-    cuimg_load_options load;
-    cuimg_save_options save;
-    uint64_t max_pixels, seed;
-
-    bool overwrite, resume, dry_run, nul_separated, pages, copy_others;
+    bool resume, dry_run, nul_separated, copy_others;
     struct patterns exclude;
     cuimg_shard shard;
     const char *files_from, *report; /* or NULL */
@@ -57,7 +46,7 @@ struct options {
     bool rows, columns, check;
 
     const char *completions; /* the shell, or NULL */
-    bool timing, json, verbose, quiet, help, man, version;
+    bool json, verbose, quiet, help, man, version;
 };
 
 struct option_kind {
@@ -84,5 +73,3 @@ static inline bool option_applies(const struct option_kind *kind, enum command c
 
 /* Reorders `argv`, which the options point into. Every failure is CUIMG_ERROR_USAGE. */
 bool parse_command_line(struct options *options, int argc, char **argv, cuimg_error *error);
-
-cuimg_runner_options runner_options(const struct options *options);

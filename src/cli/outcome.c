@@ -75,7 +75,7 @@ enum exit_code outcome_end(const struct outcome *outcome, double seconds) {
 }
 
 static const char *why_cpu(const struct options *options, const cuimg_runner_state *state) {
-    if (options->device.mode == CUIMG_DEVICE_CPU)
+    if (options->runner.device == CUIMG_DEVICE_CPU)
         return "as asked";
     if (!state->gpu_called)
         return "since a GPU would not repay its start";
@@ -84,16 +84,16 @@ static const char *why_cpu(const struct options *options, const cuimg_runner_sta
 
 void describe_devices(const struct options *options, const cuimg_runner_state *state, char *text,
                       size_t size) {
-    if (state->made_on_gpu == 0 && options->device.mode != CUIMG_DEVICE_CUDA) {
+    if (state->made_on_gpu == 0 && options->runner.device != CUIMG_DEVICE_CUDA) {
         snprintf(text, size, "cpu, %d %s (%s)", state->threads,
                  state->threads == 1 ? "thread" : "threads", why_cpu(options, state));
         return;
     }
     cuimg_gpu_info gpu;
-    const char *name = cuimg_gpu_describe(options->device.index, &gpu, NULL) ? gpu.name : "GPU";
+    const char *name = cuimg_gpu_describe(options->runner.gpu_index, &gpu, NULL) ? gpu.name : "GPU";
     if (state->made_on_cpu == 0)
-        snprintf(text, size, "cuda:%d, %s", options->device.index, name);
+        snprintf(text, size, "cuda:%d, %s", options->runner.gpu_index, name);
     else
         snprintf(text, size, "cuda:%d, %s, for %" PRId64 " files, and cpu for %" PRId64,
-                 options->device.index, name, state->made_on_gpu, state->made_on_cpu);
+                 options->runner.gpu_index, name, state->made_on_gpu, state->made_on_cpu);
 }

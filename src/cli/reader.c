@@ -42,22 +42,23 @@ void json_layout(struct json *json, cuimg_shape shape) {
 
 bool reader_open(struct reader *reader, const struct options *options, bool use_gpu) {
     *reader = (struct reader){.options = options, .gpu_turn = PTHREAD_MUTEX_INITIALIZER};
-    const cuimg_context_options cpu = {.threads = options->threads,
-                                       .max_pixels = options->max_pixels};
+    const cuimg_context_options cpu = {.threads = options->runner.threads,
+                                       .max_pixels = options->runner.max_pixels};
     const cuimg_context_options gpu = {.threads = 1,
-                                       .max_pixels = options->max_pixels,
+                                       .max_pixels = options->runner.max_pixels,
                                        .use_gpu = true,
-                                       .gpu_index = options->device.index,
-                                       .gpu_memory = options->gpu_memory};
+                                       .gpu_index = options->runner.gpu_index,
+                                       .gpu_memory = options->runner.gpu_memory};
     cuimg_error error;
     reader->cpu = cuimg_context_create(&cpu, &error);
     if (reader->cpu && use_gpu)
         reader->gpu = cuimg_context_create(&gpu, &error);
     if (!(use_gpu ? reader->gpu : reader->cpu))
         return reader_fail(reader, NULL, &error);
-    say_detail("working on %d CPU thread%s", options->threads, options->threads == 1 ? "" : "s");
+    say_detail("working on %d CPU thread%s", options->runner.threads,
+               options->runner.threads == 1 ? "" : "s");
     if (use_gpu)
-        say_detail("working on cuda:%d, as asked", options->device.index);
+        say_detail("working on cuda:%d, as asked", options->runner.gpu_index);
     return true;
 }
 

@@ -25,7 +25,7 @@ bool report_plan(struct report *report, const struct options *options, cuimg_err
         return true;
     report->replaces = stat(report->path, &status) == 0;
     return !report->replaces || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-           options->overwrite || (options->resume && is_report(report->path)) ||
+           options->runner.save.overwrite || (options->resume && is_report(report->path)) ||
            refuse(error, "%.700s already exists; --overwrite replaces it", report->path);
 }
 

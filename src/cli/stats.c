@@ -180,7 +180,7 @@ enum exit_code stats_command(const struct options *options) {
     }
     /* Decoding takes far longer than summing, so by itself the GPU would never repay its start. */
     struct census census = {0};
-    if (reader_open(&census.reader, options, options->device.mode == CUIMG_DEVICE_CUDA) &&
+    if (reader_open(&census.reader, options, options->runner.device == CUIMG_DEVICE_CUDA) &&
         reader_list(&census.reader, options->operands, options->operand_count))
         take_census(&census);
     return reader_close(&census.reader);

@@ -122,7 +122,7 @@ static void report_file(void *context, int64_t index, void *result) {
 
 static bool start(struct back_end *back_end, cuimg_device device, const cuimg_filter *filter,
                   struct reader *reader) {
-    cuimg_runner_options options = runner_options(reader->options);
+    cuimg_runner_options options = reader->options->runner;
     options.device = device;
     options.save.strip = options.save.strip_colour = true;
     cuimg_error error;
@@ -152,7 +152,7 @@ static enum exit_code verify_inputs(const struct options *options, const cuimg_f
 }
 
 enum exit_code verify_command(const struct options *options) {
-    if (options->device.mode == CUIMG_DEVICE_CPU) {
+    if (options->runner.device == CUIMG_DEVICE_CPU) {
         say_error("verify holds a GPU against the CPU, so it cannot take --device cpu");
         return EXIT_USAGE;
     }

@@ -43,11 +43,11 @@ PyObject *take_context(const struct options *options, cuimg_context **context) {
     static const struct handle_kind KIND = {"cuimg.context", release_context};
     static PyObject *last;
     static cuimg_context_options last_options;
-    if (!last || is_inherited(last) || last_options.threads != options->threads ||
-        last_options.max_pixels != options->max_pixels) {
+    if (!last || is_inherited(last) || last_options.threads != options->runner.threads ||
+        last_options.max_pixels != options->runner.max_pixels) {
         Py_CLEAR(last);
-        last_options = (cuimg_context_options){.threads = options->threads,
-                                               .max_pixels = options->max_pixels,
+        last_options = (cuimg_context_options){.threads = options->runner.threads,
+                                               .max_pixels = options->runner.max_pixels,
                                                .interrupted = signal_raised};
         cuimg_error error;
         cuimg_context *made = cuimg_context_create(&last_options, &error);

@@ -144,15 +144,8 @@ static PyObject *run_or_list(cuimg_batch *batch, bool dry_run) {
 
 static PyObject *plan_and_run(const cuimg_filter *filter, const struct options *options) {
     const bool dry_run = options->batch.dry_run;
-    const cuimg_runner_options setup = {.device = dry_run ? CUIMG_DEVICE_CPU : options->device.mode,
-                                        .gpu_index = options->device.index,
-                                        .gpu_memory = options->gpu_memory,
-                                        .threads = options->threads,
-                                        .max_pixels = options->max_pixels,
-                                        .seed = options->seed,
-                                        .load = options->load,
-                                        .save = options->save,
-                                        .pages = options->pages};
+    cuimg_runner_options setup = options->runner;
+    setup.device = dry_run ? CUIMG_DEVICE_CPU : setup.device;
     cuimg_batch_options request = options->batch;
     request.transforms = true;
     cuimg_error error;

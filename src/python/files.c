@@ -19,7 +19,7 @@ static bool begin_call(struct image_call *call, enum call kind, PyObject *keywor
     if (!parse_options(keywords, kind, &call->options))
         return false;
     call->warnings.count = 0;
-    call->options.load.warnings = call->options.save.warnings = &call->warnings;
+    call->options.runner.load.warnings = call->options.runner.save.warnings = &call->warnings;
     call->held = take_context(&call->options, &call->context);
     if (call->held)
         release_gil();
@@ -62,8 +62,8 @@ PyObject *core_load(PyObject *module, PyObject *args) {
                           &keywords) ||
         !begin_call(&call, CALL_LOAD, keywords))
         return NULL;
-    const cuimg_load_options *options = &call.options.load;
-    const uint64_t seed = call.options.seed;
+    const cuimg_load_options *options = &call.options.runner.load;
+    const uint64_t seed = call.options.runner.seed;
     cuimg_image image = {0};
     const bool ok = file.path ? cuimg_filter_load(call.context, filter, file.path, options, seed,
                                                   &image, &call.error)
@@ -98,7 +98,7 @@ PyObject *core_info(PyObject *module, PyObject *args) {
     if (!PyArg_ParseTuple(args, "O&O!", to_source, &file, &PyDict_Type, &keywords) ||
         !begin_call(&call, CALL_INFO, keywords))
         return NULL;
-    const cuimg_load_options *options = &call.options.load;
+    const cuimg_load_options *options = &call.options.runner.load;
     const bool check = call.options.check;
     cuimg_file_info info;
     const bool ok = file.path
@@ -116,7 +116,7 @@ PyObject *core_save(PyObject *module, PyObject *args) {
     if (!PyArg_ParseTuple(args, "O&yO!", borrow_image, &image, &path, &PyDict_Type, &keywords) ||
         !begin_call(&call, CALL_SAVE, keywords))
         return NULL;
-    const bool ok = cuimg_save(call.context, &image, path, &call.options.save, &call.error);
+    const bool ok = cuimg_save(call.context, &image, path, &call.options.runner.save, &call.error);
     return end_call(&call, ok, path) ? Py_NewRef(Py_None) : NULL;
 }
 
@@ -129,8 +129,8 @@ PyObject *core_encode(PyObject *module, PyObject *args) {
         return NULL;
     void *data = NULL;
     size_t size = 0;
-    const bool ok =
-        cuimg_save_memory(call.context, &image, &call.options.save, &data, &size, &call.error);
+    const bool ok = cuimg_save_memory(call.context, &image, &call.options.runner.save, &data, &size,
+                                      &call.error);
     PyObject *bytes =
         end_call(&call, ok, NULL) ? PyBytes_FromStringAndSize(data, (Py_ssize_t)size) : NULL;
     free(data);
@@ -152,7 +152,7 @@ static int to_comparand(PyObject *object, void *result) {
 
 static bool load_comparand(struct image_call *call, struct comparand *comparand) {
     const cuimg_loader_input *file = &comparand->file;
-    cuimg_load_options options = call->options.load;
+    cuimg_load_options options = call->options.runner.load;
     options.exact = true;
     options.warnings = &comparand->warnings;
     if (file->path)

@@ -28,13 +28,13 @@ static int to_loader(PyObject *handle, void *held) {
 
 static cuimg_loader_options loader_options(const struct options *options) {
     cuimg_loader_options setup = options->loader;
-    setup.device = options->device.mode;
-    setup.gpu_index = options->device.index;
-    setup.gpu_memory = options->gpu_memory;
-    setup.threads = options->threads;
-    setup.max_pixels = options->max_pixels;
-    setup.load = options->load;
-    setup.seed = options->seed;
+    setup.device = options->runner.device;
+    setup.gpu_index = options->runner.gpu_index;
+    setup.gpu_memory = options->runner.gpu_memory;
+    setup.threads = options->runner.threads;
+    setup.max_pixels = options->runner.max_pixels;
+    setup.load = options->runner.load;
+    setup.seed = options->runner.seed;
     setup.shard = options->shard.index;
     setup.shard_count = options->shard.count;
     setup.mean_count = options->mean.count;

@@ -115,15 +115,15 @@ static bool scan_gpu(const char *text, int *index) {
 
 /* str() of a torch.device is such a name. */
 static bool parse_device(const struct keyword *keyword, PyObject *value, void *field) {
-    struct device_choice *device = field;
+    cuimg_runner_options *runner = field;
     const bool may_choose = keyword->calls == CALL_CONVERT;
     PyObject *name = PyObject_Str(value);
     const char *text;
     bool ok = name && PyArg_Parse(name, "s", &text);
     if (ok && strcmp(text, "cpu") == 0)
-        device->mode = CUIMG_DEVICE_CPU;
-    else if (ok && scan_gpu(text, &device->index))
-        device->mode = CUIMG_DEVICE_CUDA;
+        runner->device = CUIMG_DEVICE_CPU;
+    else if (ok && scan_gpu(text, &runner->gpu_index))
+        runner->device = CUIMG_DEVICE_CUDA;
     else
         ok = ok && may_choose && strcmp(text, "auto") == 0;
     Py_XDECREF(name);
@@ -182,31 +182,31 @@ enum {
 #define NUMBER(name, parser, least, most) VALUE(name, parser), .min = (least), .max = (most)
 
 static const struct keyword KEYWORDS[] = {
-    {"threads", ALL, NUMBER(threads, parse_int, 1, 1024)},
-    {"max_pixels", READERS | CALL_APPLY, NUMBER(max_pixels, parse_count, 1, INT64_MAX)},
-    {"seed", CALL_LOAD | CALL_APPLY | RUNS, VALUE(seed, parse_seed)},
-    {"labels", READERS | CALL_APPLY, FLAG(load.labels)},
-    {"no_orient", READERS, FLAG(load.no_orient)},
-    {"first_frame", READERS, FLAG(load.first_frame)},
+    {"threads", ALL, NUMBER(runner.threads, parse_int, 1, 1024)},
+    {"max_pixels", READERS | CALL_APPLY, NUMBER(runner.max_pixels, parse_count, 1, INT64_MAX)},
+    {"seed", CALL_LOAD | CALL_APPLY | RUNS, VALUE(runner.seed, parse_seed)},
+    {"labels", READERS | CALL_APPLY, FLAG(runner.load.labels)},
+    {"no_orient", READERS, FLAG(runner.load.no_orient)},
+    {"first_frame", READERS, FLAG(runner.load.first_frame)},
     {"check", CALL_INFO, FLAG(check)},
 
-    {"format", WRITERS, VALUE(save.format, parse_format)},
-    {"quality", WRITERS, NUMBER(save, parse_quality, 1, 100)},
-    {"subsampling", WRITERS, NUMBER(save.subsampling, parse_subsampling, 420, 444)},
-    {"progressive", WRITERS, FLAG(save.progressive)},
-    {"lossless", WRITERS, FLAG(save.lossless)},
-    {"compression", WRITERS, NUMBER(save, parse_compression, 0, 9)},
-    {"strip", CALL_CONVERT, VALUE(save, parse_strip)},
-    {"overwrite", CALL_SAVE | CALL_CONVERT, FLAG(save.overwrite)},
+    {"format", WRITERS, VALUE(runner.save.format, parse_format)},
+    {"quality", WRITERS, NUMBER(runner.save, parse_quality, 1, 100)},
+    {"subsampling", WRITERS, NUMBER(runner.save.subsampling, parse_subsampling, 420, 444)},
+    {"progressive", WRITERS, FLAG(runner.save.progressive)},
+    {"lossless", WRITERS, FLAG(runner.save.lossless)},
+    {"compression", WRITERS, NUMBER(runner.save, parse_compression, 0, 9)},
+    {"strip", CALL_CONVERT, VALUE(runner.save, parse_strip)},
+    {"overwrite", CALL_SAVE | CALL_CONVERT, FLAG(runner.save.overwrite)},
 
     {"max_diff", CALL_COMPARE, VALUE(compare.atol, parse_real)},
     {"rtol", CALL_COMPARE, VALUE(compare.rtol, parse_real)},
     {"range", CALL_COMPARE, VALUE(compare.range, parse_real)},
     {"ignore_border", CALL_COMPARE, NUMBER(compare.ignore_border, parse_count, 0, INT_MAX)},
 
-    {"device", CALL_CONVERT, VALUE(device, parse_device)},
-    {"device", CALL_LOADER, VALUE(device, parse_device)},
-    {"gpu_memory", RUNS, NUMBER(gpu_memory, parse_count, 1, INT64_MAX)},
+    {"device", CALL_CONVERT, VALUE(runner, parse_device)},
+    {"device", CALL_LOADER, VALUE(runner, parse_device)},
+    {"gpu_memory", RUNS, NUMBER(runner.gpu_memory, parse_count, 1, INT64_MAX)},
     {"shard", RUNS, VALUE(shard, parse_shard)},
 
     {"resume", CALL_CONVERT, FLAG(batch.resume)},
@@ -215,7 +215,7 @@ static const struct keyword KEYWORDS[] = {
     {"null", CALL_CONVERT, FLAG(batch.nul_separated)},
     {"exclude", CALL_CONVERT, VALUE(exclude, parse_patterns)},
     {"copy_others", CALL_CONVERT, FLAG(batch.copy_others)},
-    {"pages", CALL_CONVERT, FLAG(pages)},
+    {"pages", CALL_CONVERT, FLAG(runner.pages)},
 
     {"batch_size", CALL_LOADER, NUMBER(loader.batch_size, parse_count, 1, INT_MAX)},
     {"drop_last", CALL_LOADER, FLAG(loader.drop_last)},

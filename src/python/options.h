@@ -14,26 +14,17 @@ enum call {
     CALL_LOADER = 128,
 };
 
-struct device_choice {
-    cuimg_device mode;
-    int index;
-};
-
 struct channel_values {
     int count;
     float values[CUIMG_MAX_CHANNELS];
 };
 
 struct options {
-    int threads;
-    uint64_t max_pixels, gpu_memory, seed;
-    struct device_choice device;
+    cuimg_runner_options runner; /* the calls that have none take their part of these too */
     cuimg_shard shard;
-    bool check, pages;
+    bool check;
     PyObject *exclude; /* a tuple of bytes, or NULL */
     struct channel_values mean, std;
-    cuimg_load_options load;
-    cuimg_save_options save;
     cuimg_compare_options compare;
     cuimg_batch_options batch;
     cuimg_loader_options loader;

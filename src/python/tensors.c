@@ -69,7 +69,7 @@ PyObject *core_apply(PyObject *module, PyObject *args) {
     if (!held)
         return NULL;
     const cuimg_tensor_options how = {
-        .stream = stream, .seed = options.seed, .labels = options.load.labels};
+        .stream = stream, .seed = options.runner.seed, .labels = options.runner.load.labels};
     cuimg_error error;
     release_gil();
     const bool ok = cuimg_filter_tensor(context, filter, &image, &how, &result, &error);
