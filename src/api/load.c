@@ -8,6 +8,10 @@ static bool open_file(struct decoder *decoder, const cuimg_context *context, str
     read.reading = reading;
     read.keep_float64 = options->exact && reading == READ_IMAGE;
     read.keep_non_finite = options->exact || reading != READ_IMAGE;
+    read.pages = options->page != 0;
+    read.page = read.pages ? options->page - CUIMG_FIRST_PAGE : 0;
+    if (read.page > 0 && read.page >= input->size)
+        return fail(error, CUIMG_ERROR_USAGE, "there is no page at that place");
     input->name = input->name ? input->name : options->name;
     return decoder_open(decoder, input, &read, context_pool(context), error);
 }
@@ -92,12 +96,13 @@ static cuimg_file_info describe_file(const struct decoder *decoder, const struct
                                 input->size + decoder->held_bytes +
                                 (uint64_t)(turned ? row_bytes(shape) * shape.height : 0)};
     metadata_describe(&decoder->metadata, &info);
+    info.next_page = decoder->next_page ? decoder->next_page + CUIMG_FIRST_PAGE : 0;
     info.has_profile |= decoder->profile_spent;
     return info;
 }
 
-static bool pass_over(void *context, const struct view *band, cuimg_error *error) {
-    return true;
+static bool pass_over(void *pool, const struct view *band, cuimg_error *error) {
+    return pool_check_interruption(pool, error);
 }
 
 static bool inspect(const cuimg_context *context, struct input *input,
@@ -107,7 +112,8 @@ static bool inspect(const cuimg_context *context, struct input *input,
     struct decoder decoder;
     if (!open_file(&decoder, context, input, options, check ? READ_BANDS : READ_HEADER, error))
         return false;
-    const bool ok = !check || rows_for_each_band(decoder.rows, NULL, pass_over, NULL, error);
+    const bool ok =
+        !check || rows_for_each_band(decoder.rows, NULL, pass_over, context_pool(context), error);
     if (ok)
         *info = describe_file(&decoder, input, options);
     decoder_close(&decoder);

@@ -97,8 +97,13 @@ bool cuimg_loader_set_items(cuimg_loader *loader, const cuimg_loader_input *inpu
     const int threads = pool_threads(loader->runner->runner.pool);
     const bool is_quick = count != 1 && count < INPUTS_A_THREAD;
     struct pool *pool = pool_create(is_quick ? 1 : threads, error);
+    if (!pool)
+        return false;
+    const cuimg_loader_options *options = &loader->loader->options;
+    pool_set_interruption(pool, options->interrupted, options->user);
+    const struct selection selection = {options->exclude, .pattern_count = options->exclude_count};
     struct items items;
-    const bool ok = pool && items_list(&items, inputs, count, pool, error);
+    const bool ok = items_list(&items, inputs, count, &selection, pool, error);
     pool_destroy(pool);
     if (ok)
         loader_set_items(loader->loader, items);
@@ -147,8 +152,9 @@ cuimg_loaded cuimg_loader_next(cuimg_loader *loader, double seconds, cuimg_minib
     delivery_free(last);
     loader_next(loader->loader, seconds, last);
     if (last->outcome == CUIMG_LOADED_BATCH)
-        *batch = (cuimg_minibatch){export_batch(&last->batch, &loader->loader->options),
-                                   last->batch.indices};
+        *batch =
+            (cuimg_minibatch){export_batch(&last->batch, &loader->loader->options),
+                              last->batch.indices, (const double(*)[2][3])last->batch.transforms};
     if (last->outcome == CUIMG_LOADED_ERROR && error)
         *error = last->error;
     return last->outcome;

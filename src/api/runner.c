@@ -52,6 +52,7 @@ cuimg_runner *cuimg_runner_create(const cuimg_filter *filter, const cuimg_runner
         free(handle);
         return NULL;
     }
+    pool_set_interruption(runner->pool, options->interrupted, options->user);
     runner->budget = budget_create(runner->pool, default_memory_budget(pool_threads(runner->pool)));
     requests_init(&handle->requests, runner, begin_submission);
     if (runner->device == CUIMG_DEVICE_CUDA)

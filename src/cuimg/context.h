@@ -27,8 +27,8 @@ typedef struct cuimg_context_options {
      * default 1.25 GiB or 32 MiB a thread, whichever is more, and at most half of what the process
      * may use. */
     uint64_t host_memory;
-    /* Optional: is asked, on any thread and between bands of rows, while an image is loaded,
-     * filtered or saved. True ends that call with CUIMG_ERROR_CANCELLED. */
+    /* Optional: is asked, often and on any thread, while images are listed, loaded, checked,
+     * filtered, compared or saved. True ends that call with CUIMG_ERROR_CANCELLED. */
     bool (*interrupted)(void *user);
     void *user;
 } cuimg_context_options;

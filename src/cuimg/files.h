@@ -14,9 +14,16 @@ typedef struct cuimg_load_options {
      * counts. Steps then resample by nearest pixel, and refuse to mix values. */
     bool labels;
     cuimg_warnings *warnings; /* receives them, unless NULL */
-    bool exact;       /* for comparing: float64 stays CUIMG_F64, and NaN and infinities are kept */
+    /* For comparing: float64 stays CUIMG_F64, and NaN and infinities are kept. A filter still
+     * rounds float64, and passes the others only through steps that move pixels. */
+    bool exact;
     const char *name; /* of a file in memory, or NULL: only its extension tells a TGA */
+    /* For cuimg_load() and cuimg_inspect(), to take the pages of a TIFF or PNM file one by one:
+     * CUIMG_FIRST_PAGE, and then each next_page. These are places, and not the pages' numbers. */
+    uint64_t page;
 } cuimg_load_options;
+
+enum { CUIMG_FIRST_PAGE = 1 };
 
 /* Reads PNG, JPEG, TIFF, WebP, GIF, BMP, PNM or NPY by content, and TGA by its extension. A palette
  * becomes RGB or RGBA, and CMYK sRGB. Damage that can mean wrong pixels is an error, and other
@@ -39,6 +46,7 @@ typedef struct cuimg_file_info {
     bool has_colour_chunks;  /* of a PNG: sRGB, gAMA, cHRM, cICP, mDCV or cLLI */
     bool has_text;           /* a PNG's text chunks, or the comments of another format */
     uint64_t decoding_bytes; /* the memory that loading takes, besides the image's own */
+    uint64_t next_page;      /* for cuimg_load_options.page; 0 after the last */
 } cuimg_file_info;
 
 /* Describes a file from its header. With `check` it also decodes the pixels, a band at a time, and

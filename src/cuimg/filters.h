@@ -18,7 +18,8 @@ CUIMG_API void cuimg_filter_free(cuimg_filter *filter);
 /* Whether a step names a file. If so, parsing the same text again may give another filter. */
 CUIMG_API bool cuimg_filter_reads_files(const cuimg_filter *filter);
 
-/* Makes a new image. `result` may be `image` itself, which is then freed and replaced. */
+/* Makes a new image, with the random choices of seed 0. `result` may be `image` itself, which is
+ * then freed and replaced. */
 CUIMG_CHECKED bool cuimg_filter_run(cuimg_context *context, const cuimg_filter *filter,
                                     const cuimg_image *image, cuimg_image *result,
                                     cuimg_error *error);

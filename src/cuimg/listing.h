@@ -1,17 +1,21 @@
-/* Finding the images in directories. Part of cuimg.h. */
+/* Finding the images in directories and archives. Part of cuimg.h. */
 #ifndef CUIMG_LISTING_H
 #define CUIMG_LISTING_H
 
-#include "context.h"
+#include "loops.h"
 
 CUIMG_BEGIN
+
+/* Whether an input of that name is taken for a tar or a zip. */
+CUIMG_API bool cuimg_names_archive(const char *path);
 
 /* Costs each file its name and about a dozen bytes. */
 typedef struct cuimg_listing cuimg_listing;
 
 /* A directory among the inputs gives the files below it that have an image's extension or signature
- * and are not hidden, in an order that depends only on their names. Any other input is listed as it
- * is, even if it is missing. The directory `excluded`, unless NULL, is not entered from above. */
+ * and are not hidden, in an order that depends only on their names. An archive gives its images in
+ * its own order, with paths that go through it. Any other input is listed as it is, even if it is
+ * missing. The directory `excluded`, unless NULL, is not entered from above. */
 CUIMG_CHECKED cuimg_listing *cuimg_list_images(cuimg_context *context, const char *const *inputs,
                                                int count, const char *excluded, cuimg_error *error);
 CUIMG_API void cuimg_listing_free(cuimg_listing *listing);
@@ -25,10 +29,16 @@ enum { CUIMG_PATH_SIZE = 4096 };
 CUIMG_API const char *cuimg_listing_path(const cuimg_listing *listing, int64_t index,
                                          char path[CUIMG_PATH_SIZE]);
 
-/* A directory that could not be read is an entry too, so that it is not overlooked. This fails for
- * such an entry, with the cause. */
+/* A directory or an archive that could not be read is an entry too, so that it is not overlooked.
+ * This fails for such an entry, with the cause. */
 CUIMG_CHECKED bool cuimg_listing_readable(const cuimg_listing *listing, int64_t index,
                                           cuimg_error *error);
+
+/* Reads a member of an archive into memory, which it claims first unless `claim` is NULL. Release
+ * *data with free(). For any other entry, *data is NULL. */
+CUIMG_CHECKED bool cuimg_listing_read_member(const cuimg_listing *listing, int64_t index,
+                                             cuimg_claim *claim, void **data, size_t *size,
+                                             cuimg_error *error);
 
 CUIMG_END
 

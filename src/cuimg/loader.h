@@ -55,6 +55,11 @@ typedef struct cuimg_loader_options {
     float mean[CUIMG_MAX_CHANNELS], std[CUIMG_MAX_CHANNELS];
 
     int threads; /* by default as many as the process may use */
+
+    const char *const *exclude; /* as a batch's; these must outlive the loader */
+    int exclude_count;
+    bool (*interrupted)(void *user); /* optional: as a context's, while the items are listed */
+    void *user;
 } cuimg_loader_options;
 
 /* Has no items yet. The filter must outlive it. Waits for the GPU, if it is to use one. */
@@ -88,8 +93,9 @@ CUIMG_API void cuimg_loader_begin(cuimg_loader *loader, uint64_t epoch);
 
 typedef struct cuimg_minibatch {
     cuimg_tensor images; /* of rank 4, and complete; yours to free */
-    /* The item behind each image. This lasts until the next batch is asked for. */
-    const int64_t *indices;
+    /* These two last until the next batch is asked for. */
+    const int64_t *indices;           /* of the item behind each image */
+    const double (*transforms)[2][3]; /* as in cuimg_result, or NaN where there is none */
 } cuimg_minibatch;
 
 typedef enum cuimg_loaded {

@@ -34,6 +34,8 @@ typedef struct cuimg_runner_options {
 
     /* Optional: hears, on any thread, that CUIMG_DEVICE_AUTO starts the GPU or has lost it. */
     void (*notice)(void *user, cuimg_notice level, const char *message);
+    /* Optional: as a context's, while a batch is planned or an item is filtered on the CPU. */
+    bool (*interrupted)(void *user);
     void *user;
 } cuimg_runner_options;
 
@@ -60,8 +62,8 @@ typedef enum cuimg_target {
 } cuimg_target;
 
 typedef struct cuimg_item {
-    const char *input; /* a path; or NULL, and then the file is in memory */
-    const void *data;  /* which must stay as it is until the result has been collected */
+    const char *input; /* a path; with `data` it is only a name, and may be NULL */
+    const void *data;  /* a file in memory, which must stay until the result has been collected */
     size_t size;
     cuimg_target target;
     const char *output;
@@ -85,7 +87,8 @@ typedef struct cuimg_result {
     bool output_to_blame;           /* for the error; otherwise the input is */
     const cuimg_warnings *warnings; /* never NULL */
     bool on_gpu;
-    /* From the input's coordinates, as stored, to the result's; the top left corner is (0, 0). */
+    /* From the input's coordinates, as stored, to the result's; (0, 0) is the top left corner of
+     * the first pixel, and not its centre. */
     bool has_transform;
     double transform[2][3];
 

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/interruptible_loop.h"
 #include "core/memory.h"
 #include "measure/difference.h"
 #include "measure/ssim.h"
@@ -26,6 +27,11 @@ struct comparison {
     double spread; /* of b's floats */
     double max_diff;
 };
+
+static bool for_each_tile(struct comparison *comparison, loop_body *body, cuimg_error *error) {
+    return pool_for_interruptible(comparison->pool, comparison->tile_count, body, comparison,
+                                  error);
+}
 
 static struct tile tile_at(const struct comparison *comparison, int64_t index) {
     const cuimg_shape shape = comparison->pair.a.shape;
@@ -60,8 +66,9 @@ static void paint_tile(void *context, int64_t index, int slot) {
     paint_heat(&tile, comparison->max_diff, &comparison->heat_map);
 }
 
-static void fit_to_floats(struct comparison *comparison) {
-    pool_for(comparison->pool, comparison->tile_count, survey_tile, comparison);
+static bool fit_to_floats(struct comparison *comparison, cuimg_error *error) {
+    if (!for_each_tile(comparison, survey_tile, error))
+        return false;
     struct extent extent = comparison->results[0].extent;
     for (int64_t i = 1; i < comparison->tile_count; i++) {
         extent.least = fmin(extent.least, comparison->results[i].extent.least);
@@ -75,10 +82,10 @@ static void fit_to_floats(struct comparison *comparison) {
         pair->range = comparison->spread;
     pair->origin = extent.least;
     pair->scale = pair->range > 0 ? ldexp(1, -ilogb(fmax(pair->range, DBL_MIN))) : 1;
+    return true;
 }
 
-static cuimg_difference total_difference(struct comparison *comparison) {
-    pool_for(comparison->pool, comparison->tile_count, measure_tile, comparison);
+static cuimg_difference total_difference(const struct comparison *comparison) {
     const struct image_pair *pair = &comparison->pair;
     cuimg_difference total = {.range = pair->range};
     double sum = 0, sum_of_squares = 0;
@@ -111,20 +118,21 @@ static cuimg_difference total_difference(struct comparison *comparison) {
     return total;
 }
 
-static double mean_similarity(struct comparison *comparison) {
+static bool mean_similarity(struct comparison *comparison, double *mean, cuimg_error *error) {
     const cuimg_shape shape = comparison->pair.a.shape;
-    if (min64(shape.width, shape.height) < SSIM_WINDOW)
-        return NAN;
-    if (comparison->max_diff == 0)
-        return 1;
-    if (comparison->pair.range == 0 || isinf(comparison->max_diff))
-        return NAN;
-    pool_for(comparison->pool, comparison->tile_count, score_tile, comparison);
+    const bool has_windows = min64(shape.width, shape.height) >= SSIM_WINDOW;
+    *mean = has_windows && comparison->max_diff == 0 ? 1 : NAN;
+    if (!has_windows || comparison->max_diff == 0 || comparison->pair.range == 0 ||
+        isinf(comparison->max_diff))
+        return true;
+    if (!for_each_tile(comparison, score_tile, error))
+        return false;
     double total = 0;
     for (int64_t i = 0; i < comparison->tile_count; i++)
         total += comparison->results[i].similarity;
     const int64_t windows = (shape.width - SSIM_WINDOW + 1) * (shape.height - SSIM_WINDOW + 1);
-    return total / (double)(windows * shape.channels);
+    *mean = total / (double)(windows * shape.channels);
+    return true;
 }
 
 static bool cut_into_tiles(struct comparison *comparison, cuimg_error *error) {
@@ -145,11 +153,28 @@ static cuimg_image inside(const cuimg_image *image, int64_t border) {
     return part;
 }
 
-static void paint_map(struct comparison *comparison, const cuimg_image *map, int64_t border) {
+static bool paint_map(struct comparison *comparison, const cuimg_image *map, int64_t border,
+                      cuimg_error *error) {
     if (border > 0)
         memset(map->pixels, 0, map->pitch * (size_t)map->shape.height);
     comparison->heat_map = inside(map, border);
-    pool_for(comparison->pool, comparison->tile_count, paint_tile, comparison);
+    return for_each_tile(comparison, paint_tile, error);
+}
+
+static bool measure(struct comparison *comparison, int64_t border, cuimg_difference *difference,
+                    cuimg_error *error) {
+    if ((has_floats(&comparison->pair.b) && !fit_to_floats(comparison, error)) ||
+        !for_each_tile(comparison, measure_tile, error))
+        return false;
+    *difference = total_difference(comparison);
+    difference->worst_x += border;
+    difference->worst_y += border;
+    if (difference->non_finite) {
+        difference->non_finite_x += border;
+        difference->non_finite_y += border;
+    }
+    comparison->max_diff = difference->max_diff;
+    return mean_similarity(comparison, &difference->ssim, error);
 }
 
 bool compare_images(const cuimg_image *a, const cuimg_image *b,
@@ -163,21 +188,12 @@ bool compare_images(const cuimg_image *a, const cuimg_image *b,
                                              .range = options->range,
                                              .scale = 1},
                                     .pool = pool};
-    if (!cut_into_tiles(&comparison, error))
-        return false;
-    if (has_floats(b))
-        fit_to_floats(&comparison);
-    *difference = total_difference(&comparison);
-    comparison.max_diff = difference->max_diff;
-    difference->ssim = mean_similarity(&comparison);
-    difference->worst_x += border;
-    difference->worst_y += border;
-    if (difference->non_finite) {
-        difference->non_finite_x += border;
-        difference->non_finite_y += border;
-    }
-    if (heat_map)
-        paint_map(&comparison, heat_map, border);
+    cuimg_difference found;
+    const bool ok = cut_into_tiles(&comparison, error) &&
+                    measure(&comparison, border, &found, error) &&
+                    (!heat_map || paint_map(&comparison, heat_map, border, error));
+    if (ok)
+        *difference = found;
     free(comparison.results);
-    return true;
+    return ok;
 }

@@ -1,6 +1,7 @@
 /* Which of the files in a directory or an archive a listing takes. */
 #pragma once
 
+#include "core/pool.h"
 #include "storage/names.h"
 
 /* Hears, from any thread, that a walk has come across `count` more names. */
@@ -15,6 +16,7 @@ struct selection {
     int pattern_count;
     bool others;                  /* take files that are not images too */
     struct walk_watcher *watcher; /* or NULL */
+    const struct pool *pool;      /* whose owner may interrupt the listing of an archive; or NULL */
 };
 
 /* Whether a pattern matches `name`, in a directory whose path and slash are `prefix`. The first

@@ -72,7 +72,8 @@ static bool walk_directory(struct walk *walk, struct group_list *list, const str
 static void descend(void *context, int64_t index, int slot) {
     const struct descent *descent = context;
     cuimg_error error;
-    if (!walk_directory(descent->walk, &descent->lists[index], descent->parent, descent->anchor,
+    if (!descent->walk->failed &&
+        !walk_directory(descent->walk, &descent->lists[index], descent->parent, descent->anchor,
                         name_at(descent->names, index), &error))
         note_failure(descent->walk, &error);
 }
@@ -153,7 +154,8 @@ static bool drop_excluded_file(const struct walk *walk, struct group *group, cui
 
 static bool walk_directory(struct walk *walk, struct group_list *list, const struct group *parent,
                            struct anchor anchor, const char *name, cuimg_error *error) {
-    struct group *group = add_group(list, error);
+    struct group *group =
+        pool_check_interruption(walk->pool, error) ? add_group(list, error) : NULL;
     if (!group)
         return false;
     group->prefix = join_prefix(parent ? parent->prefix : "", name, error);
@@ -209,9 +211,10 @@ static void list_archive(void *context, int64_t index, int slot) {
     struct members *members = &group->archive->members;
     struct selection selection = walk->options->selection;
     selection.others |= group->archive->repacked;
+    selection.pool = walk->pool;
     cuimg_error error;
-    if (!members_list(members, group->prefix, &selection, &group->files, &error) &&
-        (error.status == CUIMG_ERROR_MEMORY ||
+    if (!walk->failed && !members_list(members, group->prefix, &selection, &group->files, &error) &&
+        (error.status == CUIMG_ERROR_MEMORY || error.status == CUIMG_ERROR_CANCELLED ||
          !list_unreadable(group, NULL, members->path, &error)))
         note_failure(walk, &error);
 }
@@ -229,7 +232,7 @@ static enum named_kind kind_of_named(const struct walk_options *options, const c
         return NAMED_IMAGE;
     if (is_directory(path))
         return NAMED_DIRECTORY;
-    if (options->archives != ARCHIVES_AS_FILES && archive_extension(path))
+    if (archive_extension(path))
         return NAMED_ARCHIVE;
     return options->selection.others && is_other_file(path) ? NAMED_OTHER : NAMED_IMAGE;
 }
@@ -297,9 +300,4 @@ struct listing *list_inputs(char *const *inputs, int count, const struct walk_op
         return listing;
     listing_free(listing);
     return NULL;
-}
-
-struct listing *list_images(char *const *inputs, int count, const char *excluded, struct pool *pool,
-                            cuimg_error *error) {
-    return list_inputs(inputs, count, &(struct walk_options){.excluded = excluded}, pool, error);
 }

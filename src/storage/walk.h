@@ -6,7 +6,6 @@
 
 /* How the members of an archive that is among the inputs are going to be read. */
 enum archive_use {
-    ARCHIVES_AS_FILES,    /* not at all */
     ARCHIVES_IN_ORDER,    /* with a cursor, where listing_is_in_order() */
     ARCHIVES_IN_ANY_ORDER /* for which a compressed tar is unpacked into a temporary file */
 };
@@ -25,7 +24,3 @@ struct walk_options {
  * input is listed like a file, and so is a directory or an archive that could not be read. */
 struct listing *list_inputs(char *const *inputs, int count, const struct walk_options *options,
                             struct pool *pool, cuimg_error *error);
-
-/* With no option but `excluded`. */
-struct listing *list_images(char *const *inputs, int count, const char *excluded, struct pool *pool,
-                            cuimg_error *error);

@@ -13,12 +13,14 @@ enum { MAX_PARTS = 1 << 22 };
 struct header_pass {
     struct batch *batch;
     struct recipe recipe;
+    const struct pool *pool;
     struct names *suffixes; /* for each input; NULL if none can have parts */
     atomic_bool out_of_memory;
 
     pthread_mutex_t lock;
     int64_t next;
     struct member_cursor cursor;
+    cuimg_error failure; /* of the whole pass, unless its status is CUIMG_OK */
 };
 
 static struct sink *open_no_part(struct destination *destination, const struct part *part,
@@ -108,6 +110,8 @@ static void read_some_headers(void *context, int64_t thread, int slot) {
         struct job job = {.recipe = &pass->recipe, .destination = &destination};
         struct batch_input taken;
         pthread_mutex_lock(&pass->lock);
+        if (!pool_check_interruption(pass->pool, &pass->failure))
+            pass->next = batch->input_count;
         while (pass->next < batch->input_count && !is_own(batch, pass->next))
             pass->next++;
         const bool more = pass->next < batch->input_count;
@@ -150,7 +154,7 @@ bool read_headers(struct batch *batch, struct pool *pool, cuimg_error *error) {
     if (has_parts && request->shard.count > 1 && !check_output_names(batch, error))
         return false;
     const size_t count = (size_t)batch->input_count;
-    struct header_pass pass = {batch, *request->recipe, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct header_pass pass = {batch, *request->recipe, pool, .lock = PTHREAD_MUTEX_INITIALIZER};
     pass.recipe.read.reading = READ_HEADER;
     pass.recipe.timing = NULL;
     batch->failures =
@@ -162,8 +166,13 @@ bool read_headers(struct batch *batch, struct pool *pool, cuimg_error *error) {
         return false;
     pool_for(pool, min64(batch->input_count, pool_threads(pool)), read_some_headers, &pass);
     member_cursor_close(&pass.cursor);
-    const bool ok = pass.out_of_memory ? fail(error, CUIMG_ERROR_MEMORY, "out of memory")
-                                       : !has_parts || number_results(batch, pass.suffixes, error);
+    if (pass.out_of_memory)
+        error_set(&pass.failure, CUIMG_ERROR_MEMORY, "out of memory");
+    bool ok = pass.failure.status == CUIMG_OK;
+    if (ok)
+        ok = !has_parts || number_results(batch, pass.suffixes, error);
+    else
+        *error = pass.failure;
     for (size_t i = 0; has_parts && i < count; i++)
         names_free(&pass.suffixes[i]);
     free(pass.suffixes);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/chunked_loop.h"
+#include "core/interruptible_loop.h"
 #include "run/batch/input_prints.h"
 #include "run/batch/leftovers.h"
 #include "run/batch/side_files.h"
@@ -134,7 +135,7 @@ static int state_elsewhere(const struct batch *batch, const struct sighting *fil
     return !file->is_link && is_cut_copy(batch, file->output) ? FILE_CUT_COPY : FILE_BLOCKED;
 }
 
-static void judge_results(void *context, int64_t input) {
+static void judge_results(void *context, int64_t input, int slot) {
     const struct inspection *work = context;
     const struct batch *batch = work->batch;
     const struct range results = results_of(batch, input);
@@ -184,10 +185,8 @@ static bool judge_files(struct inspection *work, struct pool *pool, cuimg_error 
         return fail(error, CUIMG_ERROR_USAGE,
                     "%.800s, so it is not known which files were already changed",
                     record->reader.damage.message);
-    if (!prepare_verdicts(record, error))
-        return false;
-    pool_for_chunked(pool, batch->input_count, judge_results, work);
-    return true;
+    return prepare_verdicts(record, error) &&
+           pool_for_interruptible(pool, batch->input_count, judge_results, work, error);
 }
 
 static bool refuse(const struct batch *batch, int64_t first, int64_t count, cuimg_error *error) {

@@ -20,12 +20,14 @@ static size_t run_count(const struct items *items) {
     return items->runs.size / sizeof(struct run);
 }
 
-static struct listing *list_paths(const cuimg_loader_input *inputs, int count, struct pool *pool,
+static struct listing *list_paths(const cuimg_loader_input *inputs, int count,
+                                  const struct selection *selection, struct pool *pool,
                                   cuimg_error *error) {
     char **paths = (char **)allocate((size_t)count, sizeof *paths, error);
     for (int i = 0; paths && i < count; i++)
         paths[i] = (char *)inputs[i].path;
-    const struct walk_options options = {.archives = ARCHIVES_IN_ANY_ORDER};
+    const struct walk_options options = {.selection = *selection,
+                                         .archives = ARCHIVES_IN_ANY_ORDER};
     struct listing *listing = paths ? list_inputs(paths, count, &options, pool, error) : NULL;
     free((void *)paths);
     return listing;
@@ -33,14 +35,14 @@ static struct listing *list_paths(const cuimg_loader_input *inputs, int count, s
 
 /* Returns how many of the inputs it has taken, or 0. */
 static int add_run(struct items *items, const cuimg_loader_input *inputs, int64_t count,
-                   struct pool *pool, cuimg_error *error) {
+                   const struct selection *selection, struct pool *pool, cuimg_error *error) {
     int paths = 0;
     while (paths < count && paths < INT32_MAX && inputs[paths].path)
         paths++;
     struct run run = {items->count, NULL, {inputs->data, inputs->size}};
     if (paths == 0 && !inputs->data && inputs->size > 0)
         return fail(error, CUIMG_ERROR_USAGE, "an input has neither a path nor data");
-    if ((paths > 0 && !(run.listing = list_paths(inputs, paths, pool, error))) ||
+    if ((paths > 0 && !(run.listing = list_paths(inputs, paths, selection, pool, error))) ||
         !buffer_append(&items->runs, &run, sizeof run, error)) {
         listing_free(run.listing);
         return 0;
@@ -50,10 +52,10 @@ static int add_run(struct items *items, const cuimg_loader_input *inputs, int64_
 }
 
 bool items_list(struct items *items, const cuimg_loader_input *inputs, int64_t count,
-                struct pool *pool, cuimg_error *error) {
+                const struct selection *selection, struct pool *pool, cuimg_error *error) {
     *items = (struct items){0};
     for (int64_t done = 0, taken; done < count; done += taken) {
-        taken = add_run(items, inputs + done, count - done, pool, error);
+        taken = add_run(items, inputs + done, count - done, selection, pool, error);
         if (taken == 0) {
             items_free(items);
             return false;

@@ -4,6 +4,7 @@
 #include "core/input.h"
 #include "core/pool.h"
 #include "cuimg/loader.h"
+#include "storage/selection.h"
 
 /* All zero is a list without items. */
 struct items {
@@ -13,7 +14,7 @@ struct items {
 
 /* After a failure there is nothing to free. */
 bool items_list(struct items *items, const cuimg_loader_input *inputs, int64_t count,
-                struct pool *pool, cuimg_error *error);
+                const struct selection *selection, struct pool *pool, cuimg_error *error);
 void items_free(struct items *items);
 
 /* NULL for a file in memory. */

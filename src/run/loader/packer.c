@@ -1,5 +1,7 @@
 #include "run/loader/packer.h"
 
+#include <math.h>
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -146,6 +148,12 @@ static struct block *make_tensor(const struct packer *packer, struct packing *pa
     return NULL;
 }
 
+static void copy_transform(double to[2][3], const struct transform *transform) {
+    for (int row = 0; row < 2; row++)
+        for (int column = 0; column < 3; column++)
+            to[row][column] = transform->is_affine ? transform->m[row][column] : NAN;
+}
+
 bool pack_batch(const struct packer *packer, const struct items *items,
                 const struct ticket_list *tickets, int64_t batch_size, struct packed_batch *batch,
                 cuimg_error *error) {
@@ -157,14 +165,20 @@ bool pack_batch(const struct packer *packer, const struct items *items,
                               .pixels = shape.width * shape.height,
                               .count = tickets->count,
                               .images = images};
-    *batch = (struct packed_batch){NULL, tickets->count, shape, packing.conversion.element,
-                                   allocate((size_t)tickets->count, sizeof(int64_t), error)};
-    bool ok = images && batch->indices;
+    *batch =
+        (struct packed_batch){NULL,
+                              tickets->count,
+                              shape,
+                              packing.conversion.element,
+                              allocate((size_t)tickets->count, sizeof(int64_t), error),
+                              allocate((size_t)tickets->count, sizeof *batch->transforms, error)};
+    bool ok = images && batch->indices && batch->transforms;
     const struct ticket *ticket = tickets->first;
     for (int64_t i = 0; ok && i < tickets->count; i++, ticket = ticket->next) {
         ok = check_ticket(options, items, ticket, tickets->first, error);
         images[i] = (struct dense_image){ticket->pixels->data, ticket->shape.layout};
         batch->indices[i] = ticket->index;
+        copy_transform(batch->transforms[i], &ticket->item.job.edit.transform);
     }
     if (ok)
         batch->tensor =
@@ -179,5 +193,6 @@ bool pack_batch(const struct packer *packer, const struct items *items,
 void packed_batch_free(struct packed_batch *batch) {
     block_release(batch->tensor);
     free(batch->indices);
+    free(batch->transforms);
     *batch = (struct packed_batch){0};
 }

@@ -17,6 +17,7 @@ struct packed_batch {
     struct shape shape; /* of the first image */
     enum element element;
     int64_t *indices;
+    double (*transforms)[2][3];
 };
 
 /* It must be closed even if this fails. It keeps up to `spare_bytes` that are not in use. */

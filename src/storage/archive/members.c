@@ -92,7 +92,7 @@ bool members_list(struct members *members, const char *prefix, const struct sele
     for (struct member_header header;
          ok && (ok = archive_reader_next(scan.reader, &header, error)) && header.name;) {
         const int64_t before = names_count(&files->names);
-        ok = consider(&scan, &header, error);
+        ok = pool_check_interruption(selection->pool, error) && consider(&scan, &header, error);
         if (names_count(&files->names) / NAMES_PER_NOTICE > before / NAMES_PER_NOTICE)
             notice_names(selection, NAMES_PER_NOTICE);
     }
