@@ -29,14 +29,14 @@ static bool examine_gpu(const struct options *options, int index) {
     cuimg_error error;
     cuimg_gpu_info gpu;
     if (!cuimg_gpu_describe(index, &gpu, &error)) {
-        say_error("cuda:%d: %s", index, explain(&error).text);
+        say_error("cuda:%d: %s", index, explain(&error, COMMAND_DEVICES).text);
         return false;
     }
     cuimg_context *context = cuimg_context_create(
         &(cuimg_context_options){.threads = 1, .use_gpu = true, .gpu_index = index}, &error);
     const bool usable = context != NULL;
     cuimg_context_free(context);
-    report_gpu(options, index, &gpu, usable ? NULL : explain(&error).text);
+    report_gpu(options, index, &gpu, usable ? NULL : explain(&error, COMMAND_DEVICES).text);
     return usable;
 }
 

@@ -87,7 +87,9 @@ static enum exit_code say_no_image(const cuimg_batch_options *request, int64_t o
     const char *where = request->list ? request->list : request->inputs[0];
     const char *more = !request->list && request->input_count > 1 ? " and the other inputs" : "";
     if (others > 0)
-        say_error("%s%s: no image found; other files: %" PRId64, where, more, others);
+        say_error("%s%s: no image found; other files: %" PRId64
+                  " (an archive is opened only if it is an input itself)",
+                  where, more, others);
     else
         say_error("%s%s: no image found", where, more);
     return EXIT_FILE_FAILED;

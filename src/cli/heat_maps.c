@@ -12,7 +12,7 @@ static bool ends_in_slash(const char *path) {
 
 /* Maps go into a directory as a mirror tree; only one of a lone pair can be given a name. */
 static bool into_directory(const struct options *options) {
-    return names_directory(options->operands[0]) || names_directory(options->diff) ||
+    return names_tree(options->operands[0]) || names_directory(options->diff) ||
            ends_in_slash(options->diff);
 }
 

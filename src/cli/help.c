@@ -10,7 +10,8 @@ static const char CHAIN_SYNTAX[] =
     "a backslash before a comma or a colon.";
 
 static const char OPERAND_SYNTAX[] =
-    "An INPUT is a file, a directory, or - for standard input. The format of an OUTPUT follows its "
+    "An INPUT is a file, a directory, a tar or zip archive, or - for standard input. The format of "
+    "an OUTPUT follows its "
     "extension; a directory gets a mirror tree. Options can go anywhere before a --, and "
     "'cuimg help COMMAND' lists those that a command takes.";
 

@@ -2,7 +2,8 @@
 
 #include <stdio.h>
 
-static const char *hint_for(cuimg_remedy remedy) {
+static const char *hint_for(cuimg_remedy remedy, enum command command) {
+    const bool needs_gpu = command == COMMAND_VERIFY;
     switch (remedy) {
     case CUIMG_REMEDY_NONE:
         break;
@@ -19,24 +20,29 @@ static const char *hint_for(cuimg_remedy remedy) {
     case CUIMG_REMEDY_NUL_SEPARATED:
         return "; give -0 if they separate its paths, or else save it as UTF-8";
     case CUIMG_REMEDY_FIRST_FRAME:
-        return "; --first-frame takes the first image alone";
+        return command == COMMAND_FILTER || command == COMMAND_VERIFY
+                   ? "; --first-frame takes the first image alone"
+                   : "; --first-frame takes the first image alone, and --pages each page of a TIFF "
+                     "or PNM";
     case CUIMG_REMEDY_MAX_PIXELS:
         return ", which --max-pixels sets";
     case CUIMG_REMEDY_PAGES:
         return "; --pages writes a file for each, and --first-frame takes the first alone";
     case CUIMG_REMEDY_USE_CPU:
-        return ", or use --device cpu";
+        return needs_gpu ? "" : ", or use --device cpu";
     case CUIMG_REMEDY_LESS_GPU_MEMORY:
-        return "; lower --gpu-memory, stop other programs on the GPU, or use --device cpu";
+        return needs_gpu
+                   ? "; lower --gpu-memory, or stop other programs on the GPU"
+                   : "; lower --gpu-memory, stop other programs on the GPU, or use --device cpu";
     case CUIMG_REMEDY_MORE_GPU_MEMORY:
-        return "; raise --gpu-memory, or use --device auto";
+        return needs_gpu ? "; raise --gpu-memory" : "; raise --gpu-memory, or use --device auto";
     }
     return "";
 }
 
-struct explanation explain(const cuimg_error *error) {
+struct explanation explain(const cuimg_error *error, enum command command) {
     struct explanation explanation;
     snprintf(explanation.text, sizeof explanation.text, "%s%s", error->message,
-             hint_for(error->remedy));
+             hint_for(error->remedy, command));
     return explanation;
 }

@@ -1,37 +1,21 @@
 /* cuimg info INPUT... */
 #include <math.h>
 
-#include "cli/fetched.h"
+#include "cli/each_image.h"
 #include "cli/page.h"
 
-struct inspection {
-    bool ok;
-    cuimg_error error;
-    cuimg_warnings warnings;
-    cuimg_file_info info;
-};
-
-static void inspect_file(void *context, int64_t index, void *result, cuimg_claim *claim) {
+static bool inspect_image(void *context, struct input_file *input, cuimg_claim *claim, void *result,
+                          cuimg_error *error) {
     const struct reader *reader = context;
-    struct inspection *inspection = result;
-    char path[CUIMG_PATH_SIZE];
-    cuimg_listing_path(reader->inputs, index, path);
-    struct fetched input = {.path = path, .warnings = &inspection->warnings};
-    cuimg_error *error = &inspection->error;
-    inspection->ok = cuimg_listing_readable(reader->inputs, index, error) &&
-                     fetched_examine(&input, reader, claim, error);
-    if (inspection->ok && reader->options->check) {
-        cuimg_claim_memory(claim, input.info.decoding_bytes);
-        inspection->ok = fetched_check(&input, reader, error);
-    }
-    inspection->info = input.info;
-    fetched_free(&input);
+    *(cuimg_file_info *)result = input->info;
+    if (!reader->options->check)
+        return true;
+    cuimg_claim_memory(claim, input->info.decoding_bytes);
+    return input_file_check(input, reader, error);
 }
 
-static void write_json(const char *path, const struct inspection *inspection) {
-    const cuimg_file_info *info = &inspection->info;
-    struct json json = json_begin_line(stdout);
-    json_string(&json, "file", path);
+static void write_json(const struct subject *subject, const cuimg_file_info *info) {
+    struct json json = json_begin_about(subject);
     json_bool(&json, "ok", true);
     json_string(&json, "format", info->format);
     json_integer(&json, "width", info->shape.width);
@@ -50,12 +34,13 @@ static void write_json(const char *path, const struct inspection *inspection) {
     json_bool(&json, "iptc", info->has_iptc);
     json_bool(&json, "gps", info->has_gps);
     json_bool(&json, "text", info->has_text);
-    json_warnings(&json, &inspection->warnings);
+    json_warnings(&json, subject->warnings);
     json_end_line(&json);
 }
 
-static void print_info(const char *path, const cuimg_file_info *info) {
+static void print_info(const struct subject *subject, const cuimg_file_info *info) {
     struct phrase notes = {0};
+    phrase_add(&notes, "%s %s", info->format, cuimg_describe_shape(info->shape).whole);
     if (info->is_cmyk)
         phrase_add(&notes, ", stored as CMYK");
     else if (info->has_palette ||
@@ -79,30 +64,22 @@ static void print_info(const char *path, const cuimg_file_info *info) {
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (parts[i].present)
             phrase_add(&notes, ", %s", parts[i].name);
-    print_line(stdout, "%s: %s %s%s", path, info->format, cuimg_describe_shape(info->shape).whole,
-               notes.text);
+    print_about(subject, notes.text);
 }
 
-static void report_file(void *context, int64_t index, void *result) {
-    struct reader *reader = context;
-    const struct inspection *inspection = result;
-    char path[CUIMG_PATH_SIZE];
-    cuimg_listing_path(reader->inputs, index, path);
-    say_warnings(path, &inspection->warnings);
-    if (!inspection->ok)
-        report_failed_file(reader, path, &inspection->error, &inspection->warnings);
-    else if (reader->options->json)
-        write_json(path, inspection);
+static void report_image(void *context, const struct subject *subject, void *info) {
+    const struct reader *reader = context;
+    if (reader->options->json)
+        write_json(subject, info);
     else if (!reader->options->quiet)
-        print_info(path, &inspection->info);
+        print_info(subject, info);
 }
 
 enum exit_code info_command(const struct options *options) {
     struct reader reader;
     if (reader_open(&reader, options, false) &&
         reader_list(&reader, options->operands, options->operand_count))
-        reader_run(&reader,
-                   &(cuimg_loop){cuimg_listing_count(reader.inputs), sizeof(struct inspection),
-                                 &reader, inspect_file, report_file});
+        for_each_image(&(struct image_loop){&reader, sizeof(cuimg_file_info), &reader,
+                                            inspect_image, report_image});
     return reader_close(&reader);
 }

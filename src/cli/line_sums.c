@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "cli/utf8.h"
-#include "cli/warnings.h"
 
 enum { NUMBER_SIZE = 32, FIELD_SIZE = 2 * PATH_MAX + sizeof "\"./\"" };
 
@@ -48,11 +47,14 @@ static char *put_number(char *to, double number) {
     return mempcpy(to, first, (size_t)(digits + sizeof digits - first));
 }
 
-static void print_csv(const char *path, const double *sums, int64_t count, int channels) {
-    char line[FIELD_SIZE + (1 + CUIMG_MAX_CHANNELS) * NUMBER_SIZE];
-    char *const after_path = stpcpy(put_path(line, path), ",");
+static void print_csv(const struct subject *subject, const double *sums, int64_t count,
+                      int channels) {
+    char line[FIELD_SIZE + (2 + CUIMG_MAX_CHANNELS) * NUMBER_SIZE];
+    char *start = stpcpy(put_path(line, subject->path), ",");
+    if (subject->page)
+        start = stpcpy(put_number(start, (double)subject->page), ",");
     for (int64_t index = 0; index < count; index++) {
-        char *end = put_number(after_path, (double)index);
+        char *end = put_number(start, (double)index);
         for (int c = 0; c < CUIMG_MAX_CHANNELS; c++) {
             *end++ = ',';
             if (c < channels)
@@ -63,23 +65,25 @@ static void print_csv(const char *path, const double *sums, int64_t count, int c
     }
 }
 
-static void print_json(const char *path, const cuimg_warnings *warnings, const double *sums,
-                       int64_t count, int channels) {
+static void print_json(const struct subject *subject, const double *sums, int64_t count,
+                       int channels) {
     for (int64_t index = 0; index < count; index++) {
-        struct json json = json_begin_line(stdout);
-        json_string(&json, "file", path);
+        struct json json = json_begin_about(subject);
         json_integer(&json, "index", index);
         json_numbers(&json, "sums", sums + index * channels, channels);
-        json_warnings(&json, warnings);
+        json_warnings(&json, subject->warnings);
         json_end_line(&json);
     }
 }
 
-void print_line_sums(const struct options *options, const char *path,
-                     const cuimg_warnings *warnings, const double *sums, int64_t count,
-                     int channels) {
+void print_line_sums_header(const struct options *options) {
+    print_line(stdout, "file,%sindex,c0,c1,c2,c3", options->runner.pages ? "page," : "");
+}
+
+void print_line_sums(const struct options *options, const struct subject *subject,
+                     const double *sums, int64_t count, int channels) {
     if (options->json)
-        print_json(path, warnings, sums, count, channels);
+        print_json(subject, sums, count, channels);
     else
-        print_csv(path, sums, count, channels);
+        print_csv(subject, sums, count, channels);
 }

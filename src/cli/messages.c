@@ -73,9 +73,9 @@ void say_detail(const char *format, ...) {
 
 enum exit_code say_failure(const char *name, const cuimg_error *error) {
     if (name)
-        say_error("%s: %s", name, explain(error).text);
+        say_error("%s: %s", name, explain(error, COMMAND_FILTER).text);
     else
-        say_error("%s", explain(error).text);
+        say_error("%s", explain(error, COMMAND_FILTER).text);
     return exit_code_of(error);
 }
 

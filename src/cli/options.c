@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 
@@ -61,18 +62,32 @@ static bool refuse_option(int code, const char *word, cuimg_error *error) {
     return refuse(error, "unknown option '--%s'; 'cuimg help' lists them", name);
 }
 
+/* After a whole command, the value in `-q 80` or `--strip gps` would pass for a new OUTPUT. */
+static bool check_operand(const char *before, const char *operand, cuimg_error *error) {
+    const bool is_strip = strcmp(before, "--strip") == 0 &&
+                          (strcmp(operand, "all") == 0 || strcmp(operand, "gps") == 0);
+    const bool is_quality = strcmp(before, "-q") == 0 && !operand[strspn(operand, "0123456789")];
+    if (!(is_strip || is_quality) || !*operand || access(operand, F_OK) == 0)
+        return true;
+    return refuse(error, "%s %s: write %s%s, or ./%s if that is a path", before, operand,
+                  is_strip ? "--strip=" : "--quality ", operand, operand);
+}
+
 /* Gathers the operands at the start of argv, over words that have been read. */
 static bool read_words(struct options *options, bool given[MAX_OPTIONS], int argc, char **argv,
                        cuimg_error *error) {
     struct getopt_tables tables;
     fill_getopt_tables(&tables);
     options->operands = argv + 1;
-    for (;;) {
-        const char *word = argv[optind];
+    for (const char *before = "", *word;; before = word) {
+        word = argv[optind];
         const int code = getopt_long(argc, argv, tables.letters, tables.names, NULL);
         if (code == -1)
             break;
         if (code == OPERAND) {
+            if (options->operand_count >= command_kinds[COMMAND_FILTER].min_operands &&
+                !check_operand(before, optarg, error))
+                return false;
             options->operands[options->operand_count++] = optarg;
             continue;
         }
@@ -127,6 +142,9 @@ static bool check_against_command(const struct options *options, const bool give
     const int least = command->min_operands - (options->files_from ? 1 : 0);
     if (options->operand_count >= least && options->operand_count <= command->max_operands)
         return true;
+    if (!command->name && options->operand_count == 2 && access(options->operands[0], F_OK) == 0)
+        return refuse(error, "usage: cuimg %s; the step copy converts without changing any pixel",
+                      command->operands);
     return refuse(error, "usage: cuimg %s%s%s; 'cuimg help' says more",
                   command->name ? command->name : "",
                   command->name && *command->operands ? " " : "", command->operands);

@@ -55,7 +55,7 @@ static void print_summary(const struct outcome *outcome, double seconds) {
                   {outcome->counts.up_to_date, "up to date"},
                   {outcome->counts.passed_over, "passed over as not images"}};
     char rest[256] = "";
-    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+    for (size_t i = 0; i < COUNT_OF(others); i++)
         if (others[i].count > 0)
             snprintf(rest + strlen(rest), sizeof rest - strlen(rest), ", %" PRId64 " %s",
                      others[i].count, others[i].what);

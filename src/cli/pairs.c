@@ -113,7 +113,7 @@ bool pair_images(struct pairs *pairs, char *const roots[2], const char *excluded
     const bool ok = pairs->paths && pairs->items && entries;
     if (ok) {
         copy_paths(pairs, entries);
-        if (count == 2 && !names_directory(roots[0]))
+        if (count == 2 && !names_tree(roots[0]))
             add_pair(pairs, &entries[0], &entries[1], false);
         else
             pair_entries(pairs, entries, count);

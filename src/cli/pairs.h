@@ -18,13 +18,13 @@ struct pairs {
 };
 
 /* Pairs files by relative path, and those that are left by the path without its extension. Two
- * roots that are no directories make one pair. `excluded` is as for cuimg_list_images(). The pairs
+ * roots that are no trees make one pair. `excluded` is as for cuimg_list_images(). The pairs
  * are to be freed even on failure. */
 bool pair_images(struct pairs *pairs, char *const roots[2], const char *excluded,
                  cuimg_context *context, cuimg_error *error);
 void pairs_free(struct pairs *pairs);
 
-/* Fails, naming it, if either side is a directory that could not be read. */
+/* Fails, naming it, if either side is a directory or an archive that could not be read. */
 bool pair_readable(const struct pairs *pairs, const struct pair *pair, cuimg_error *error);
 
 /* The length of a path without its extension. */

@@ -63,7 +63,7 @@ void clean_up_on_signals(void) {
     static const int ENDING[] = {SIGINT, SIGTERM, SIGHUP, SIGXCPU};
     static sigset_t signals;
     sigemptyset(&signals);
-    for (size_t i = 0; i < sizeof ENDING / sizeof *ENDING; i++) {
+    for (size_t i = 0; i < COUNT_OF(ENDING); i++) {
         struct sigaction inherited; /* nohup, for one, ignores SIGHUP */
         if (sigaction(ENDING[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
             sigaddset(&signals, ENDING[i]);

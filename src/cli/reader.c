@@ -1,18 +1,10 @@
 #include "cli/reader.h"
 
 #include <limits.h>
-#include <string.h>
-
-struct explanation reader_explain(const struct reader *reader, const cuimg_error *error) {
-    struct explanation explanation = explain(error);
-    char *other_device = strstr(explanation.text + strlen(error->message), ", or use --device");
-    if (other_device && reader->options->command == COMMAND_VERIFY)
-        *other_device = '\0';
-    return explanation;
-}
 
 bool reader_fail(struct reader *reader, const char *name, const cuimg_error *error) {
-    say_error("%s%s%s", name ? name : "", name ? ": " : "", reader_explain(reader, error).text);
+    say_error("%s%s%s", name ? name : "", name ? ": " : "",
+              explain(error, reader->options->command).text);
     reader->exit_code = worse_exit_code(reader->exit_code, exit_code_of(error));
     return false;
 }
@@ -25,7 +17,7 @@ void report_failed_file(struct reader *reader, const char *path, const cuimg_err
     struct json json = json_begin_line(stdout);
     json_string(&json, "file", path);
     json_bool(&json, "ok", false);
-    json_string(&json, "error", reader_explain(reader, error).text);
+    json_string(&json, "error", explain(error, reader->options->command).text);
     json_warnings(&json, warnings);
     json_end_line(&json);
 }

@@ -25,9 +25,6 @@ bool reader_run(struct reader *reader, const cuimg_loop *loop);
 /* Returns the exit code. */
 enum exit_code reader_close(struct reader *reader);
 
-/* As explain(), less any advice to do without the GPU where the command cannot. */
-struct explanation reader_explain(const struct reader *reader, const cuimg_error *error);
-
 /* Says why `name`, which may be NULL, failed, and notes it in the exit code. Returns false. */
 bool reader_fail(struct reader *reader, const char *name, const cuimg_error *error);
 

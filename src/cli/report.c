@@ -71,7 +71,7 @@ void report_result(const struct report *report, const cuimg_result *result, cons
     json_string(&json, "input", result->input);
     json_string(&json, "output", result->output);
     json_string(&json, "status", status);
-    json_string(&json, "error", result->error ? explain(result->error).text : NULL);
+    json_string(&json, "error", result->error ? explain(result->error, COMMAND_FILTER).text : NULL);
     json_warnings(&json, result->warnings);
     if (result->has_transform) {
         json_begin_array(&json, "transform");

@@ -1,14 +1,10 @@
 /* cuimg stats INPUT... */
 #include <inttypes.h>
 
-#include "cli/fetched.h"
 #include "cli/line_sums.h"
 #include "cli/operands.h"
 
 struct measurement {
-    bool ok;
-    cuimg_error error;
-    cuimg_warnings warnings;
     cuimg_shape shape;
     cuimg_statistics statistics;
     double *line_sums; /* with --rows or --columns, in place of the statistics */
@@ -17,11 +13,11 @@ struct measurement {
 /* A file is pooled only with those whose channels and counts mean the same. */
 struct total {
     cuimg_shape layout; /* its width and height mean nothing */
-    int64_t files;
+    int64_t images;
     cuimg_statistics statistics;
 };
 
-struct census {
+struct survey {
     struct reader reader;
     struct total *totals;
     size_t total_count;
@@ -32,42 +28,38 @@ static int64_t line_count(const struct options *options, cuimg_shape shape) {
 }
 
 static bool measure_on(cuimg_context *context, const struct options *options,
-                       const cuimg_image *image, struct measurement *result) {
+                       const cuimg_image *image, struct measurement *result, cuimg_error *error) {
     result->shape = image->shape;
     if (!options->rows && !options->columns)
-        return cuimg_measure(context, image, &result->statistics, &result->error);
+        return cuimg_measure(context, image, &result->statistics, error);
     result->line_sums =
         calloc((size_t)(line_count(options, image->shape) * image->shape.channels), sizeof(double));
     if (!result->line_sums)
-        return out_of_memory(&result->error);
+        return out_of_memory(error);
     return cuimg_sum_lines(context, image, options->rows ? CUIMG_ROWS : CUIMG_COLUMNS,
-                           result->line_sums, &result->error);
+                           result->line_sums, error);
 }
 
 static bool measure_image(struct reader *reader, const cuimg_image *image,
-                          struct measurement *result) {
+                          struct measurement *result, cuimg_error *error) {
     if (!reader->gpu)
-        return measure_on(reader->cpu, reader->options, image, result);
+        return measure_on(reader->cpu, reader->options, image, result, error);
     pthread_mutex_lock(&reader->gpu_turn);
-    const bool ok = measure_on(reader->gpu, reader->options, image, result);
+    const bool ok = measure_on(reader->gpu, reader->options, image, result, error);
     pthread_mutex_unlock(&reader->gpu_turn);
     return ok;
 }
 
-static void measure_file(void *context, int64_t index, void *result, cuimg_claim *claim) {
-    struct reader *reader = &((struct census *)context)->reader;
+static bool load_and_measure(void *context, struct input_file *input, cuimg_claim *claim,
+                             void *result, cuimg_error *error) {
+    struct reader *reader = &((struct survey *)context)->reader;
     struct measurement *measurement = result;
-    char path[CUIMG_PATH_SIZE];
-    cuimg_listing_path(reader->inputs, index, path);
-    struct fetched input = {.path = path, .warnings = &measurement->warnings};
-    cuimg_error *error = &measurement->error;
-    if (cuimg_listing_readable(reader->inputs, index, error) &&
-        fetched_examine(&input, reader, claim, error)) {
-        cuimg_claim_memory(claim, fetched_loading_bytes(&input));
-        measurement->ok =
-            fetched_load(&input, reader, error) && measure_image(reader, &input.image, measurement);
-    }
-    fetched_free(&input);
+    cuimg_claim_memory(claim, input_file_loading_bytes(input));
+    if (input_file_load(input, reader, error) &&
+        measure_image(reader, &input->image, measurement, error))
+        return true;
+    free(measurement->line_sums);
+    return false;
 }
 
 static void json_statistics(struct json *json, cuimg_shape layout,
@@ -91,19 +83,18 @@ static void print_channels(const cuimg_statistics *statistics) {
     }
 }
 
-static void report_statistics(const struct options *options, const char *path,
+static void report_statistics(const struct options *options, const struct subject *subject,
                               const struct measurement *measurement) {
     if (options->json) {
-        struct json json = json_begin_line(stdout);
-        json_string(&json, "file", path);
+        struct json json = json_begin_about(subject);
         json_bool(&json, "ok", true);
         json_integer(&json, "width", measurement->shape.width);
         json_integer(&json, "height", measurement->shape.height);
         json_statistics(&json, measurement->shape, &measurement->statistics);
-        json_warnings(&json, &measurement->warnings);
+        json_warnings(&json, subject->warnings);
         json_end_line(&json);
     } else {
-        print_line(stdout, "%s: %s", path, cuimg_describe_shape(measurement->shape).whole);
+        print_about(subject, cuimg_describe_shape(measurement->shape).whole);
         print_channels(&measurement->statistics);
     }
 }
@@ -112,65 +103,62 @@ static void report_total(const struct options *options, const struct total *tota
     if (options->json) {
         struct json json = json_begin_line(stdout);
         json_bool(&json, "summary", true);
-        json_integer(&json, "files", total->files);
+        json_integer(&json, options->runner.pages ? "pages" : "files", total->images);
         json_statistics(&json, total->layout, &total->statistics);
         json_end_line(&json);
     } else {
         print_line(stdout,
-                   "over all %s files (%" PRId64 "):", cuimg_describe_shape(total->layout).layout,
-                   total->files);
+                   "over all %s %s (%" PRId64 "):", cuimg_describe_shape(total->layout).layout,
+                   options->runner.pages ? "pages" : "files", total->images);
         print_channels(&total->statistics);
     }
 }
 
-static bool add_to_totals(struct census *census, struct measurement *measurement) {
+static bool add_to_totals(struct survey *survey, const struct measurement *measurement,
+                          cuimg_error *error) {
     const cuimg_shape shape = measurement->shape;
-    for (size_t i = 0; i < census->total_count; i++) {
-        struct total *total = &census->totals[i];
+    for (size_t i = 0; i < survey->total_count; i++) {
+        struct total *total = &survey->totals[i];
         if (total->layout.channels == shape.channels && total->layout.sample == shape.sample &&
             total->layout.maxval == shape.maxval) {
-            total->files++;
+            total->images++;
             cuimg_statistics_merge(&total->statistics, &measurement->statistics);
             return true;
         }
     }
-    struct total *totals = reallocarray(census->totals, census->total_count + 1, sizeof *totals);
+    struct total *totals = reallocarray(survey->totals, survey->total_count + 1, sizeof *totals);
     if (!totals)
-        return out_of_memory(&measurement->error);
-    census->totals = totals;
-    totals[census->total_count++] = (struct total){shape, 1, measurement->statistics};
+        return out_of_memory(error);
+    survey->totals = totals;
+    totals[survey->total_count++] = (struct total){shape, 1, measurement->statistics};
     return true;
 }
 
-static void report_file(void *context, int64_t index, void *result) {
-    struct census *census = context;
-    const struct options *options = census->reader.options;
+static void report_image(void *context, const struct subject *subject, void *result) {
+    struct survey *survey = context;
+    const struct options *options = survey->reader.options;
     struct measurement *measurement = result;
-    char path[CUIMG_PATH_SIZE];
-    cuimg_listing_path(census->reader.inputs, index, path);
-    say_warnings(path, &measurement->warnings);
-    if (measurement->ok && measurement->line_sums)
-        print_line_sums(options, path, &measurement->warnings, measurement->line_sums,
+    cuimg_error error;
+    if (measurement->line_sums)
+        print_line_sums(options, subject, measurement->line_sums,
                         line_count(options, measurement->shape), measurement->shape.channels);
-    else if (measurement->ok && add_to_totals(census, measurement))
-        report_statistics(options, path, measurement);
+    else if (add_to_totals(survey, measurement, &error))
+        report_statistics(options, subject, measurement);
     else
-        report_failed_file(&census->reader, path, &measurement->error, &measurement->warnings);
+        report_failed_file(&survey->reader, subject->path, &error, subject->warnings);
     free(measurement->line_sums);
 }
 
-static void take_census(struct census *census) {
-    struct reader *reader = &census->reader;
-    const struct options *options = reader->options;
+static void measure_inputs(struct survey *survey) {
+    const struct options *options = survey->reader.options;
     if ((options->rows || options->columns) && !options->json)
-        puts(LINE_SUMS_HEADER);
-    reader_run(reader,
-               &(cuimg_loop){cuimg_listing_count(reader->inputs), sizeof(struct measurement),
-                             census, measure_file, report_file});
-    if (options->operand_count > 1 || names_directory(options->operands[0]))
-        for (size_t i = 0; i < census->total_count; i++)
-            report_total(options, &census->totals[i]);
-    free(census->totals);
+        print_line_sums_header(options);
+    for_each_image(&(struct image_loop){&survey->reader, sizeof(struct measurement), survey,
+                                        load_and_measure, report_image});
+    if (options->operand_count > 1 || names_tree(options->operands[0]) || options->runner.pages)
+        for (size_t i = 0; i < survey->total_count; i++)
+            report_total(options, &survey->totals[i]);
+    free(survey->totals);
 }
 
 enum exit_code stats_command(const struct options *options) {
@@ -179,9 +167,9 @@ enum exit_code stats_command(const struct options *options) {
         return EXIT_USAGE;
     }
     /* Decoding takes far longer than summing, so by itself the GPU would never repay its start. */
-    struct census census = {0};
-    if (reader_open(&census.reader, options, options->runner.device == CUIMG_DEVICE_CUDA) &&
-        reader_list(&census.reader, options->operands, options->operand_count))
-        take_census(&census);
-    return reader_close(&census.reader);
+    struct survey survey = {0};
+    if (reader_open(&survey.reader, options, options->runner.device == CUIMG_DEVICE_CUDA) &&
+        reader_list(&survey.reader, options->operands, options->operand_count))
+        measure_inputs(&survey);
+    return reader_close(&survey.reader);
 }

@@ -9,7 +9,7 @@
 static const char *const ORDER[] = {"start-up", "GPU start-up", "read", "decode",
                                     "upload",   "GPU decode",   NULL,   "GPU encode",
                                     "download", "encode",       "write"};
-enum { PLACES = sizeof ORDER / sizeof *ORDER };
+enum { PLACES = COUNT_OF(ORDER) };
 
 static size_t place_of(const char *name) {
     size_t steps = 0;

@@ -14,15 +14,15 @@ void measure_pair(const struct reader *reader, const cuimg_image *a, const cuimg
                                             .ignore_border = options->ignore_border};
     if (cuimg_compare_with(reader->cpu, a, b, &settings, &verdict->difference, heat_map,
                            &verdict->error))
-        verdict->outcome = OUTCOME_MEASURED;
+        verdict->state = PAIR_MEASURED;
     else if (verdict->error.status == CUIMG_ERROR_UNSUPPORTED)
-        verdict->outcome = OUTCOME_UNLIKE;
+        verdict->state = PAIR_UNLIKE;
     else
-        verdict->outcome = OUTCOME_FAILED;
+        verdict->state = PAIR_FAILED;
 }
 
 bool fail_pair(struct verdict *verdict, const char *path) {
-    verdict->outcome = OUTCOME_FAILED;
+    verdict->state = PAIR_FAILED;
     blame(&verdict->error, path);
     return false;
 }
@@ -30,7 +30,7 @@ bool fail_pair(struct verdict *verdict, const char *path) {
 /* A tolerance that was not given is NaN. So is the SSIM of a tiny image, which then fails one. */
 static bool acceptable(const struct options *options, const struct verdict *verdict) {
     const cuimg_difference *difference = &verdict->difference;
-    if (verdict->outcome != OUTCOME_MEASURED)
+    if (verdict->state != PAIR_MEASURED)
         return false;
     if (difference->differing_pixels == 0)
         return true;
@@ -60,7 +60,7 @@ static void json_pair_warnings(struct json *json, const char *const paths[2],
 static void write_json_pair(const struct reader *reader, const char *a, const char *b, bool ok,
                             const struct verdict *verdict) {
     const cuimg_difference *difference = &verdict->difference;
-    const bool measured = verdict->outcome == OUTCOME_MEASURED;
+    const bool measured = verdict->state == PAIR_MEASURED;
     const struct {
         const char *key;
         double value;
@@ -81,21 +81,26 @@ static void write_json_pair(const struct reader *reader, const char *a, const ch
     json_string(&json, "a", a);
     json_string(&json, "b", b);
     json_bool(&json, "ok", ok);
+    if (reader->options->runner.pages)
+        json_number(&json, "page", verdict->state == PAIR_FAILED ? NAN : (double)verdict->page);
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         json_number(&json, figures[i].key, measured ? figures[i].value : NAN);
-    json_string(&json, "error", measured ? NULL : reader_explain(reader, &verdict->error).text);
+    json_string(&json, "error",
+                measured ? NULL : explain(&verdict->error, reader->options->command).text);
     json_pair_warnings(&json, (const char *[]){a, b}, verdict);
     json_end_line(&json);
 }
 
 static void print_pair(const struct options *options, const char *a, const char *b, bool ok,
                        const struct verdict *verdict) {
-    char names[2 * CUIMG_PATH_SIZE + sizeof " and "];
+    char names[2 * CUIMG_PATH_SIZE + sizeof " and : page 9223372036854775807"];
     if (a && b && strcmp(a, b) != 0)
         snprintf(names, sizeof names, "%s and %s", a, b);
     else
         snprintf(names, sizeof names, "%s", a ? a : b);
     const cuimg_difference *difference = &verdict->difference;
+    if (verdict->page && (verdict->state == PAIR_UNLIKE || difference->differing_pixels > 0))
+        sprintf(strchr(names, '\0'), ": page %" PRId64, verdict->page);
     char ssim[32] = "none", beyond[64] = "";
     if (!isnan(options->rtol))
         snprintf(beyond, sizeof beyond, " (%" PRId64 " beyond tolerance)",
@@ -103,7 +108,7 @@ static void print_pair(const struct options *options, const char *a, const char 
     if (!isnan(difference->ssim))
         snprintf(ssim, sizeof ssim, "%.6f", difference->ssim);
 
-    if (verdict->outcome == OUTCOME_UNLIKE)
+    if (verdict->state == PAIR_UNLIKE)
         print_line(stdout, "%s: DIFFERENT: %s", names, verdict->error.message);
     else if (difference->differing_pixels == 0)
         print_line(stdout, "%s: equal", names);
@@ -123,14 +128,14 @@ static void print_pair(const struct options *options, const char *a, const char 
                    beyond, difference->psnr, ssim);
 }
 
-/* Pairs outside the tolerance come first, then by the largest and the mean difference, each as a
- * share of the range so that depths may mix. */
-static bool worse(const struct options *options, const struct verdict *a, const struct verdict *b) {
+bool is_worse(const struct options *options, const struct verdict *a, const struct verdict *b) {
     if (acceptable(options, a) != acceptable(options, b))
         return acceptable(options, b);
-    if (a->outcome != OUTCOME_MEASURED || b->outcome != OUTCOME_MEASURED)
-        return a->outcome == OUTCOME_MEASURED;
+    if (a->state != PAIR_MEASURED || b->state != PAIR_MEASURED)
+        return a->state == PAIR_MEASURED;
     const cuimg_difference *one = &a->difference, *other = &b->difference;
+    if (one->max_diff == 0 || other->max_diff == 0) /* whose range may be 0 too */
+        return one->max_diff > other->max_diff;
     const double share = one->max_diff / one->range, other_share = other->max_diff / other->range;
     return share != other_share ? share > other_share
                                 : one->mean_diff / one->range > other->mean_diff / other->range;
@@ -139,14 +144,13 @@ static bool worse(const struct options *options, const struct verdict *a, const 
 static void count_pair(const struct options *options, struct tally *tally, const char *name,
                        const struct verdict *verdict) {
     tally->pairs++;
-    if (verdict->outcome == OUTCOME_FAILED) {
+    if (verdict->state == PAIR_FAILED) {
         tally->failed++;
         return;
     }
     tally->different += !acceptable(options, verdict);
-    const bool equal =
-        verdict->outcome == OUTCOME_MEASURED && verdict->difference.differing_pixels == 0;
-    if (!equal && (!tally->worst[0] || worse(options, verdict, &tally->worst_verdict))) {
+    const bool equal = verdict->state == PAIR_MEASURED && verdict->difference.differing_pixels == 0;
+    if (!equal && (!tally->worst[0] || is_worse(options, verdict, &tally->worst_verdict))) {
         snprintf(tally->worst, sizeof tally->worst, "%s", name);
         tally->worst_verdict = *verdict;
     }
@@ -159,13 +163,13 @@ void report_pair(struct reader *reader, struct tally *tally, const char *a, cons
     count_pair(options, tally, a ? a : b, verdict);
     say_warnings(a, &verdict->warnings[0]);
     say_warnings(b, &verdict->warnings[1]);
-    if (verdict->outcome == OUTCOME_FAILED)
+    if (verdict->state == PAIR_FAILED)
         reader_fail(reader, NULL, &verdict->error);
     else if (!ok)
         reader->exit_code = worse_exit_code(reader->exit_code, EXIT_DIFFERENT);
     if (options->json)
         write_json_pair(reader, a, b, ok, verdict);
-    else if (verdict->outcome != OUTCOME_FAILED && !(ok && options->quiet))
+    else if (verdict->state != PAIR_FAILED && !(ok && options->quiet))
         print_pair(options, a, b, ok, verdict);
 }
 

@@ -3,16 +3,17 @@
 
 #include "cli/reader.h"
 
-enum outcome {
-    OUTCOME_MEASURED,
-    OUTCOME_UNLIKE, /* another shape, or no counterpart */
-    OUTCOME_FAILED
+enum pair_state {
+    PAIR_MEASURED,
+    PAIR_UNLIKE, /* another shape, or no counterpart */
+    PAIR_FAILED
 };
 
 struct verdict {
-    enum outcome outcome;
+    enum pair_state state;
     cuimg_error error; /* unless measured */
     cuimg_difference difference;
+    int64_t page;               /* with --pages, the worst one, from 1; else 0 */
     cuimg_warnings warnings[2]; /* of each side's file */
 };
 
@@ -22,6 +23,10 @@ void measure_pair(const struct reader *reader, const cuimg_image *a, const cuimg
 
 /* Turns the error that has been set into the verdict. Returns false. */
 bool fail_pair(struct verdict *verdict, const char *path);
+
+/* Pairs outside the tolerance come first, then by the largest and the mean difference, each as a
+ * share of the range so that depths may mix. */
+bool is_worse(const struct options *options, const struct verdict *a, const struct verdict *b);
 
 /* The verdicts so far. All zero is none. */
 struct tally {

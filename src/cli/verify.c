@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/failure.h"
-#include "cli/fetched.h"
+#include "cli/input_file.h"
 #include "cli/operands.h"
 #include "cli/verdict.h"
 
@@ -23,33 +23,33 @@ struct verification {
 };
 
 /* What one back end makes of an input. */
-struct product {
+struct rendering {
     cuimg_result *file;
     cuimg_image image;
 };
 
-static bool produce(struct back_end *back_end, const cuimg_item *item, struct product *product,
+static bool produce(struct back_end *back_end, const cuimg_item *item, struct rendering *made,
                     cuimg_error *error) {
-    cuimg_result_free(product->file);
+    cuimg_result_free(made->file);
     pthread_mutex_lock(&back_end->turn);
-    product->file = cuimg_runner_submit(back_end->runner, item, error)
-                        ? cuimg_runner_collect(back_end->runner, -1)
-                        : NULL;
+    made->file = cuimg_runner_submit(back_end->runner, item, error)
+                     ? cuimg_runner_collect(back_end->runner, -1)
+                     : NULL;
     pthread_mutex_unlock(&back_end->turn);
-    if (product->file && product->file->error)
-        *error = *product->file->error;
-    return product->file && !product->file->error;
+    if (made->file && made->file->error)
+        *error = *made->file->error;
+    return made->file && !made->file->error;
 }
 
 /* Settles the item's format too, as the first that can hold the result. The input's own keeps a
  * PNM's maxval, and takes a JPEG through both of the GPU's codecs. */
 static bool produce_on_cpu(struct back_end *cpu, const cuimg_file_info *input, cuimg_item *item,
-                           struct product *product, cuimg_error *error) {
+                           struct rendering *made, cuimg_error *error) {
     const bool own_format = strcmp(input->format, "pnm") == 0 || strcmp(input->format, "jpg") == 0;
     const char *const formats[] = {own_format ? input->format : "png", "png", "npy"};
-    for (size_t i = !own_format; i < sizeof formats / sizeof *formats; i++) {
+    for (size_t i = !own_format; i < COUNT_OF(formats); i++) {
         item->format = formats[i];
-        if (produce(cpu, item, product, error))
+        if (produce(cpu, item, made, error))
             return true;
         if (error->status != CUIMG_ERROR_UNSUPPORTED)
             break;
@@ -57,29 +57,29 @@ static bool produce_on_cpu(struct back_end *cpu, const cuimg_file_info *input, c
     return false;
 }
 
-static bool decode(const struct reader *reader, struct product *product, cuimg_error *error) {
-    const cuimg_result *file = product->file;
-    if (cuimg_load_memory(reader->cpu, file->data, file->size, NULL, &product->image, error))
+static bool decode(const struct reader *reader, struct rendering *made, cuimg_error *error) {
+    const cuimg_result *file = made->file;
+    if (cuimg_load_memory(reader->cpu, file->data, file->size, NULL, &made->image, error))
         return true;
     blame(error, "reading its result back");
     return false;
 }
 
-static void judge(const struct reader *reader, const struct product *a, const struct product *b,
+static void judge(const struct reader *reader, const struct rendering *a, const struct rendering *b,
                   struct verdict *verdict) {
     const cuimg_result *file = a->file, *other = b->file;
     measure_pair(reader, &a->image, &b->image, NULL, verdict);
-    if (verdict->outcome == OUTCOME_MEASURED && verdict->difference.differing_pixels == 0 &&
+    if (verdict->state == PAIR_MEASURED && verdict->difference.differing_pixels == 0 &&
         (file->size != other->size || memcmp(file->data, other->data, file->size) != 0)) {
-        verdict->outcome = OUTCOME_UNLIKE;
+        verdict->state = PAIR_UNLIKE;
         set_failure(&verdict->error, CUIMG_ERROR_UNSUPPORTED,
                     "the pixels are equal, but they are encoded differently");
     }
 }
 
-static void product_free(struct product *product) {
-    cuimg_result_free(product->file);
-    cuimg_image_free(&product->image);
+static void rendering_free(struct rendering *made) {
+    cuimg_result_free(made->file);
+    cuimg_image_free(&made->image);
 }
 
 static void verify_file(void *context, int64_t index, void *result, cuimg_claim *claim) {
@@ -87,30 +87,28 @@ static void verify_file(void *context, int64_t index, void *result, cuimg_claim 
     struct reader *reader = &verification->reader;
     struct verdict *verdict = result;
     cuimg_error *error = &verdict->error;
-    char path[CUIMG_PATH_SIZE];
-    cuimg_listing_path(reader->inputs, index, path);
-    struct fetched input = {.path = path, .warnings = &verdict->warnings[0]};
-    struct product on_gpu = {0}, on_cpu = {0};
-    bool fetched = cuimg_listing_readable(reader->inputs, index, error) &&
-                   fetched_examine(&input, reader, claim, error);
-    if (fetched) {
-        cuimg_claim_memory(claim,
-                           input.info.decoding_bytes + IMAGES_HELD * fetched_image_bytes(&input));
-        fetched = fetched_read(&input, error);
-    }
-    cuimg_item item = {
-        .data = input.bytes, .size = input.size, .target = CUIMG_TO_BUFFER, .key = (uint64_t)index};
-    if (fetched && produce_on_cpu(&verification->cpu, &input.info, &item, &on_cpu, error) &&
+    struct input_file input = {.warnings = &verdict->warnings[0]};
+    struct rendering on_gpu = {0}, on_cpu = {0};
+    const bool opened = input_file_open(&input, reader, reader->inputs, index, claim, error);
+    if (opened)
+        cuimg_claim_memory(claim, input.info.decoding_bytes +
+                                      IMAGES_HELD * input_file_image_bytes(&input));
+    cuimg_item item = {.input = input.is_file ? input.path : NULL,
+                       .data = input.bytes,
+                       .size = input.size,
+                       .target = CUIMG_TO_BUFFER,
+                       .key = (uint64_t)index};
+    if (opened && produce_on_cpu(&verification->cpu, &input.info, &item, &on_cpu, error) &&
         produce(&verification->gpu, &item, &on_gpu, error) && decode(reader, &on_gpu, error) &&
         decode(reader, &on_cpu, error)) {
         verdict->warnings[0] = *on_cpu.file->warnings;
         judge(reader, &on_gpu, &on_cpu, verdict);
     } else {
-        fail_pair(verdict, path);
+        fail_pair(verdict, input.path);
     }
-    product_free(&on_gpu);
-    product_free(&on_cpu);
-    fetched_free(&input);
+    rendering_free(&on_gpu);
+    rendering_free(&on_cpu);
+    input_file_free(&input);
 }
 
 static void report_file(void *context, int64_t index, void *result) {
@@ -144,7 +142,7 @@ static enum exit_code verify_inputs(const struct options *options, const cuimg_f
         reader_run(reader,
                    &(cuimg_loop){cuimg_listing_count(reader->inputs), sizeof(struct verdict),
                                  &verification, verify_file, report_file}) &&
-        (count > 1 || names_directory(inputs[0])))
+        (count > 1 || names_tree(inputs[0])))
         report_tally(reader, &verification.tally);
     cuimg_runner_free(verification.gpu.runner);
     cuimg_runner_free(verification.cpu.runner);

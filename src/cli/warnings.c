@@ -10,19 +10,19 @@
 enum { MAX_KINDS = 128 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct tally {
+static struct kind_count {
     const char *kind;
     int64_t files;
-} tallies[MAX_KINDS + 1];
+} counts[MAX_KINDS + 1];
 
 static bool is_first_of(const char *kind) {
     pthread_mutex_lock(&lock);
-    struct tally *tally = tallies;
-    while (tally->kind && strcmp(tally->kind, kind) != 0)
-        tally++;
-    if (tally < tallies + MAX_KINDS)
-        *tally = (struct tally){kind, tally->files + 1};
-    const bool first = tally->files <= 1;
+    struct kind_count *count = counts;
+    while (count->kind && strcmp(count->kind, kind) != 0)
+        count++;
+    if (count < counts + MAX_KINDS)
+        *count = (struct kind_count){kind, count->files + 1};
+    const bool first = count->files <= 1;
     pthread_mutex_unlock(&lock);
     return first;
 }
@@ -34,11 +34,11 @@ void say_warnings(const char *name, const cuimg_warnings *warnings) {
 }
 
 void say_warning_counts(void) {
-    for (const struct tally *tally = tallies; tally->kind; tally++)
-        if (tally->files > 1)
-            say_warning("warning: %s: %" PRId64 " more %s", tally->kind, tally->files - 1,
-                        tally->files == 2 ? "file" : "files");
-    tallies[0].kind = NULL;
+    for (const struct kind_count *count = counts; count->kind; count++)
+        if (count->files > 1)
+            say_warning("warning: %s: %" PRId64 " more %s", count->kind, count->files - 1,
+                        count->files == 2 ? "file" : "files");
+    counts[0].kind = NULL;
 }
 
 void json_warnings(struct json *json, const cuimg_warnings *warnings) {

@@ -35,13 +35,15 @@ def test_verify_reports_each_file_and_writes_nothing(cuimg, tmp_path, rng):
     np.save(tmp_path / "a.npy", noise(rng, 40, 30, 3))
     np.save(tmp_path / "b.npy", noise(rng, 9, 50, 2, np.uint16))
     np.save(tmp_path / "float.npy", noise(rng, 9, 9, 1, np.float32))
+    (tmp_path / "torn.pgm").write_bytes(b"P5 9 9 255 x")
     result = cuimg("verify", "gray,smooth,resize=50%", ".", "--json", status=3)
     *files, summary = map(json.loads, result.stdout.splitlines())
     assert [(found["a"], found["max_diff"]) for found in files] == [
         ("./a.npy", 0),
         ("./b.npy", 0),
-        ("./float.npy", None),
+        ("./float.npy", 0),
+        ("./torn.pgm", None),
     ]
-    assert (summary["pairs"], summary["different"], summary["failed"]) == (3, 0, 1)
+    assert (summary["pairs"], summary["different"], summary["failed"]) == (4, 0, 1)
     assert cuimg("verify", "smooth", "a.npy").stdout == b"a.npy: equal\n"
-    assert len(list(tmp_path.iterdir())) == 3
+    assert len(list(tmp_path.iterdir())) == 4
