@@ -8,7 +8,7 @@
 static _Thread_local PyThreadState *released; /* NULL on the library's own threads */
 static _Thread_local double next_check;
 
-static double seconds_now(void) {
+double seconds_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
@@ -25,7 +25,7 @@ void regain_gil(void) {
 }
 
 /* Seldom, since another thread may keep the GIL for milliseconds. */
-static bool signal_raised(void *user) {
+bool signal_raised(void *user) {
     if (!released || seconds_now() < next_check)
         return false;
     regain_gil();

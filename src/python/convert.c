@@ -81,13 +81,10 @@ static void take_outcomes(struct conversion *conversion, PyObject *list) {
 }
 
 static bool has_ended(pthread_t thread) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    const long nanoseconds = deadline.tv_nsec + (long)(SIGNAL_SECONDS * 1e9);
-    deadline.tv_sec += nanoseconds / 1000000000;
-    deadline.tv_nsec = nanoseconds % 1000000000;
+    const double time = seconds_now() + SIGNAL_SECONDS;
+    const struct timespec deadline = {(time_t)time, (long)(1e9 * (time - (double)(time_t)time))};
     release_gil();
-    const bool ended = pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+    const bool ended = pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) == 0;
     regain_gil();
     return ended;
 }
@@ -146,6 +143,7 @@ static PyObject *plan_and_run(const cuimg_filter *filter, const struct options *
     const bool dry_run = options->batch.dry_run;
     cuimg_runner_options setup = options->runner;
     setup.device = dry_run ? CUIMG_DEVICE_CPU : setup.device;
+    setup.interrupted = signal_raised;
     cuimg_batch_options request = options->batch;
     request.transforms = true;
     cuimg_error error;
@@ -163,17 +161,6 @@ static PyObject *plan_and_run(const cuimg_filter *filter, const struct options *
     return report;
 }
 
-/* From a tuple of bytes. The array is to be freed, also after a failure. */
-static bool borrow_strings(PyObject *tuple, const char *const **array, int *count) {
-    *count = (int)PyTuple_Size(tuple);
-    const char **strings = PyMem_Malloc((size_t)*count * sizeof *strings);
-    *array = strings;
-    bool ok = strings || PyErr_NoMemory();
-    for (int i = 0; ok && i < *count; i++)
-        ok = PyArg_Parse(PyTuple_GetItem(tuple, i), "y", &strings[i]);
-    return ok;
-}
-
 PyObject *core_convert(PyObject *module, PyObject *args) {
     const cuimg_filter *filter;
     PyObject *inputs, *keywords;
@@ -187,8 +174,7 @@ PyObject *core_convert(PyObject *module, PyObject *args) {
     batch->output = output;
     batch->shard = options.shard;
     const bool ok = borrow_strings(inputs, &batch->inputs, &batch->input_count) &&
-                    (!options.exclude ||
-                     borrow_strings(options.exclude, &batch->exclude, &batch->exclude_count));
+                    borrow_strings(options.exclude, &batch->exclude, &batch->exclude_count);
     PyObject *report = ok ? plan_and_run(filter, &options) : NULL;
     PyMem_Free((void *)batch->inputs);
     PyMem_Free((void *)batch->exclude);

@@ -8,6 +8,8 @@
 struct held_loader {
     cuimg_loader *loader;
     PyObject *filter, *items; /* which its threads read */
+    PyObject *exclude;
+    const char *const *patterns; /* into that */
 };
 
 static void release_loader(void *object) {
@@ -17,6 +19,8 @@ static void release_loader(void *object) {
     regain_gil();
     Py_DECREF(held->filter);
     Py_XDECREF(held->items);
+    Py_XDECREF(held->exclude);
+    PyMem_Free((void *)held->patterns);
     free(held);
 }
 
@@ -35,6 +39,7 @@ static cuimg_loader_options loader_options(const struct options *options) {
     setup.max_pixels = options->runner.max_pixels;
     setup.load = options->runner.load;
     setup.seed = options->runner.seed;
+    setup.interrupted = signal_raised;
     setup.shard = options->shard.index;
     setup.shard_count = options->shard.count;
     setup.mean_count = options->mean.count;
@@ -59,16 +64,20 @@ PyObject *core_loader(PyObject *module, PyObject *args) {
     struct held_loader *held = malloc(sizeof *held);
     if (!held)
         return PyErr_NoMemory();
-    cuimg_error error;
-    release_gil();
-    cuimg_loader *loader = cuimg_loader_create(filter, &setup, &error);
-    regain_gil();
-    if (!loader) {
-        free(held);
-        return raise_error(&error);
+    *held = (struct held_loader){.filter = Py_NewRef(filter_handle),
+                                 .exclude = Py_XNewRef(options.exclude)};
+    if (borrow_strings(held->exclude, &held->patterns, &setup.exclude_count)) {
+        setup.exclude = held->patterns;
+        cuimg_error error;
+        release_gil();
+        held->loader = cuimg_loader_create(filter, &setup, &error);
+        regain_gil();
+        if (held->loader)
+            return new_handle(&LOADER_HANDLE, held);
+        raise_error(&error);
     }
-    *held = (struct held_loader){loader, Py_NewRef(filter_handle), NULL};
-    return new_handle(&LOADER_HANDLE, held);
+    release_loader(held);
+    return NULL;
 }
 
 static bool replace_items(struct held_loader *held, const cuimg_loader_input *inputs,
@@ -142,13 +151,18 @@ static PyObject *take_remarks(cuimg_loader *loader) {
     return list;
 }
 
+static PyObject *new_bytearray(const void *data, size_t size) {
+    return PyByteArray_FromStringAndSize(data, (Py_ssize_t)size);
+}
+
 static PyObject *adopt_batch(cuimg_minibatch *batch) {
-    const Py_ssize_t size = batch->images.shape[0] * (Py_ssize_t)sizeof *batch->indices;
+    const size_t count = (size_t)batch->images.shape[0];
     PyObject *images = adopt_tensor(&batch->images);
     if (!images)
         return NULL;
-    return Py_BuildValue("NN", images,
-                         PyByteArray_FromStringAndSize((const char *)batch->indices, size));
+    return Py_BuildValue("NNN", images,
+                         new_bytearray(batch->indices, count * sizeof *batch->indices),
+                         new_bytearray(batch->transforms, count * sizeof *batch->transforms));
 }
 
 PyObject *core_next_batch(PyObject *module, PyObject *args) {

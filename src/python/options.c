@@ -105,15 +105,13 @@ static bool parse_strip(const struct keyword *keyword, PyObject *value, void *fi
 }
 
 static bool scan_gpu(const char *text, int *index) {
-    if (strcmp(text, "cuda") == 0)
-        return true;
     const char *digits = strncmp(text, "cuda:", 5) == 0 ? text + 5 : "";
     const size_t count = strspn(digits, "0123456789");
     *index = (int)strtol(digits, NULL, 10);
     return count > 0 && count < 6 && !digits[count];
 }
 
-/* str() of a torch.device is such a name. */
+/* str() of a torch.device is such a name. The package has given "cuda" its number. */
 static bool parse_device(const struct keyword *keyword, PyObject *value, void *field) {
     cuimg_runner_options *runner = field;
     const bool may_choose = keyword->calls == CALL_CONVERT;
@@ -208,12 +206,12 @@ static const struct keyword KEYWORDS[] = {
     {"device", CALL_LOADER, VALUE(runner, parse_device)},
     {"gpu_memory", RUNS, NUMBER(runner.gpu_memory, parse_count, 1, INT64_MAX)},
     {"shard", RUNS, VALUE(shard, parse_shard)},
+    {"exclude", RUNS, VALUE(exclude, parse_patterns)},
 
     {"resume", CALL_CONVERT, FLAG(batch.resume)},
     {"dry_run", CALL_CONVERT, FLAG(batch.dry_run)},
     {"files_from", CALL_CONVERT, VALUE(batch.list, parse_path)},
     {"null", CALL_CONVERT, FLAG(batch.nul_separated)},
-    {"exclude", CALL_CONVERT, VALUE(exclude, parse_patterns)},
     {"copy_others", CALL_CONVERT, FLAG(batch.copy_others)},
     {"pages", CALL_CONVERT, FLAG(runner.pages)},
 
@@ -240,4 +238,14 @@ bool parse_options(PyObject *keywords, enum call call, struct options *options) 
             return false;
     }
     return true;
+}
+
+bool borrow_strings(PyObject *tuple, const char *const **array, int *count) {
+    *count = tuple ? (int)PyTuple_Size(tuple) : 0;
+    const char **strings = (const char **)PyMem_Malloc((size_t)*count * sizeof *strings);
+    *array = strings;
+    bool ok = strings || PyErr_NoMemory();
+    for (int i = 0; ok && i < *count; i++)
+        ok = PyArg_Parse(PyTuple_GetItem(tuple, i), "y", &strings[i]);
+    return ok;
 }

@@ -33,5 +33,8 @@ struct options {
 /* Sets those that the dictionary has, unless to None. Their strings are the dictionary's. */
 bool parse_options(PyObject *keywords, enum call call, struct options *options);
 
+/* From a tuple of bytes, or NULL for none. PyMem_Free() the array, also after a failure. */
+bool borrow_strings(PyObject *tuple, const char *const **array, int *count);
+
 /* As NumPy and PyTorch spell it. */
 const char *element_name(cuimg_element element);

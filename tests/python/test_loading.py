@@ -3,7 +3,9 @@
 import ctypes
 import gc
 import shutil
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -177,3 +179,35 @@ def test_device_arrays_are_filtered_where_they_are(photos, needs_gpu):
     assert '"dltensor_versioned"' in repr(result.__dlpack__(max_version=(1, 2), stream=-1))
     with pytest.raises(BufferError):
         result.__dlpack__(dl_device=(1, 0), copy=False)
+
+
+def test_exclude_leaves_out_members_and_files(photos):
+    shutil.make_archive("all", "tar", "photos")
+    paths = cuimg.Loader(["all.tar", "photos"], exclude="*.jpg").paths
+    assert paths == [
+        f"{tree}/{name}.png" for tree in ("all.tar", "photos") for name in ("03", "07")
+    ]
+
+
+def test_transforms_say_where_a_box_went(device):
+    pixels = np.zeros((90, 120), np.uint8)
+    pixels[40:50, 50:66] = 255
+    steps = "crop=random:area=0.6..1,resize=64x64:filter=bilinear,flip=h:chance=0.5"
+    batch = cuimg.load_batch([cuimg.encode(pixels, "png")] * 6, steps, device=device)
+    corners = batch.transforms @ np.array([[50, 66], [40, 50], [1, 1]])
+    assert len(np.unique(corners, axis=0)) == 6
+    for image, (xs, ys) in zip(np.asarray(batch.images), corners, strict=True):
+        rows, columns = np.nonzero(image[..., 0] > 127)
+        assert [columns.min(), columns.max() + 1] == pytest.approx(sorted(xs), abs=0.6)
+        assert [rows.min(), rows.max() + 1] == pytest.approx(sorted(ys), abs=0.6)
+    assert np.isnan(cuimg.load_batch(cuimg.encode(pixels, "png"), "dct=8").transforms).all()
+
+
+def test_cuda_is_the_frameworks_current_gpu(needs_gpu, monkeypatch):
+    cuda = SimpleNamespace(is_initialized=lambda: True, current_device=lambda: 77)
+    with pytest.raises(cuimg.DeviceError, match="77"):
+        cuimg.Loader([], device=77)
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=cuda))
+    with pytest.raises(cuimg.DeviceError, match="77"):
+        cuimg.Loader([], device="cuda")
+    cuimg.Loader([], device="cuda:0").close()

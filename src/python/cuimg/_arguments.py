@@ -1,7 +1,9 @@
 """Steps, files and keywords, in the forms that the C module takes."""
 
+import contextlib
 import os
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -87,6 +89,22 @@ def _name_of(dtype: Any) -> str:
     return np.dtype(dtype).name if isinstance(dtype, type) else str(dtype).removeprefix("torch.")
 
 
+def _current_gpu() -> int:
+    """The one that PyTorch or CuPy has been set to, as for each process under torchrun."""
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        return int(torch.cuda.current_device())
+    if cupy := sys.modules.get("cupy"):
+        with contextlib.suppress(RuntimeError):  # there is none, which the library will explain
+            return int(cupy.cuda.runtime.getDevice())
+    return 0
+
+
+def _device_of(device: object) -> object:
+    if str(device) == "cuda":
+        device = _current_gpu()
+    return f"cuda:{device}" if type(device) is int else device
+
+
 def run_options(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], bool]:
     """The plain values of a batch's or a loader's keywords, and whether it skips bad files."""
     options = {name: value for name, value in keywords.items() if value is not None}
@@ -96,6 +114,8 @@ def run_options(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], bool]:
     for name, value in options.items():
         if name in ("mean", "std"):
             options[name] = tuple(np.asarray(value).ravel().tolist())
+        elif name == "device":
+            options[name] = _device_of(value)
         elif name == "dtype":
             options[name] = _name_of(value)
         elif name == "files_from":

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cuimg import _core
 from cuimg._arguments import Path, Steps, filter_of, paths_of, run_options
-from cuimg._errors import Error, FileError, warn
+from cuimg._errors import Error, no_image_in, warn
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -55,7 +55,7 @@ def convert(
     paths = paths_of(inputs)
     rows, found, others = _core.convert(filter_of(steps), paths, os.fsencode(output), plain)
     if paths and not found:
-        raise FileError(f"{os.fsdecode(paths[0])}: no image found; other files: {others}")
+        raise no_image_in(os.fsdecode(paths[0]))
     outcomes = sorted((Outcome(*row) for row in rows), key=lambda outcome: outcome[:2])
     count = [outcome.status for outcome in outcomes].count
     report = Report(count("ok"), count("failed"), count("skipped"), others, outcomes)

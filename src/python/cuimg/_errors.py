@@ -69,3 +69,7 @@ def warn(messages: Iterable[str]) -> None:
         level, frame = level + 1, frame.f_back
     for message in messages:
         warnings.warn(message, FileWarning, stacklevel=level)
+
+
+def no_image_in(path: object) -> FileError:
+    return FileError(f"{path}: no image found (an archive is opened only if it is an input itself)")

@@ -15,7 +15,7 @@ import numpy as np
 from cuimg import _core
 from cuimg._arguments import FILE_TYPES, File, Steps, file_of, filter_of, run_options
 from cuimg._arrays import NDArray, array_of
-from cuimg._errors import Error, FileError, UsageError, warn
+from cuimg._errors import Error, UsageError, no_image_in, warn
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -29,10 +29,12 @@ class Batch:
 
     `images` is a NumPy array, or a Tensor on a GPU and for bfloat16. `indices` is a NumPy array of
     the items' numbers, and `errors` has those of the items that were skipped for this batch.
+    `transforms` is N x 2 x 3, and takes each file's (x, y, 1), as stored, to its image's (x, y).
     """
 
     images: Any
     indices: NDArray
+    transforms: NDArray
     errors: list[Error]
 
     def __len__(self) -> int:
@@ -97,7 +99,11 @@ class _Workers:
                 raise result
             finally:  # or the traceback's cycle would keep the threads until a collection
                 del result, step
-        return result and Batch(array_of(result[0]), np.frombuffer(result[1], np.int64), errors)
+        if result is None:
+            return None
+        images, indices, transforms = result
+        matrices = np.frombuffer(transforms, np.float64).reshape(-1, 2, 3)
+        return Batch(array_of(images), np.frombuffer(indices, np.int64), matrices, errors)
 
     def path(self, index: int) -> str | None:
         with self.lock:
@@ -113,8 +119,8 @@ class Loader:
     number of threads.
 
     Keywords: batch_size (1), device ("cpu"), layout ("hwc"), dtype, mean, std, shuffle, seed,
-    shard, drop_last, on_error ("raise"), gpu_memory, threads, no_orient, first_frame, labels,
-    max_pixels.
+    shard, drop_last, exclude, on_error ("raise"), gpu_memory, threads, no_orient, first_frame,
+    labels, max_pixels.
     """
 
     def __init__(
@@ -132,7 +138,7 @@ class Loader:
         workers = _Workers(_core.loader(filter_of(self._steps), self._skip, False, self._options))
         self._item_count, self._batch_count = workers.set_items(self._items)
         if self._items and not self._item_count:
-            raise FileError(f"{self._items[0]!s}: no image found")
+            raise no_image_in(self._items[0])
         self._started = workers
 
     @property

@@ -56,6 +56,7 @@ class Running(Loading, total=False):
     device: object
     gpu_memory: int | str | None
     shard: tuple[int, int] | None
+    exclude: str | Sequence[str] | None
     on_error: Literal["raise", "skip"]
 
 
@@ -65,7 +66,6 @@ class Converting(Running, Saving, total=False):
     dry_run: bool
     files_from: Path | None
     null: bool
-    exclude: str | Sequence[str] | None
     copy_others: bool
     pages: bool
 
