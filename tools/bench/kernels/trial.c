@@ -148,7 +148,7 @@ static void run_peer(const void *context) {
         call_peer(run, image);
 }
 
-static void describe_tasks(struct run *run, void **tables) {
+static void describe_tasks(struct run *run, uint8_t *tables) {
     const int images = run->trial->images;
     const size_t count = (size_t)run->gpu.count * (size_t)images;
     run->tasks = allocate(count, sizeof *run->tasks, &error);
@@ -160,7 +160,8 @@ static void describe_tasks(struct run *run, void **tables) {
         for (int image = 0; image < images; image++)
             run->tasks[i * images + image] = (struct task){
                 image_in(i ? device_outputs[(i - 1) % 2] : device_input, op->in, image),
-                image_in(device_outputs[i % 2], op->out, image), tables[i],
+                image_in(device_outputs[i % 2], op->out, image),
+                tables_of_op(&run->gpu, tables, (int)i),
                 states + image * round_up((int64_t)op->state_size, DEVICE_ALIGNMENT)};
     }
     check(queue_copy(&queue, run->device_tasks, run->tasks, count * sizeof *run->tasks,
@@ -209,8 +210,8 @@ static int64_t bytes_moved(const struct plan *plan) {
 }
 
 static void measure(struct run *run, struct figures *figures) {
-    void **tables = upload_tables(&run->gpu, &error);
-    check(tables);
+    uint8_t *tables;
+    check(upload_tables(&queue, &run->gpu, &tables, &error));
     prepare_input(run->gpu.in.layout.type == SAMPLE_F32);
     describe_tasks(run, tables);
     check_result(run);
@@ -225,7 +226,7 @@ static void measure(struct run *run, struct figures *figures) {
             figures->peer_seconds = seconds;
         }
     }
-    free_tables(tables, &run->gpu);
+    check_cuda(cudaFree(tables));
     free(run->tasks);
     check_cuda(cudaFree(run->device_tasks));
 }
