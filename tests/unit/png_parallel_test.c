@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "core/scramble.h"
-#include "formats/png/block_search.h"
+#include "formats/png/block_header.h"
 #include "formats/png/container.h"
 #include "formats/png/inflate.h"
 #include "formats/png/parallel_scanlines.h"

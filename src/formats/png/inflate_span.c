@@ -1,68 +1,213 @@
 #include "formats/png/inflate_span.h"
 
-struct bytes cursor_take(struct stream_cursor *cursor, size_t end) {
-    struct png_chunk chunk;
-    cuimg_error unused;
-    while (cursor->data.size == 0 && cursor->chunks.size > 0 &&
-           take_chunk(&cursor->chunks, &chunk, &unused))
-        cursor->data = chunk.data;
-    const size_t wanted = end > cursor->offset ? end - cursor->offset : 0;
-    const struct bytes taken = {cursor->data.data,
-                                wanted < cursor->data.size ? wanted : cursor->data.size};
-    cursor->data = bytes_after(cursor->data, taken.size);
-    cursor->offset += taken.size;
-    return taken;
-}
+#include "core/vectorise.h"
+#include "kernels/common/arithmetic.h"
 
-void span_prime(struct span_inflater *span, const struct block_start *start, struct bytes window) {
-    struct inflate_state *state = &span->state;
+enum {
+    STEP_BYTES = 32, /* more than one step can read */
+    SHORT_MATCH = 16,
+};
+
+void span_start(struct span_inflater *span, const struct block_start *start) {
     span->input = start->cursor;
-    isal_inflate_init(state);
-    isal_inflate_set_dict(state, (uint8_t *)window.data, (uint32_t)window.size);
-    if (start->bit > 0) {
-        state->read_in = *cursor_take(&span->input, span->input.offset + 1).data >> start->bit;
-        state->read_in_length = 8 - start->bit;
+    span->staged_size = 0;
+    span->bit = start->bit;
+    span->place = BETWEEN_BLOCKS;
+    span->is_last_block = false;
+}
+
+uint64_t span_bit(const struct span_inflater *span) {
+    return 8 * (span->input.offset - (uint64_t)span->staged_size) + (uint64_t)span->bit;
+}
+
+/* Makes sure of a header's worth, or of all that is left. False past the end of the stream. */
+static bool stage_input(struct span_inflater *span) {
+    const int64_t used = span->bit / 8, left = span->staged_size - used;
+    if (left < 0 || left >= MAX_HEADER_BYTES)
+        return left >= 0;
+    memmove(span->staged, span->staged + used, (size_t)left);
+    span->bit %= 8;
+    span->staged_size = left;
+    const size_t end = span->input.offset + (size_t)(STAGED_BYTES - left);
+    for (struct bytes data; (data = cursor_take(&span->input, end)).size > 0;) {
+        memcpy(span->staged + span->staged_size, data.data, data.size);
+        span->staged_size += (int64_t)data.size;
     }
+    memset(span->staged + span->staged_size, 0, STAGE_PADDING);
+    return true;
 }
 
-/* ISA-L keeps all of a header that it cannot finish, so what it has not used up is then the header,
- * and else starts at a code. */
-static uint64_t next_bit(const struct span_inflater *span) {
-    const struct inflate_state *state = &span->state;
-    return 8 * ((uint64_t)span->input.offset - state->avail_in - (uint64_t)state->tmp_in_size) -
-           (uint64_t)state->read_in_length;
+static enum span_place begin_stored_block(struct span_inflater *span) {
+    span->bit = round_up(span->bit + BLOCK_KIND_BITS, 8);
+    const uint64_t fields = bits_at(span->staged, span->bit);
+    span->bit += 32;
+    span->stored_left = (uint16_t)fields;
+    return (uint16_t)(fields ^ fields >> 16) == UINT16_MAX ? IN_STORED_BLOCK : AT_DAMAGE;
 }
 
-static bool is_between_blocks(const struct inflate_state *state) {
-    return state->block_state == ISAL_BLOCK_NEW_HDR || state->block_state == ISAL_BLOCK_HDR;
+static enum span_place begin_block(struct span_inflater *span) {
+    const uint64_t bits = bits_at(span->staged, span->bit);
+    const struct bytes staged = {span->staged, (size_t)span->staged_size + STAGE_PADDING};
+    struct block_codes codes;
+    span->is_last_block = bits & 1;
+    switch (bits >> 1 & 3) {
+    case BLOCK_STORED:
+        return begin_stored_block(span);
+    case BLOCK_FIXED:
+        fixed_codes(&codes);
+        span->bit += BLOCK_KIND_BITS;
+        break;
+    case BLOCK_DYNAMIC:
+        span->bit = read_dynamic_codes(&codes, staged, span->bit);
+        if (span->bit < 0)
+            return AT_DAMAGE;
+        break;
+    default:
+        return AT_DAMAGE;
+    }
+    build_code_tables(&span->tables, &codes);
+    return IN_CODED_BLOCK;
 }
 
-/* The input stops with the goal's byte. Its bits past the goal are too few for a block. */
-enum span_outcome span_inflate(struct span_inflater *span, uint64_t goal_bit, uint8_t *to,
-                               size_t room, size_t *made) {
-    struct inflate_state *state = &span->state;
-    state->next_out = to;
-    state->avail_out = (uint32_t)room;
-    for (;;) {
-        const int status = isal_inflate(state);
-        *made = room - state->avail_out;
-        if (status != ISAL_DECOMP_OK)
-            return SPAN_DAMAGED;
-        if (state->block_state == ISAL_BLOCK_FINISH)
-            return SPAN_FINISHED;
-        if (state->avail_out == 0)
-            return SPAN_FULL;
-        if (state->avail_in > 0)
+static enum span_place copy_stored(struct span_inflater *span, struct marks *marks) {
+    const int64_t available = span->staged_size - span->bit / 8;
+    const int64_t count =
+        min64(min64(span->stored_left, available), (int64_t)(marks->room - marks->size));
+    const uint8_t *restrict from = span->staged + span->bit / 8;
+    uint16_t *restrict to = marks->data + marks->size;
+    for (int64_t i = 0; i < count; i++)
+        to[i] = from[i];
+    marks->size += (size_t)count;
+    span->bit += 8 * count;
+    span->stored_left -= count;
+    return span->stored_left == 0 ? BETWEEN_BLOCKS : count > 0 ? IN_STORED_BLOCK : AT_DAMAGE;
+}
+
+struct bit_buffer {
+    const uint8_t *next;
+    uint64_t bits;
+    unsigned count;
+};
+
+/* To at least 56 bits, which is more than a step takes. */
+SPECIALISED void refill(struct bit_buffer *buffer) {
+    buffer->bits |= bits_at(buffer->next, 0) << buffer->count;
+    buffer->next += 7 - buffer->count / 8;
+    buffer->count |= 56;
+}
+
+SPECIALISED int64_t peek_bits(const struct bit_buffer *buffer, unsigned count) {
+    return (int64_t)(buffer->bits & ((1ULL << count) - 1));
+}
+
+SPECIALISED void drop_bits(struct bit_buffer *buffer, unsigned count) {
+    buffer->bits >>= count;
+    buffer->count -= count;
+}
+
+SPECIALISED int64_t peek_distance(const struct bit_buffer *buffer, struct distance_entry entry) {
+    return entry.base + (peek_bits(buffer, entry.bits) >> entry.code_bits);
+}
+
+static void copy_match(struct marks *marks, uint16_t *to, int64_t length, int64_t distance) {
+    const int64_t reach = distance - (to - marks->data), outside = clamp64(reach, 0, length);
+    marks->reach = (size_t)max64((int64_t)marks->reach, reach);
+    for (int64_t i = 0; i < outside; i++)
+        to[i] = (uint16_t)(BYTE_VALUES + DEFLATE_WINDOW - reach + i);
+    /* What a match has repeated can be copied as a whole, so the distance doubles. */
+    for (int64_t done = outside; done < length; done += distance, distance *= 2)
+        memcpy(to + done, to + done - distance,
+               (size_t)min64(distance, length - done) * sizeof *to);
+}
+
+/* The rest of any step whose entry has this length. Returns how many marks it has made. */
+SPECIALISED int64_t finish_step(struct span_inflater *span, struct bit_buffer *buffer,
+                                int64_t length, struct marks *marks, uint16_t *to) {
+    const struct code_tables *tables = &span->tables;
+    if (length == NOT_IN_TABLE) {
+        const struct coded_symbol code = decode_symbol(&tables->literal_code, buffer->bits);
+        drop_bits(buffer, code.bits);
+        if (code.symbol < END_OF_BLOCK) {
+            *to = (uint16_t)code.symbol;
+            return 1;
+        }
+        if (code.symbol == END_OF_BLOCK || code.symbol >= LITERAL_LENGTH_SYMBOLS) {
+            span->place = code.symbol == END_OF_BLOCK ? BETWEEN_BLOCKS : AT_DAMAGE;
+            return 0;
+        }
+        const int extra_bits = length_extra_bits(code.symbol - FIRST_LENGTH_SYMBOL);
+        length = length_base(code.symbol - FIRST_LENGTH_SYMBOL) + peek_bits(buffer, extra_bits);
+        drop_bits(buffer, extra_bits);
+    }
+    if (length == 0)
+        return 0;
+    struct distance_entry entry = tables->distances[peek_bits(buffer, DISTANCE_TABLE_BITS)];
+    if (entry.base == 0)
+        entry = distance_entry(decode_symbol(&tables->distance_code, buffer->bits));
+    if (entry.base == 0) {
+        span->place = AT_DAMAGE;
+        return 0;
+    }
+    copy_match(marks, to, length, peek_distance(buffer, entry));
+    drop_bits(buffer, entry.bits);
+    return length;
+}
+
+/* Takes at least one step, and stops with the block, the staged input or the room. In a photograph
+ * no branch could foresee whether a match comes next. So unless they are few, every step copies
+ * one, and a step that had none takes neither its bits nor its marks. */
+VECTORISED static void decode_tokens(struct span_inflater *span, struct marks *marks) {
+    const struct code_tables *tables = &span->tables;
+    const uint8_t *const input_end = span->staged + max64(span->staged_size - STEP_BYTES, 0);
+    uint16_t *const first = marks->data, *const full = first + marks->room - SPAN_SLACK;
+    uint16_t *to = first + marks->size;
+    const int64_t least_copied = tables->has_few_matches;
+    struct bit_buffer buffer = {.next = span->staged + span->bit / 8};
+    refill(&buffer);
+    drop_bits(&buffer, span->bit % 8);
+    do {
+        const struct token_entry entry = tables->tokens[peek_bits(&buffer, TOKEN_TABLE_BITS)];
+        const int64_t length = entry.length;
+        refill(&buffer);
+        drop_bits(&buffer, entry.bits);
+        memcpy(to, entry.literals, sizeof entry.literals);
+        to += entry.literal_count;
+        if (length < least_copied)
             continue;
-        const struct bytes data = cursor_take(&span->input, (goal_bit + 7) / 8);
-        if (data.size == 0)
-            return is_between_blocks(state) && next_bit(span) == goal_bit ? SPAN_ARRIVED
-                                                                          : SPAN_MISSED;
-        state->next_in = (uint8_t *)data.data;
-        state->avail_in = (uint32_t)data.size;
-    }
+        const struct distance_entry far =
+            tables->distances[peek_bits(&buffer, DISTANCE_TABLE_BITS)];
+        const int64_t distance = peek_distance(&buffer, far);
+        if (__builtin_expect(
+                length <= SHORT_MATCH && distance >= SHORT_MATCH && distance <= to - first, true)) {
+            memcpy(to, to - distance, SHORT_MATCH * sizeof *to);
+            drop_bits(&buffer, far.bits & -(length > 0));
+            to += length;
+            continue;
+        }
+        to += finish_step(span, &buffer, length, marks, to);
+        refill(&buffer);
+        if (span->place != IN_CODED_BLOCK)
+            break;
+    } while (to < full && buffer.next < input_end);
+    span->bit = 8 * (buffer.next - span->staged) - buffer.count;
+    marks->size = (size_t)(to - first);
 }
 
-size_t span_final_offset(const struct span_inflater *span) {
-    return (next_bit(span) + 7) / 8;
+enum span_outcome span_inflate(struct span_inflater *span, uint64_t goal_bit, struct marks *marks) {
+    marks->size = marks->reach = 0;
+    while (span->place != AT_DAMAGE && stage_input(span)) {
+        if (span->place == BETWEEN_BLOCKS && span->is_last_block)
+            return SPAN_FINISHED;
+        if (span->place == BETWEEN_BLOCKS && span_bit(span) >= goal_bit)
+            return SPAN_AT_GOAL;
+        if (marks->size + SPAN_SLACK >= marks->room)
+            return SPAN_FULL;
+        if (span->place == BETWEEN_BLOCKS)
+            span->place = begin_block(span);
+        else if (span->place == IN_STORED_BLOCK)
+            span->place = copy_stored(span, marks);
+        else
+            decode_tokens(span, marks);
+    }
+    return SPAN_DAMAGED;
 }

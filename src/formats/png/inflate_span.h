@@ -1,49 +1,47 @@
-/* Inflates a PNG's pixel stream from the start of one block up to a given bit. */
+/* Inflates a PNG's pixel stream from the start of any block, without the window before it. So it
+ * makes marks, not bytes: below BYTE_VALUES a mark is a byte, and from there on it counts the
+ * places of that window. It takes only what zlib would. */
 #pragma once
 
-#include <isa-l/igzip_lib.h>
+#include "formats/png/code_table.h"
+#include "formats/png/stream_cursor.h"
 
-#include "formats/png/chunk.h"
-
-/* A byte of the stream, in a run of chunks whose lengths have been checked. */
-struct stream_cursor {
-    size_t offset;
-    struct bytes data;   /* from there to the end of its chunk */
-    struct bytes chunks; /* those after that */
+enum {
+    BYTE_VALUES = 256,
+    SPAN_SLACK = 2 * MAX_MATCH, /* of the room, which one step may need */
+    STAGED_BYTES = 8 << 10,
+    STAGE_PADDING = 64,
 };
 
-/* Moves on by the bytes that it returns: those before `end`, but from one chunk only. They are
- * empty at `end`, and at the end of the stream. */
-struct bytes cursor_take(struct stream_cursor *cursor, size_t end);
-
-struct block_start {
-    struct stream_cursor cursor;
-    int bit; /* within that byte */
+struct marks {
+    uint16_t *data;
+    size_t size, room;
+    size_t reach; /* how far back into the window they go */
 };
 
-static inline uint64_t start_bit(const struct block_start *start) {
-    return 8 * (uint64_t)start->cursor.offset + (uint64_t)start->bit;
-}
+enum span_place { BETWEEN_BLOCKS, IN_STORED_BLOCK, IN_CODED_BLOCK, AT_DAMAGE };
 
 struct span_inflater {
-    struct stream_cursor input;
-    struct inflate_state state;
+    struct code_tables tables;
+    struct stream_cursor input; /* after what is staged */
+    int64_t staged_size, bit;   /* the next, within that */
+    enum span_place place;
+    bool is_last_block;
+    int64_t stored_left;
+    uint8_t staged[STAGED_BYTES + STAGE_PADDING]; /* without the chunks' seams, and then zeros */
 };
 
 enum span_outcome {
-    SPAN_ARRIVED,  /* a block ends exactly at the goal */
+    SPAN_AT_GOAL,  /* a block has ended at the goal or after it */
     SPAN_FINISHED, /* the last block has ended */
-    SPAN_MISSED,   /* the goal is within a block */
     SPAN_FULL,     /* there is no more room */
     SPAN_DAMAGED,
 };
 
-/* `window` is what the stream has made before `start`, or the end of that. */
-void span_prime(struct span_inflater *span, const struct block_start *start, struct bytes window);
+void span_start(struct span_inflater *span, const struct block_start *start);
 
-/* Sets *made. After SPAN_FULL it can go on, and after SPAN_MISSED to a later goal. */
-enum span_outcome span_inflate(struct span_inflater *span, uint64_t goal_bit, uint8_t *to,
-                               size_t room, size_t *made);
+/* Replaces the marks. It can be called again, and their window then ends where this call did. */
+enum span_outcome span_inflate(struct span_inflater *span, uint64_t goal_bit, struct marks *marks);
 
-/* After SPAN_FINISHED, the offset of the byte after the last block. */
-size_t span_final_offset(const struct span_inflater *span);
+/* The next of the stream. */
+uint64_t span_bit(const struct span_inflater *span);

@@ -3,6 +3,7 @@
 #include "core/nontemporal.h"
 #include "core/resources.h"
 #include "formats/admission.h"
+#include "formats/palette.h"
 #include "formats/png/expand.h"
 #include "formats/png/inflate.h"
 #include "formats/png/libpng.h"
@@ -158,12 +159,10 @@ bool open_png(struct decoder *decoder, struct input *input, const struct read_op
     reader->expansion = plan_expansion(png, options);
     reader->rows.shape = (struct shape){png->width, png->height, reader->expansion.layout};
     decoder->stored_bits = png->depth;
-    decoder->indexed = png->indexed;
-    if (png->indexed && options->keep_indices)
-        decoder->metadata.palette = png->palette;
-    decoder->bilevel =
-        png->depth == 1 && (png->indexed ? options->keep_indices && png->palette.count <= 2
-                                         : !png->has_key && !options->labels);
+    if (png->indexed)
+        adopt_palette(decoder, &png->palette, options);
+    else
+        decoder->bilevel = png->depth == 1 && !png->has_key && !options->labels;
     return true;
 }
 

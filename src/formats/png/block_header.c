@@ -1,9 +1,6 @@
-#include "formats/png/block_search.h"
-
-#include <endian.h>
+#include "formats/png/block_header.h"
 
 #include "core/vectorise.h"
-#include "kernels/png/deflate.h"
 
 /* The header's fields, by their first bits. */
 enum { LITERAL_COUNT_AT = 3, DISTANCE_COUNT_AT = 8, PRECODE_COUNT_AT = 13, PRECODE_AT = 17 };
@@ -12,13 +9,6 @@ enum { PRECODE_SPACE = 1 << MAX_PRECODE_BITS, CODE_SPACE = 1 << MAX_CODE_BITS };
 
 /* The bytes whose bits are tried at once, and those that must follow for a look at the precode. */
 enum { STRIDE_BYTES = 6, MARGIN_BYTES = 24 };
-
-/* At least 57 bits. */
-static uint64_t bits_at(const uint8_t *data, int64_t bit) {
-    uint64_t word;
-    memcpy(&word, data + (bit >> 3), sizeof word);
-    return le64toh(word) >> (bit & 7);
-}
 
 /* How many bits the precode's lengths take. */
 static int precode_bits(const uint8_t *data, int64_t header) {
@@ -52,29 +42,27 @@ static void fill_precode(struct precode_entry table[PRECODE_SPACE], uint64_t pac
     uint8_t lengths[PRECODE_SYMBOLS];
     for (int i = 0; i < PRECODE_SYMBOLS; i++)
         lengths[precode_symbol_at(i)] = packed >> i * PRECODE_LENGTH_BITS & MAX_PRECODE_BITS;
-    int code = 0;
-    for (int length = 1; length <= MAX_PRECODE_BITS; length++, code *= 2) {
+    unsigned code = 0;
+    for (int length = 1; length <= MAX_PRECODE_BITS; length++) {
         for (int symbol = 0; symbol < PRECODE_SYMBOLS; symbol++) {
             if (lengths[symbol] != length)
                 continue;
-            int reversed = 0;
-            for (int i = 0; i < length; i++)
-                reversed = reversed << 1 | (code >> i & 1);
-            for (; reversed < PRECODE_SPACE; reversed += 1 << length)
-                table[reversed] = (struct precode_entry){(uint8_t)symbol, (uint8_t)length};
-            code++;
+            for (unsigned i = code; i < PRECODE_SPACE; i += 1U << length)
+                table[i] = (struct precode_entry){(uint8_t)symbol, (uint8_t)length};
+            code = next_reversed_code(code, length);
         }
     }
 }
 
-static bool read_code_lengths(uint8_t *lengths, int count, struct bytes data, int64_t header) {
+/* Returns the bit after them, or -1. */
+static int64_t read_code_lengths(uint8_t *lengths, int count, struct bytes data, int64_t header) {
     static const struct { int least, extra_bits; } repeats[] = {{3, 2}, {3, 3}, {11, 7}};
     struct precode_entry table[PRECODE_SPACE] = {0};
     fill_precode(table, precode_lengths(data.data, header));
     int64_t bit = header + PRECODE_AT + precode_bits(data.data, header);
     for (int i = 0; i < count;) {
         if ((size_t)bit / 8 + sizeof(uint64_t) > data.size)
-            return false;
+            return -1;
         const uint64_t bits = bits_at(data.data, bit);
         const struct precode_entry entry = table[bits % PRECODE_SPACE];
         bit += entry.length;
@@ -85,37 +73,48 @@ static bool read_code_lengths(uint8_t *lengths, int count, struct bytes data, in
         const int kind = entry.symbol - REPEAT_PREVIOUS, extra_bits = repeats[kind].extra_bits;
         const int run = repeats[kind].least + (int)(bits >> entry.length & ((1 << extra_bits) - 1));
         if (run > count - i || (entry.symbol == REPEAT_PREVIOUS && i == 0))
-            return false;
+            return -1;
         memset(lengths + i, entry.symbol == REPEAT_PREVIOUS ? lengths[i - 1] : 0, (size_t)run);
         i += run;
         bit += extra_bits;
     }
-    return true;
+    return bit;
 }
 
-/* A complete code takes all of CODE_SPACE. */
-static int space_taken(const uint8_t *lengths, int count) {
-    int taken = 0;
-    for (int i = 0; i < count; i++)
+/* A complete code takes all of CODE_SPACE. A code may also have one symbol, of one bit, or none. */
+static bool is_valid_code(const uint8_t *lengths, int count) {
+    int taken = 0, all = 0;
+    for (int i = 0; i < count; i++) {
         taken += lengths[i] ? CODE_SPACE >> lengths[i] : 0;
-    return taken;
+        all += lengths[i];
+    }
+    return taken == CODE_SPACE || all <= 1;
 }
 
-static bool has_complete_codes(struct bytes data, int64_t header) {
+int64_t read_dynamic_codes(struct block_codes *codes, struct bytes data, int64_t header) {
     const uint64_t bits = bits_at(data.data, header);
     const int literals = FIRST_LENGTH_SYMBOL + (int)(bits >> LITERAL_COUNT_AT & COUNT_MASK);
     const int distances = 1 + (int)(bits >> DISTANCE_COUNT_AT & COUNT_MASK);
-    uint8_t lengths[LITERAL_LENGTH_SYMBOLS + DISTANCE_SYMBOLS] = {0};
     if (literals > LITERAL_LENGTH_SYMBOLS || distances > DISTANCE_SYMBOLS ||
-        !read_code_lengths(lengths, literals + distances, data, header))
-        return false;
-    /* A block may also have one distance, or none. */
-    const int taken = space_taken(lengths + literals, distances);
-    return lengths[END_OF_BLOCK] > 0 && space_taken(lengths, literals) == CODE_SPACE &&
-           (taken == CODE_SPACE || taken == CODE_SPACE / 2 || taken == 0);
+        !is_complete_precode(precode_lengths(data.data, header)))
+        return -1;
+    *codes = (struct block_codes){.literals = literals, .distances = distances};
+    const uint8_t *lengths = codes->lengths;
+    const int64_t end = read_code_lengths(codes->lengths, literals + distances, data, header);
+    const bool valid = end >= 0 && lengths[END_OF_BLOCK] > 0 && is_valid_code(lengths, literals) &&
+                       is_valid_code(lengths + literals, distances);
+    return valid ? end : -1;
+}
+
+void fixed_codes(struct block_codes *codes) {
+    *codes = (struct block_codes){.literals = MAX_LITERAL_CODES, .distances = MAX_DISTANCE_CODES};
+    for (int i = 0; i < MAX_LITERAL_CODES; i++)
+        codes->lengths[i] = i < 144 ? 8 : i < END_OF_BLOCK ? 9 : i < 280 ? 7 : 8;
+    memset(codes->lengths + MAX_LITERAL_CODES, 5, MAX_DISTANCE_CODES);
 }
 
 int64_t find_block_header(struct bytes data) {
+    struct block_codes codes;
     for (int64_t byte = 0; byte + MARGIN_BYTES <= (int64_t)data.size; byte += STRIDE_BYTES) {
         const uint64_t bits = bits_at(data.data, 8 * byte);
         /* Where the next three bits say: not the last block, and BLOCK_DYNAMIC. */
@@ -123,7 +122,7 @@ int64_t find_block_header(struct bytes data) {
         for (; guesses; guesses &= guesses - 1) {
             const int64_t header = 8 * byte + __builtin_ctzll(guesses);
             if (is_complete_precode(precode_lengths(data.data, header)) &&
-                has_complete_codes(data, header))
+                read_dynamic_codes(&codes, data, header) >= 0)
                 return header;
         }
     }

@@ -1,13 +1,12 @@
-#include "formats/png/stream_survey.h"
+#include "formats/png/piece_starts.h"
 
 #include <stdatomic.h>
 
-#include "formats/png/block_search.h"
-#include "kernels/png/deflate.h"
+#include "formats/png/block_header.h"
 
 enum { NO_START = -1 };
 
-struct survey {
+struct search {
     const struct block_start *cells; /* evenly spaced, and then the end of the stream */
     struct block_start *starts;      /* the first in each cell */
     atomic_bool damaged;
@@ -43,13 +42,13 @@ static bool check_crcs(struct bytes chunks, size_t left) {
     return true;
 }
 
-static void survey_cell(void *context, int64_t index, int slot) {
-    struct survey *survey = context;
-    const struct block_start *cell = &survey->cells[index], *next = cell + 1;
+static void search_cell(void *context, int64_t index, int slot) {
+    struct search *search = context;
+    const struct block_start *cell = &search->cells[index], *next = cell + 1;
     if (!check_crcs(cell->cursor.chunks, next->cursor.chunks.size))
-        survey->damaged = true;
+        search->damaged = true;
     if (index > 0)
-        survey->starts[index] = find_start(cell->cursor, next->cursor.offset);
+        search->starts[index] = find_start(cell->cursor, next->cursor.offset);
 }
 
 /* Where the first block is stored or fixed, the others seldom differ, and none would be found. */
@@ -58,8 +57,8 @@ static bool is_dynamic(struct stream_cursor block) {
     return first.size > 0 && (*first.data >> 1 & 3) == BLOCK_DYNAMIC;
 }
 
-struct block_start *survey_stream(const struct png_file *png, size_t spacing, struct pool *pool,
-                                  int64_t *count) {
+struct block_start *find_piece_starts(const struct png_file *png, size_t spacing, struct pool *pool,
+                                      int64_t *count) {
     const struct stream_cursor origin = {0, {png->pixel_chunks.data, 0}, png->pixel_chunks};
     struct block_start first = {.cursor = origin};
     move_to(&first.cursor, ZLIB_HEADER_BYTES);
@@ -77,9 +76,9 @@ struct block_start *survey_stream(const struct png_file *png, size_t spacing, st
         move_to(&cells[i].cursor, (size_t)i * spacing);
     }
     cells[cell_count] = (struct block_start){.cursor.offset = png->stream_size};
-    struct survey survey = {.cells = cells, .starts = starts};
-    pool_for(pool, cell_count, survey_cell, &survey);
-    if (survey.damaged) {
+    struct search search = {.cells = cells, .starts = starts};
+    pool_for(pool, cell_count, search_cell, &search);
+    if (search.damaged) {
         free(starts);
         return NULL;
     }
