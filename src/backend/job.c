@@ -8,7 +8,19 @@
 #include "core/scramble.h"
 #include "formats/admission.h"
 #include "formats/metadata/colour.h"
+#include "plan/bands.h"
 #include "plan/tiles.h"
+
+/* A large TIFF is still being read while its result is written, so either may fail at any time. */
+static bool read_input(struct row_source *rows, const struct view *band, cuimg_error *error) {
+    struct job *job = CONTAINER_OF(rows, struct job, rows);
+    job->input_failed = !job->decoder.rows->read(job->decoder.rows, band, error);
+    return !job->input_failed;
+}
+
+bool job_failed_in_writing(const struct job *job) {
+    return job->error.status == CUIMG_ERROR_IO && !job->input_failed;
+}
 
 static bool open_decoder(struct job *job, uint64_t page) {
     const struct destination *destination = job->destination;
@@ -28,6 +40,10 @@ static bool open_decoder(struct job *job, uint64_t page) {
     span_begin(&span, job->recipe->timing, "decode");
     const bool ok = decoder_open(&job->decoder, job->input, &options, job->pool, &job->error);
     span_end(&span);
+    job->input_failed = !ok;
+    if (ok)
+        job->rows = (struct row_source){job->decoder.rows->shape, read_input, NULL,
+                                        job->decoder.rows->resident};
     return ok;
 }
 
@@ -179,6 +195,10 @@ void job_close(struct job *job) {
     buffer_free(&job->written_pages.directories);
 }
 
+uint64_t job_decoding_bytes(const struct job *job) {
+    return job->decoder.file.size + job->decoder.held_bytes;
+}
+
 uint64_t job_encoding_bytes(const struct job *job) {
     if (parts_held_bytes(job) > 0)
         return parts_held_bytes(job);
@@ -197,9 +217,18 @@ struct row_source *planned_rows(const struct plan *plan, struct row_source *inpu
                                         : cpu_rows(plan, input, pool, timing, error);
 }
 
+/* Pages may differ in size, so each asks for its own. */
+static void claim_for_page(const struct job *job) {
+    const struct band_sizes sizes = {band_bytes(job->pool), 1, pool_threads(job->pool)};
+    job->claim(job->claim_context,
+               job_decoding_bytes(job) + bands_memory(job->plan, &sizes) + job_encoding_bytes(job));
+}
+
 static bool run_page(struct job *job, void *gpu) {
-    struct row_source *result = planned_rows(job->plan, job->decoder.rows, gpu, job->pool,
-                                             job->recipe->timing, &job->error);
+    if (job->claim && job->plan->backend == BACKEND_CPU)
+        claim_for_page(job);
+    struct row_source *result =
+        planned_rows(job->plan, &job->rows, gpu, job->pool, job->recipe->timing, &job->error);
     const bool ok = result && job_deliver(job, result);
     rows_close(result);
     return ok;

@@ -64,6 +64,7 @@ struct job {
     struct input *input;    /* until it is queued */
     int64_t page;           /* counted from 0 */
     struct decoder decoder; /* for one file, its metadata is already that of the result */
+    struct row_source rows; /* the decoder's, which are to be read through this */
     struct plan_request request;
     struct buffer profile; /* the request's */
     const struct plan *plan;
@@ -75,6 +76,7 @@ struct job {
     /* These outlast it. */
     struct edit edit;
     enum job_state state;
+    bool input_failed;
     cuimg_error error;
     cuimg_warnings warnings;
 };
@@ -100,7 +102,8 @@ bool job_has_more_pages(const struct job *job);
 /* In place of running an open job that has parts: names them all, from the headers alone. */
 bool job_list_parts(struct job *job, part_visitor *visit, void *context);
 
-/* The host memory that its encoder holds, where that cannot go a band at a time. */
+/* The host memory that its decoder and its encoder hold, where they cannot go a band at a time. */
+uint64_t job_decoding_bytes(const struct job *job);
 uint64_t job_encoding_bytes(const struct job *job);
 
 struct gpu;
@@ -109,8 +112,12 @@ struct gpu;
 struct row_source *planned_rows(const struct plan *plan, struct row_source *input, struct gpu *gpu,
                                 struct pool *pool, struct timing *timing, cuimg_error *error);
 
-/* Does all of the work at once, a band at a time. `gpu` is needed only by a plan for it. */
+/* Does all of the work at once, a band at a time. `gpu` is needed only by a plan for it. On the
+ * CPU it claims the memory for each page. */
 bool job_run(struct job *job, struct gpu *gpu);
+
+/* Of a job that has failed since it was opened: whether the destination is to blame. */
+bool job_failed_in_writing(const struct job *job);
 
 /* The last part of that: drains the result's rows into the destination. */
 bool job_deliver(struct job *job, struct row_source *result);

@@ -30,6 +30,10 @@ WRAP(ssize_t, read, (int descriptor, void *data, size_t size)) {
     return fails("read", EIO) ? -1 : __real_read(descriptor, data, size);
 }
 
+WRAP(ssize_t, pread, (int descriptor, void *data, size_t size, off_t offset)) {
+    return fails("read", EIO) ? -1 : __real_pread(descriptor, data, size, offset);
+}
+
 WRAP(directory, opendir, (const char *path)) {
     return fails("read", EIO) ? NULL : __real_opendir(path);
 }

@@ -26,6 +26,11 @@ def test_tiles_as_files_and_in_an_archive(cuimg, shard, kind, device):
     assert_every_fault_is_handled(cuimg, kind, "tile=5x7", *shard, "--device", device)
 
 
+def test_a_read_of_an_archive_fails(cuimg, shard):
+    (cuimg.folder / "in" / "a.txt").unlink()  # if it cannot be read, it may be an image
+    assert_every_fault_is_handled(cuimg, "read", "invert", *shard, "--device", "cpu")
+
+
 def test_tiles_as_files_without_memory(cuimg):
     make_tree(cuimg.folder / "in", ["a.ppm"])
     assert_every_fault_is_handled(cuimg, "memory", "tile=5x7", "--threads", "1", "--device", "cpu")
