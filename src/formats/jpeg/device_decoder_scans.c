@@ -2,6 +2,7 @@
 
 #include "formats/bytes.h"
 #include "formats/jpeg/device_decoder_entropy.h"
+#include "formats/jpeg/segments.h"
 
 enum { DEFINE_HUFFMAN_TABLES = 0xc4, START_OF_SCAN = 0xda, DEFINE_RESTART_INTERVAL = 0xdd };
 enum { DC_CLASS, AC_CLASS, CLASSES };
@@ -45,10 +46,8 @@ static bool take_marker(struct bytes *rest, int code) {
 
 /* Gives no bytes if the segment is cut short. */
 static struct bytes take_segment(struct bytes *rest) {
-    const size_t length = rest->size < 2 ? 0 : load_big_endian(rest->data, 2);
-    const struct bytes segment = {rest->data, length <= rest->size ? length : 0};
-    *rest = bytes_after(*rest, length);
-    return bytes_after(segment, 2);
+    struct bytes data;
+    return take_segment_data(rest, &data) ? data : (struct bytes){0};
 }
 
 /* Unstuffs the data up to the next marker, or to the end of the file. */

@@ -4,7 +4,7 @@
 
 #include <jerror.h>
 
-#include "formats/jpeg/source.h"
+#include "formats/jpeg/segments.h"
 #include "formats/metadata/comments.h"
 #include "formats/metadata/exif.h"
 #include "formats/metadata/ifd.h"
@@ -20,8 +20,7 @@ enum {
     ICC_MPF_MARKER = JPEG_APP0 + 2,
     JUMBF_MARKER = JPEG_APP0 + 11,
     PHOTOSHOP_MARKER = JPEG_APP0 + 13,
-    LENGTH_BYTES = 2,
-    MAX_SEGMENT_BYTES = UINT16_MAX - LENGTH_BYTES,
+    MAX_SEGMENT_BYTES = UINT16_MAX - SEGMENT_LENGTH_BYTES,
     /* Each piece of a profile has a byte for its number and one for their count. */
     MAX_PROFILE_PIECES = UINT8_MAX,
     MAX_XMP_BYTES = 65502, /* by XMP's own rule, a little under what fits */
@@ -52,20 +51,6 @@ struct segments {
     struct bytes profile[MAX_PROFILE_PIECES + 1]; /* by their numbers, which start at 1 */
     int profile_pieces;
 };
-
-static struct bytes take_segment(j_decompress_ptr codec) {
-    struct jpeg_source_mgr *source = codec->src;
-    const struct bytes rest = {source->next_input_byte, source->bytes_in_buffer};
-    const size_t length =
-        rest.size < LENGTH_BYTES
-            ? SIZE_MAX
-            : (size_t)max64(LENGTH_BYTES, load_big_endian(rest.data, LENGTH_BYTES));
-    if (length > rest.size)
-        ERREXIT(codec, JWRN_JPEG_EOF);
-    source->next_input_byte += length;
-    source->bytes_in_buffer -= length;
-    return (struct bytes){rest.data + LENGTH_BYTES, length - LENGTH_BYTES};
-}
 
 /* Where a second profile follows, the first one stands. */
 static void note_profile_piece(struct segments *segments, struct bytes data) {
@@ -108,10 +93,11 @@ static bool lists_more_pictures(struct bytes mpf) {
     return false;
 }
 
-static bool read_segment(j_decompress_ptr codec, struct bytes data, cuimg_error *error) {
-    struct segments *segments = codec->client_data;
+static bool read_segment(struct segments *segments, struct jpeg_segment segment, size_t bytes_left,
+                         cuimg_error *error) {
     struct metadata *metadata = segments->metadata;
-    switch (codec->unread_marker) {
+    struct bytes data = segment.data;
+    switch (segment.marker) {
     case JPEG_COM:
         return comment_add(&metadata->comments, (struct comment){.text = data}, error);
     case PHOTOSHOP_MARKER:
@@ -128,24 +114,30 @@ static bool read_segment(j_decompress_ptr codec, struct bytes data, cuimg_error 
         if (take_prefix(&data, LITERAL_BYTES(ICC_PREFIX)) && data.size >= 2)
             note_profile_piece(segments, data);
         return true;
-    default:
+    case EXIF_XMP_MARKER:
         if (take_prefix(&data, LITERAL_BYTES(EXIF_PREFIX)))
             return metadata->exif.data.size > 0 || append_bytes(&metadata->exif.data, data, error);
         if (take_prefix(&data, LITERAL_BYTES(XMP_PREFIX)))
             return metadata_add_xmp(metadata, data, segments->warnings, error);
         return !take_prefix(&data, LITERAL_BYTES(EXTENSION_PREFIX)) ||
                data.size <= EXTENSION_HEADER_BYTES ||
-               read_extension_piece(&metadata->xmp, data, codec->src->bytes_in_buffer, error);
+               read_extension_piece(&metadata->xmp, data, bytes_left, error);
+    default:
+        return true;
     }
 }
 
+/* Those after the header are left to read_late_metadata(). */
 static boolean on_segment(j_decompress_ptr codec) {
-    const struct bytes data = take_segment(codec);
-    /* By then the output's head may have been written. */
-    if (!codec->client_data)
-        warning_add(((struct jpeg_source *)codec->src)->warnings, "late metadata left out",
-                    "metadata that follows the JPEG's first scan is left out");
-    else if (!read_segment(codec, data, trap_error(codec->err)))
+    struct jpeg_source_mgr *source = codec->src;
+    struct bytes rest = {source->next_input_byte, source->bytes_in_buffer};
+    struct jpeg_segment segment = {.marker = codec->unread_marker};
+    if (!take_segment_data(&rest, &segment.data))
+        ERREXIT(codec, JWRN_JPEG_EOF);
+    source->next_input_byte = rest.data;
+    source->bytes_in_buffer = rest.size;
+    if (codec->client_data &&
+        !read_segment(codec->client_data, segment, rest.size, trap_error(codec->err)))
         jpeg_longjmp(codec->err);
     return TRUE;
 }
@@ -194,6 +186,47 @@ bool read_jpeg_header(j_decompress_ptr codec, struct metadata *metadata, cuimg_w
         return false;
     metadata->resolution = find_resolution(codec, buffer_bytes(&metadata->exif.data));
     return true;
+}
+
+/* Moves what `to` lacks. Returns whether nothing is left. */
+static bool adopt(struct metadata *to, struct metadata *from) {
+    if (to->exif.data.size == 0) {
+        buffer_free(&to->exif.data);
+        to->exif = from->exif;
+        from->exif = (struct exif){0};
+    }
+    if (to->xmp.packet.size == 0) {
+        buffer_free(&to->xmp.packet);
+        to->xmp = from->xmp;
+        from->xmp = (struct xmp){0};
+    }
+    if (to->iptc.size == 0) {
+        buffer_free(&to->iptc);
+        to->iptc = from->iptc;
+        from->iptc = (struct buffer){0};
+    }
+    to->has_credentials |= from->has_credentials;
+    to->has_more_pictures |= from->has_more_pictures;
+    return from->exif.data.size + from->xmp.packet.size + from->iptc.size == 0;
+}
+
+/* Viewers look no further than the header, so what follows it must not change how the picture is
+ * shown: its orientation does not count, and neither does a profile. */
+bool read_late_metadata(struct bytes scans, struct metadata *metadata, cuimg_warnings *warnings,
+                        cuimg_error *error) {
+    struct metadata late = {.width = metadata->width, .height = metadata->height};
+    struct segments segments = {.metadata = &late, .warnings = warnings};
+    bool ok = true;
+    for (struct jpeg_segment segment; ok && take_next_segment(&scans, &segment);)
+        ok = read_segment(&segments, segment, scans.size, error);
+    ok = ok && metadata_finish(&late, warnings, error) &&
+         append_bytes(&metadata->comments, buffer_bytes(&late.comments), error);
+    if (ok && (!adopt(metadata, &late) || segments.profile_pieces > 0))
+        warning_add(warnings, "late metadata left out",
+                    "a profile, or a second EXIF, XMP or IPTC, follows the JPEG's first scan, and "
+                    "is left out");
+    metadata_free(&late);
+    return ok;
 }
 
 /* To within what PNG's whole pixels a metre make of a whole number of this unit. */

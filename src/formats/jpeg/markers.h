@@ -7,8 +7,12 @@
 
 extern const struct metadata_room jpeg_room;
 
-/* Both may spring the codec's trap. The first calls jpeg_read_header(), on a source in memory. */
+/* Calls jpeg_read_header(), on a source in memory, and so may spring the codec's trap. */
 bool read_jpeg_header(j_decompress_ptr codec, struct metadata *metadata, cuimg_warnings *warnings,
                       cuimg_error *error);
-/* Calls jpeg_start_compress(). */
+/* Adds what lies between and after the scans, which are the rest of the file. */
+bool read_late_metadata(struct bytes scans, struct metadata *metadata, cuimg_warnings *warnings,
+                        cuimg_error *error);
+
+/* Calls jpeg_start_compress(), and may spring the trap too. */
 void write_jpeg_header(j_compress_ptr codec, const struct metadata *metadata);

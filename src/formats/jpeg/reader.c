@@ -143,6 +143,9 @@ bool open_jpeg(struct decoder *decoder, struct input *input, const struct read_o
         !load_rest(decoder, reader->rows.shape, input, options, error))
         return false;
     extend_jpeg_source(&reader->source, input->loaded);
+    const struct bytes scans = {codec->src->next_input_byte, codec->src->bytes_in_buffer};
+    if (!read_late_metadata(scans, &decoder->metadata, options->warnings, error))
+        return false;
     decoder->state = codec;
     note_coding(codec, &decoder->metadata.jpeg_coding);
     decoder->stored_bits = codec->data_precision;
