@@ -244,3 +244,14 @@ def test_a_large_file_on_standard_input_is_judged_by_its_header(cuimg, tmp_path)
         assert file.tell() < 1 << 20
         file.seek(0)
         cuimg("crop=2x2+0+4998", "-", "a.png", stdin=file)
+
+
+def test_a_picture_and_its_mask_get_the_same_random_crop(cuimg, tmp_path):
+    for name in ("cat/0", "cat/1"):
+        picture(tmp_path / "images" / f"{name}.ppm", size=(40, 30))
+        picture(tmp_path / "masks" / f"{name}.png", size=(40, 30))
+    for tree in ("images", "masks"):
+        cuimg("crop=random", tree, f"{tree}-out", "--format", "npy")
+    crops = snapshot(tmp_path / "images-out")
+    assert crops == snapshot(tmp_path / "masks-out")
+    assert crops["cat/0.npy"] != crops["cat/1.npy"]

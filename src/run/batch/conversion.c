@@ -211,7 +211,7 @@ static const struct item_kind CONVERSION = {
 struct item *conversion_create(const struct batch *batch, const struct batch_input *taken,
                                struct pack *pack, cuimg_error *error) {
     char path[PATH_MAX];
-    const uint64_t key = hash_path(listing_path(batch->listing, taken->index, path));
+    const uint64_t key = draw_key(listing_path(batch->listing, taken->index, path));
     const struct range results = results_of(batch, taken->index);
     const size_t count = (size_t)(results.end - results.first);
     struct conversion *conversion =

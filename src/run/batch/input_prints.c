@@ -27,9 +27,9 @@ static bool fold_archive(const struct batch_input_print *print, bool read,
         if (read && !read_input(print, input, &member))
             return false;
         char path[PATH_MAX];
-        const uint64_t key = hash_path(listing_path(batch->listing, input, path));
+        const uint64_t path_hash = hash_path(listing_path(batch->listing, input, path));
         for (; index < results_of(batch, input).end; index++)
-            fold_member(found, key, member);
+            fold_member(found, path_hash, member);
     }
     return true;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "run/batch/paths.h"
+
 /* One of an input's two origins, and the recipe as its entries have it. */
 struct maker {
     uint64_t origin, recipe;
@@ -31,7 +33,7 @@ static void list_makers(const struct batch *batch, struct maker *makers, size_t 
     struct record *record = batch->record;
     for (size_t i = 0; i < count; i += 2) {
         char path[PATH_MAX];
-        const uint64_t key = hash_path(listing_path(batch->listing, (int64_t)i / 2, path));
+        const uint64_t key = draw_key(listing_path(batch->listing, (int64_t)i / 2, path));
         const struct origin origin = origin_of(&record->origins, path);
         makers[i] = (struct maker){origin.absolute, recipe_for_key(&record->recipe, key)};
         makers[i + 1] = (struct maker){origin.relative, makers[i].recipe};

@@ -35,8 +35,8 @@ struct pack {
     struct arrival *arrivals[];
 };
 
-void fold_member(struct fingerprint *archive, uint64_t key, struct fingerprint input) {
-    const uint64_t content[] = {key, input.digest}, stamp[] = {key, input.stamp};
+void fold_member(struct fingerprint *archive, uint64_t path_hash, struct fingerprint input) {
+    const uint64_t content[] = {path_hash, input.digest}, stamp[] = {path_hash, input.stamp};
     archive->digest = digest_bytes(archive->digest, content, sizeof content);
     archive->stamp = archive->stamp == NO_STAMP || input.stamp == NO_STAMP
                          ? NO_STAMP
@@ -105,7 +105,7 @@ static void write_member(struct pack *pack, int64_t index, const struct arrival 
     }
     struct file_paths paths;
     result_paths(pack->batch, index, &paths);
-    fold_member(&pack->input, paths.key, arrival->input);
+    fold_member(&pack->input, hash_path(paths.relative), arrival->input);
     pack->members++;
     cuimg_error error;
     if (!pack->spoiled && !tar_writer_add(pack->writer, paths.name,

@@ -22,4 +22,4 @@ bool pack_is_spoiled(const struct pack *pack);
 
 /* To the record, an archive's input is the inputs of all its results, folded in one by one. */
 #define NO_MEMBERS ((struct fingerprint){.stamp = 1})
-void fold_member(struct fingerprint *archive, uint64_t key, struct fingerprint input);
+void fold_member(struct fingerprint *archive, uint64_t path_hash, struct fingerprint input);

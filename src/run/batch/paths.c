@@ -79,10 +79,18 @@ static void name_in_tree(const struct batch *batch, int64_t input, struct file_p
     stpcpy(stpcpy(end, "."), format->name);
 }
 
+uint64_t draw_key(const char *relative) {
+    char stem[PATH_MAX];
+    stpcpy(stem, relative);
+    if (has_image_extension(stem))
+        *strrchr(stem, '.') = '\0';
+    return hash_path(stem);
+}
+
 void result_paths(const struct batch *batch, int64_t index, struct file_paths *paths) {
     const int64_t input = input_of(batch, index);
     paths->relative = listing_path(batch->listing, input, paths->input);
-    paths->key = hash_path(paths->relative);
+    paths->key = draw_key(paths->relative);
     const struct listed_archive *archive = listing_archive(batch->listing, input);
     if (archive && archive->repacked && batch->to_directory)
         name_in_tree(batch, input, paths, stpcpy(name_archive(batch, archive, paths), "/"));

@@ -19,12 +19,16 @@ bool has_own_file(const struct batch *batch, int64_t index);
 /* Whether it is one file made of one file, which may therefore take its input's place. */
 bool is_file_for_file(const struct batch *batch, int64_t index);
 
+/* For the steps' random choices. The extension does not count, so that a picture and its mask get
+ * the same. */
+uint64_t draw_key(const char *relative);
+
 struct file_paths {
     char input[PATH_MAX];
     char output[3 * PATH_MAX]; /* never cut short, so one that is too long fails when written */
     const char *relative;      /* of the input, as in listing_path() */
     const char *name;          /* the end of `output`, from the record's directory or its archive */
-    uint64_t key;              /* for the steps' random choices */
+    uint64_t key;              /* draw_key() of that; 0 for an archive */
 };
 
 /* As the user sees them: a member's path goes through its archive. */
