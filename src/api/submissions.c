@@ -37,7 +37,8 @@ static bool open_input(struct item *item, struct input *input, struct buffer *bu
     struct submitted_item *submitted = (struct submitted_item *)item;
     const cuimg_item *given = &submitted->submission->given;
     if (given->input && !submitted->piped.data) {
-        if (!input_open(input, given->input, buffer, &item->job.error))
+        if (!input_open(input, given->input, buffer, &item->job.error) ||
+            !load_pipe(input, &item->job.recipe->read, &item->job.error))
             return false;
         if (S_ISREG(input->status.st_mode))
             return true;

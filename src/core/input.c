@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/resources.h"
+
 /* A file that is read at once, since a look at its header would save nothing that matters. */
 enum { SMALL_FILE_BYTES = 16 << 20, HEAD_BYTES = 64 << 10, HEAD_GROWTH = 4 };
 enum { DIGESTED_PIECE_BYTES = 256 << 10 };
@@ -38,16 +40,31 @@ static bool load_up_to(struct input *input, uint64_t size, cuimg_error *error) {
     return true;
 }
 
+static void note_end(struct input *input) {
+    input->size = input->loaded.size;
+    input_close(input);
+}
+
+/* One that never ends is refused before the system ends the process. */
+static bool load_to_end_of_pipe(struct input *input, cuimg_error *error) {
+    for (uint64_t size = input->loaded.size; input->loaded.size == size;) {
+        size += size / 2;
+        if (!check_memory("reading on", size, error) || !load_up_to(input, size, error))
+            return false;
+    }
+    return true;
+}
+
 bool input_load(struct input *input, cuimg_error *error) {
     if (input_is_loaded(input))
         return true;
-    /* A pipe has no size, and some files of the kernel's claim none. */
-    if (!buffer_reserve(input->buffer, input->size - input->buffer->size, error) ||
-        !load_up_to(input, input->size ? input->size : UINT64_MAX, error))
-        return false;
-    input->size = input->loaded.size;
-    input_close(input);
-    return true;
+    const bool ok = input_is_long_pipe(input)
+                        ? load_to_end_of_pipe(input, error)
+                        : buffer_reserve(input->buffer, input->size - input->buffer->size, error) &&
+                              load_up_to(input, input->size, error);
+    if (ok)
+        note_end(input);
+    return ok;
 }
 
 bool input_load_more(struct input *input, cuimg_error *error) {
@@ -58,10 +75,21 @@ bool input_load_more(struct input *input, cuimg_error *error) {
     return (size > 0 && input->loaded.size == size) || input_load(input, error);
 }
 
+static bool load_start_of_pipe(struct input *input, cuimg_error *error) {
+    if (!load_up_to(input, SMALL_FILE_BYTES, error))
+        return false;
+    if (input->loaded.size < SMALL_FILE_BYTES)
+        note_end(input);
+    return true;
+}
+
 static bool load_head(struct input *input, cuimg_error *error) {
     if (fstat(input->descriptor, &input->status) != 0)
         return fail_errno(error, "cannot read");
     input->size = S_ISREG(input->status.st_mode) ? (uint64_t)input->status.st_size : 0;
+    /* A pipe has no size, and some files of the kernel's claim none. */
+    if (input->size == 0)
+        return load_start_of_pipe(input, error);
     /* Standard input may stand in the middle of a file. */
     const bool in_pieces =
         input->size > SMALL_FILE_BYTES && lseek(input->descriptor, 0, SEEK_CUR) == 0;

@@ -9,7 +9,7 @@
 typedef uint64_t digester(uint64_t digest, const void *data, size_t size);
 
 struct input {
-    struct bytes loaded; /* from the start: all of a small file, a pipe or memory */
+    struct bytes loaded; /* from the start: all of a small file or pipe, or of memory */
     uint64_t size;
     int descriptor;          /* while some is not loaded; else -1 */
     uint64_t start;          /* within the descriptor's file, of a member of an archive */
@@ -40,6 +40,11 @@ bool input_load_more(struct input *input, cuimg_error *error);
 
 static inline bool input_is_loaded(const struct input *input) {
     return input->descriptor < 0;
+}
+
+/* Its size is 0 until the rest is loaded, which is all that can be done with it. */
+static inline bool input_is_long_pipe(const struct input *input) {
+    return !input_is_loaded(input) && input->size == 0;
 }
 
 /* Any bytes of the file, loaded or not. Safe from several threads. */

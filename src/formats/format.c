@@ -98,8 +98,29 @@ static const struct format *format_of_input(const struct input *input) {
     return format && format->open && !format->recognises ? format : NULL;
 }
 
+bool load_pipe(struct input *input, const struct read_options *options, cuimg_error *error) {
+    if (!input_is_long_pipe(input))
+        return true;
+    struct input start = input_of_memory(input->loaded);
+    start.name = input->name;
+    struct decoder decoder = {.format = format_of_input(&start)};
+    if (!decoder.format)
+        return refuse_content(start.loaded, error);
+    const struct read_options header = {.max_pixels = options->max_pixels, .reading = READ_HEADER};
+    cuimg_error verdict = {0};
+    const bool opens = decoder.format->open(&decoder, &start, &header, NULL, &verdict);
+    decoder_close(&decoder);
+    /* Any other fault may be only that the rest is missing. */
+    if (opens || verdict.status != CUIMG_ERROR_LIMIT)
+        return input_load(input, error);
+    *error = verdict;
+    return false;
+}
+
 bool decoder_open(struct decoder *decoder, struct input *input, const struct read_options *options,
                   struct pool *pool, cuimg_error *error) {
+    if (!load_pipe(input, options, error))
+        return false;
     const struct format *format = format_of_input(input);
     if (!format)
         return refuse_content(input->loaded, error);

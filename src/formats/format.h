@@ -127,6 +127,10 @@ enum { SIGNATURE_BYTES = 32 };
 /* Whether a file's first SIGNATURE_BYTES are an image's, be it in a format that cuimg lacks. */
 bool has_image_signature(struct bytes start);
 
+/* Loads the rest of a long pipe, unless its start shows that it is no image or is over a limit. Any
+ * other input is left as it is. */
+bool load_pipe(struct input *input, const struct read_options *options, cuimg_error *error);
+
 /* Recognises the file by its content, or else by its name, and loads it if its header passes. The
  * input must stay open, and what is loaded in place, while decoder->rows lives. After a failure
  * there is nothing to close. */

@@ -4,6 +4,8 @@ import io
 import os
 import resource
 import struct
+import subprocess
+from subprocess import PIPE
 
 import numpy as np
 import pytest
@@ -102,3 +104,19 @@ def test_large_files_with_long_headers_give_their_pixels(cuimg):
     # The head ends within the maxval.
     pnm = b"P5 8 8 #".ljust((64 << 10) - 3) + b"\n255\n" + pixels.tobytes()
     assert_same(decode(cuimg, pnm + bytes(LARGE)), pixels)
+
+
+@pytest.mark.parametrize("kind", [*STARTS, "text"])
+def test_endless_pipe_is_refused_by_its_start(cuimg, capped, kind):
+    (cuimg.folder / "start").write_bytes(STARTS.get(kind, b"text"))
+    with subprocess.Popen(["cat", "start", "/dev/zero"], cwd=cuimg.folder, stdout=PIPE) as feed:
+        words = ["copy", "-", "out.png", "--max-pixels", "999"]
+        message = cuimg.error(*words, status=3, stdin=feed.stdout, preexec_fn=cap_memory)
+    assert ("over the limit of 999 pixels" if kind in STARTS else "not an image") in message
+
+
+@pytest.mark.parametrize("size", [16 << 20, LARGE])
+def test_long_pipe_is_read_to_its_end(cuimg, size):
+    pixels = (np.arange(size - 20) % 251).astype(np.uint8).tobytes()
+    file = (b"P5 %d 1" % len(pixels)).ljust(16) + b"255\n" + pixels
+    assert cuimg("copy", "-", "-", input=file).stdout.endswith(pixels)

@@ -48,6 +48,10 @@ bool input_open_taken(const struct batch *batch, struct batch_input *taken, cons
         if (!input_open_digested(input, unless_standard(path), buffer,
                                  batch->record ? digest_bytes : NULL, error))
             return false;
+        if (!load_pipe(input, &batch->request->recipe->read, error)) {
+            input_close(input);
+            return false;
+        }
         taken->rewinds = is_standard_stream(path) && !input_is_loaded(input);
         if (taken->rewinds || (S_ISREG(input->status.st_mode) && !is_standard_stream(path)))
             return true;
