@@ -156,6 +156,15 @@ def test_the_same_command_finishes_after_a_kill_at_any_call(cuimg, tmp_path, dis
     assert first.returncode == 0 and turn > 9
 
 
+def test_tiles_beside_a_named_output_can_be_resumed_as_an_afterthought(cuimg, tmp_path):
+    picture(tmp_path / "a.ppm")
+    words = ("tile=3x7", "a.ppm", "t.png", "--threads", "1")
+    cuimg(*words, status=-signal.SIGKILL, env=interfering("name:2"))
+    again = cuimg(*words, "--resume", "--json")
+    assert outputs(again, "skipped") == ["t_y0_x0.png"]
+    assert outputs(again, "ok") == ["t_y0_x3.png", "t_y0_x6.png"]
+
+
 @pytest.mark.parametrize("steps", ["tile=5x7", "invert"])
 def test_a_run_that_writes_beside_its_inputs_can_be_resumed(cuimg, tmp_path, steps):
     make_tree(tmp_path / "in", ["a.ppm", "sub/b.ppm"])

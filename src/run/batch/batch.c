@@ -98,13 +98,15 @@ static bool choose_destination(struct batch *batch, cuimg_error *error) {
            (batch->to_archive ? check_archive_output : check_directory_output)(request, error);
 }
 
-/* A single file gets a record beside it only if it is to be resumed. */
+/* A single output gets a record beside it only if it is to be resumed. Tiles and pages always do,
+ * since a kill leaves some of them. */
 static bool open_record(struct batch *batch, cuimg_error *error) {
     const struct batch_request *request = batch->request;
     char parent[PATH_MAX];
     parent_of(request->output, parent);
+    const bool is_wanted = request->resume || (may_have_parts(batch) && !batch->to_archive);
     if (!batch->to_directory &&
-        (!request->resume || (!batch->to_archive && is_standard_stream(request->inputs[0])) ||
+        (!is_wanted || (!batch->to_archive && is_standard_stream(request->inputs[0])) ||
          is_stream(request->output) || !is_directory(parent)))
         return true;
     batch->record = record_open(batch->to_directory ? request->output : parent, request->recipe,

@@ -54,7 +54,7 @@ struct batch {
     uint8_t *states;  /* an enum file_state for each result */
     uint64_t *stamps; /* of what each may replace; NULL if OUTPUT was empty */
     struct names leftovers;
-    struct record *record; /* NULL for a single file that is not resumed */
+    struct record *record; /* NULL for one output that is not resumed */
 
     /* Optional: hears of each result, on several threads at once. */
     void (*ended)(void *user, const cuimg_result *result);

@@ -143,10 +143,14 @@ static bool number_results(struct batch *batch, const struct names *suffixes, cu
     return ok;
 }
 
+bool may_have_parts(const struct batch *batch) {
+    const struct recipe *recipe = batch->request->recipe;
+    return batch->takes_parts && (recipe->read.pages || chain_tiling(recipe->chain));
+}
+
 bool read_headers(struct batch *batch, struct pool *pool, cuimg_error *error) {
     const struct batch_request *request = batch->request;
-    const bool has_parts =
-        batch->takes_parts && (request->recipe->read.pages || chain_tiling(request->recipe->chain));
+    const bool has_parts = may_have_parts(batch);
     const bool wants_transforms = request->transforms && (request->resume || request->dry_run);
     if (!has_parts && !request->dry_run && !wants_transforms)
         return true;

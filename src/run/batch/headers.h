@@ -4,6 +4,8 @@
 
 #include "run/batch/batch.h"
 
+bool may_have_parts(const struct batch *batch);
+
 /* Sets batch->failures, transforms, first_results, suffixes and count, if the request calls for
  * that. */
 bool read_headers(struct batch *batch, struct pool *pool, cuimg_error *error);

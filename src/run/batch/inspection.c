@@ -194,7 +194,8 @@ static bool refuse(const struct batch *batch, int64_t first, int64_t count, cuim
     batch_paths(batch, first, &paths);
     char others[64] = "";
     if (count > 1)
-        snprintf(others, sizeof others, " and %lld more outputs", (long long)count - 1);
+        snprintf(others, sizeof others, " and %lld more output%s", (long long)count - 1,
+                 count > 2 ? "s" : "");
     if (batch->states[first] == FILE_CHANGED_OTHERWISE)
         return fail(error, CUIMG_ERROR_USAGE,
                     "%.700s%s %s already changed in place, with other steps or options; only a run "
