@@ -17,6 +17,14 @@ static const char *temporary_directory(void) {
     return directory && *directory ? directory : "/var/tmp";
 }
 
+/* The file stands in for memory, and no input or output is to blame for the lack of it. */
+static bool fail_to_store(cuimg_error *error) {
+    error_from_errno(error, "cannot write a temporary file, for which TMPDIR names the place");
+    error_prefix(error, "%s", temporary_directory());
+    error->status = CUIMG_ERROR_MEMORY;
+    return false;
+}
+
 static bool store(struct blob *blob, struct bytes bytes, cuimg_error *error) {
     if (blob->descriptor < 0) {
         char path[PATH_MAX];
@@ -26,11 +34,7 @@ static bool store(struct blob *blob, struct bytes bytes, cuimg_error *error) {
             unlink(path);
     }
     blob->stored += bytes.size;
-    if (blob->descriptor >= 0 && write_fully(blob->descriptor, bytes))
-        return true;
-    error_from_errno(error, "cannot write a temporary file");
-    error_prefix(error, "%s", temporary_directory());
-    return false;
+    return (blob->descriptor >= 0 && write_fully(blob->descriptor, bytes)) || fail_to_store(error);
 }
 
 static bool store_rest(struct blob *blob, cuimg_error *error) {
@@ -52,8 +56,7 @@ static bool rewrite_start(struct sink *sink, const void *data, size_t size, cuim
         memcpy(blob->rest.data, data, size);
         return true;
     }
-    return pwrite(blob->descriptor, data, size, 0) == (ssize_t)size ||
-           fail_errno(error, "cannot write a temporary file");
+    return pwrite(blob->descriptor, data, size, 0) == (ssize_t)size || fail_to_store(error);
 }
 
 struct blob empty_blob(void) {

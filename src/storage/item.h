@@ -33,6 +33,12 @@ struct item {
     bool cpu_only, needs_all_memory;
 };
 
+/* Whether the same bytes would fail in the same way anywhere. */
+static inline bool is_fault_of_content(cuimg_status status) {
+    return status == CUIMG_ERROR_CORRUPT || status == CUIMG_ERROR_UNSUPPORTED ||
+           status == CUIMG_ERROR_LIMIT || status == CUIMG_ERROR_USAGE;
+}
+
 static inline void export_transform(struct transform transform, cuimg_result *result) {
     result->has_transform = transform.is_affine;
     memcpy(result->transform, transform.m, sizeof result->transform);

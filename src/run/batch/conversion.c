@@ -167,13 +167,11 @@ static void discard(struct item *item) {
 
 /* An archive is written without an image that is bad, but not without one that was unlucky. */
 static bool is_fault_of_image(const struct conversion *conversion) {
-    const cuimg_status status = conversion->item.job.error.status;
     const struct batch *batch = conversion->batch;
     const struct header_failure *planned =
         batch->failures ? batch->failures[conversion->taken.index] : NULL;
     return (planned ? planned->was_opened : conversion->was_opened) &&
-           (status == CUIMG_ERROR_CORRUPT || status == CUIMG_ERROR_UNSUPPORTED ||
-            status == CUIMG_ERROR_LIMIT || status == CUIMG_ERROR_USAGE);
+           is_fault_of_content(conversion->item.job.error.status);
 }
 
 static void end_in_failure(struct conversion *conversion, const cuimg_result *failure) {

@@ -1,5 +1,6 @@
 #include "run/loader/feed.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "core/image.h"
@@ -148,10 +149,11 @@ static bool keep_pixels(struct item *item) {
 }
 
 /* Otherwise the item might load another time, and the batches would depend on luck. */
-static bool is_fault_of_item(cuimg_status status) {
-    return status == CUIMG_ERROR_USAGE || status == CUIMG_ERROR_IO ||
-           status == CUIMG_ERROR_CORRUPT || status == CUIMG_ERROR_UNSUPPORTED ||
-           status == CUIMG_ERROR_LIMIT;
+static bool is_fault_of_item(const cuimg_error *error) {
+    const int cause = error->system_error;
+    return is_fault_of_content(error->status) ||
+           (error->status == CUIMG_ERROR_IO && cause != EMFILE && cause != ENFILE &&
+            cause != ENOMEM);
 }
 
 static void name_item(const struct ticket *ticket, cuimg_error *error) {
@@ -165,7 +167,7 @@ static enum ticket_state judge(struct ticket *ticket, const cuimg_result *result
         return TICKET_POSTPONED;
     if (result->error) {
         name_item(ticket, error);
-        return ticket->loader->options.skip_errors && is_fault_of_item(error->status) &&
+        return ticket->loader->options.skip_errors && is_fault_of_item(error) &&
                        remarks_add(&ticket->remarks,
                                    &(cuimg_loader_remark){ticket->index, NULL, *error}, error)
                    ? TICKET_SKIPPED
