@@ -19,7 +19,7 @@
  * abandon_drafts() can wait until the list and the file system agree. */
 static pthread_rwlock_t naming = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct draft named = {.previous = &named, .next = &named};
+static LIST_HEAD(, draft) named;
 
 static atomic_bool nameless_possible;
 
@@ -59,10 +59,7 @@ static bool give_hidden_name(struct draft *draft, const char *path, mode_t mode)
     }
     if (ok) {
         pthread_mutex_lock(&list_lock);
-        draft->previous = &named;
-        draft->next = named.next;
-        named.next->previous = draft;
-        named.next = draft;
+        LIST_INSERT_HEAD(&named, draft, link);
         pthread_mutex_unlock(&list_lock);
     } else {
         draft->hidden_path[0] = '\0';
@@ -73,8 +70,7 @@ static bool give_hidden_name(struct draft *draft, const char *path, mode_t mode)
 
 static void forget_hidden_name(struct draft *draft) {
     pthread_mutex_lock(&list_lock);
-    draft->previous->next = draft->next;
-    draft->next->previous = draft->previous;
+    LIST_REMOVE(draft, link);
     pthread_mutex_unlock(&list_lock);
     draft->hidden_path[0] = '\0';
 }
@@ -193,7 +189,7 @@ void draft_close(struct draft *draft) {
 void abandon_drafts(void) {
     pthread_rwlock_wrlock(&naming);
     pthread_mutex_lock(&list_lock);
-    for (const struct draft *draft = named.next; draft != &named; draft = draft->next)
+    for (const struct draft *draft = LIST_FIRST(&named); draft; draft = LIST_NEXT(draft, link))
         unlink(draft->hidden_path);
 }
 

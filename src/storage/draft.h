@@ -4,12 +4,14 @@
  * Elsewhere, and for an instant when it replaces a file, it has a hidden one. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "core/path.h"
 
 struct draft {
     int descriptor;
     char hidden_path[PATH_MAX]; /* or empty */
-    struct draft *previous, *next;
+    LIST_ENTRY(draft) link;
 };
 
 /* These four fail as system calls do, with errno. */

@@ -1,6 +1,5 @@
 #include "storage/fingerprint.h"
 
-#include <errno.h>
 #include <isa-l/crc64.h>
 #include <string.h>
 #include <sys/random.h>
@@ -87,25 +86,14 @@ bool fingerprint_input(const struct input *input, struct fingerprint *fingerprin
     return true;
 }
 
-static bool fingerprint_open_file(int descriptor, struct fingerprint *fingerprint,
-                                  const struct stat *status, cuimg_error *error) {
-    *fingerprint = (struct fingerprint){.stamp = settled_stamp(status)};
-    uint8_t piece[PIECE_BYTES];
-    for (ssize_t count; (count = read(descriptor, piece, sizeof piece)) != 0;) {
-        if (count > 0)
-            fingerprint->digest = digest_bytes(fingerprint->digest, piece, (size_t)count);
-        else if (errno != EINTR)
-            return fail_errno(error, "cannot read");
-    }
-    return true;
-}
-
 bool fingerprint_file(const char *path, struct fingerprint *fingerprint, struct stat *status,
                       cuimg_error *error) {
     const int descriptor = open_regular_file(path, status, error);
     if (descriptor < 0)
         return false;
-    const bool ok = fingerprint_open_file(descriptor, fingerprint, status, error);
+    const struct input file = {
+        .size = (uint64_t)status->st_size, .descriptor = descriptor, .status = *status};
+    const bool ok = fingerprint_input(&file, fingerprint, error);
     close(descriptor);
     return ok;
 }

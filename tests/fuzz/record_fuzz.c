@@ -4,11 +4,11 @@
 #include "run/record/reader.h"
 #include "tests/fuzz/round_trip.h"
 
-static void require_round_trip(const struct entry *entry) {
+static void require_round_trip(const struct record_entry *entry) {
     char line[MAX_ENTRY_BYTES], again[MAX_ENTRY_BYTES], parsed[MAX_ENTRY_BYTES];
     const size_t size = entry_format(entry, line).size;
     require(memchr(line, '\n', size) == line + size - 1);
-    struct entry read;
+    struct record_entry read;
     require(entry_parse(&read, memcpy(parsed, line, size), size - 1));
     require(strcmp(read.name, entry->name) == 0 && strcmp(read.part, entry->part) == 0);
     require(entry_format(&read, again).size == size && memcmp(line, again, size) == 0);
@@ -23,7 +23,7 @@ static void read_text(char *text, size_t size) {
     fclose(stream);
     require(table_index_contents(&table, &error));
     for (size_t i = 0; i < table_count(&table); i++) {
-        const struct entry *entry = table_at(&table, i);
+        const struct record_entry *entry = table_at(&table, i);
         require(table_find(&table, entry) == entry);
         require_round_trip(entry);
         if (entry->kind != ENTRY_CHANGED)

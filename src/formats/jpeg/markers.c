@@ -137,7 +137,7 @@ static boolean on_segment(j_decompress_ptr codec) {
     source->next_input_byte = rest.data;
     source->bytes_in_buffer = rest.size;
     if (codec->client_data &&
-        !read_segment(codec->client_data, segment, rest.size, trap_error(codec->err)))
+        !read_segment(codec->client_data, segment, rest.size, jpeg_error_of(codec->err)))
         jpeg_longjmp(codec->err);
     return TRUE;
 }

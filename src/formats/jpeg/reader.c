@@ -21,7 +21,7 @@ enum {
 struct jpeg_reader {
     struct row_source rows;
     struct jpeg_decompress_struct codec;
-    struct jpeg_trap trap;
+    struct jpeg_errors errors;
     struct jpeg_progress_mgr monitor;
     struct jpeg_source source;
 };
@@ -29,8 +29,8 @@ struct jpeg_reader {
 static void limit_scans(j_common_ptr codec) {
     if (((j_decompress_ptr)codec)->input_scan_number <= MAX_SCANS)
         return;
-    error_set(trap_error(codec->err), CUIMG_ERROR_LIMIT, "the JPEG has over the limit of %d scans",
-              MAX_SCANS);
+    error_set(jpeg_error_of(codec->err), CUIMG_ERROR_LIMIT,
+              "the JPEG has over the limit of %d scans", MAX_SCANS);
     jpeg_longjmp(codec->err);
 }
 
@@ -45,8 +45,8 @@ static void decode_some_rows(struct jpeg_reader *reader, const struct view *band
 
 static bool read_rows(struct row_source *source, const struct view *band, cuimg_error *error) {
     struct jpeg_reader *reader = (struct jpeg_reader *)source;
-    reader->trap.error = error;
-    if (setjmp(reader->trap.jump))
+    reader->errors.error = error;
+    if (setjmp(reader->errors.jump))
         return false;
     if (band->rows.first == 0) {
         jpeg_start_decompress(&reader->codec);
@@ -81,8 +81,8 @@ static int64_t least_coded_bytes(j_decompress_ptr codec) {
 static bool read_header(struct jpeg_reader *reader, struct bytes file, struct metadata *metadata,
                         cuimg_warnings *warnings, cuimg_error *error) {
     j_decompress_ptr codec = &reader->codec;
-    codec->err = set_jpeg_trap(&reader->trap, error);
-    if (setjmp(reader->trap.jump))
+    codec->err = catch_jpeg_errors(&reader->errors, error);
+    if (setjmp(reader->errors.jump))
         return false;
     jpeg_create_decompress(codec);
     reader->monitor.progress_monitor = limit_scans;
@@ -112,7 +112,7 @@ static bool judge_header(struct jpeg_reader *reader, struct decoder *decoder, st
                          const struct read_options *options, cuimg_error *error) {
     j_decompress_ptr codec = &reader->codec;
     if (!read_header(reader, input->loaded, &decoder->metadata, options->warnings, error)) {
-        decoder->header_cut = reader->trap.manager.msg_code == JWRN_JPEG_EOF;
+        decoder->header_cut = reader->errors.manager.msg_code == JWRN_JPEG_EOF;
         return false;
     }
     if (codec->out_color_space == JCS_UNKNOWN)

@@ -114,7 +114,7 @@ static void check_frame(j_decompress_ptr codec) {
         ERREXIT1(codec, JERR_SOF_UNSUPPORTED, codec->unread_marker);
     if (codec->data_precision == BITS_IN_JSAMPLE)
         return;
-    error_set(trap_error(codec->err), CUIMG_ERROR_UNSUPPORTED,
+    error_set(jpeg_error_of(codec->err), CUIMG_ERROR_UNSUPPORTED,
               "cuimg cannot read a JPEG of %d bits a sample", codec->data_precision);
     jpeg_longjmp(codec->err);
 }
@@ -148,7 +148,7 @@ static void on_message(j_common_ptr common, int level) {
     default:
         break;
     }
-    source->trap_message(common, level);
+    source->next_emit_message(common, level);
 }
 
 static void rewind_to(struct jpeg_source *source, struct bytes file, size_t offset) {
@@ -167,7 +167,7 @@ void attach_jpeg_source(j_decompress_ptr codec, struct jpeg_source *source, stru
                                                .term_source = do_nothing},
                                    .ending = LITERAL_BYTES(END_MARKER),
                                    .warnings = warnings,
-                                   .trap_message = codec->err->emit_message};
+                                   .next_emit_message = codec->err->emit_message};
     rewind_to(source, file, 0);
     codec->err->emit_message = on_message;
     codec->src = &source->manager;
@@ -206,10 +206,10 @@ bool check_scans(j_decompress_ptr codec, cuimg_error *error) {
  * is decoded at the smallest scale, and not kept. */
 static bool is_whole(j_decompress_ptr codec, size_t size, struct bytes ending) {
     struct jpeg_source *source = source_of(codec);
-    struct jpeg_trap *trap = (struct jpeg_trap *)codec->err;
-    if (trap->error->status == CUIMG_ERROR_MEMORY) /* in an earlier try */
+    struct jpeg_errors *errors = (struct jpeg_errors *)codec->err;
+    if (errors->error->status == CUIMG_ERROR_MEMORY) /* in an earlier try */
         return false;
-    if (setjmp(trap->jump))
+    if (setjmp(errors->jump))
         return false;
     jpeg_abort_decompress(codec);
     rewind_to(source, (struct bytes){source->file.data, size}, 0);

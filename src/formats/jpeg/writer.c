@@ -15,7 +15,7 @@ enum {
 
 struct jpeg_writer {
     struct jpeg_compress_struct codec;
-    struct jpeg_trap trap;
+    struct jpeg_errors errors;
     struct jpeg_destination_mgr destination;
     struct sink *sink;
     uint8_t output[OUTPUT_BYTES];
@@ -35,7 +35,7 @@ static void reset_output(j_compress_ptr codec) {
 
 static void flush_output(j_compress_ptr codec, size_t size) {
     struct jpeg_writer *writer = (struct jpeg_writer *)codec;
-    if (!sink_write(writer->sink, writer->output, size, trap_error(codec->err)))
+    if (!sink_write(writer->sink, writer->output, size, jpeg_error_of(codec->err)))
         jpeg_longjmp(codec->err);
     reset_output(codec);
 }
@@ -53,7 +53,7 @@ static struct jpeg_writer *create_writer(struct sink *sink, cuimg_error *error) 
     struct jpeg_writer *writer = allocate_zeroed(1, sizeof *writer, error);
     if (!writer)
         return NULL;
-    writer->codec.err = set_jpeg_trap(&writer->trap, error);
+    writer->codec.err = catch_jpeg_errors(&writer->errors, error);
     writer->destination = (struct jpeg_destination_mgr){.init_destination = reset_output,
                                                         .empty_output_buffer = on_output_full,
                                                         .term_destination = flush_rest};
@@ -122,7 +122,7 @@ static struct sampling choose_sampling(const struct encoding *encoding) {
 
 static bool configure(struct jpeg_writer *writer, const struct encoding *encoding) {
     j_compress_ptr codec = &writer->codec;
-    if (setjmp(writer->trap.jump))
+    if (setjmp(writer->errors.jump))
         return false;
     jpeg_create_compress(codec);
     codec->dest = &writer->destination;
@@ -144,7 +144,7 @@ static bool configure(struct jpeg_writer *writer, const struct encoding *encodin
 }
 
 static bool write_head(struct jpeg_writer *writer, const struct metadata *metadata) {
-    if (setjmp(writer->trap.jump))
+    if (setjmp(writer->errors.jump))
         return false;
     write_jpeg_header(&writer->codec, metadata);
     /* libjpeg holds back the tables and the scan's header until it is first given rows. */
@@ -155,7 +155,7 @@ static bool write_head(struct jpeg_writer *writer, const struct metadata *metada
 
 static bool write_band(void *context, const struct view *band, cuimg_error *error) {
     struct jpeg_writer *writer = context;
-    if (setjmp(writer->trap.jump))
+    if (setjmp(writer->errors.jump))
         return false;
     for (int64_t y = band->rows.first; y < band->rows.end; y++) {
         JSAMPROW row = view_row(band, y);

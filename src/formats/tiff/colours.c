@@ -6,6 +6,7 @@
 #include "core/vectorise.h"
 #include "formats/samples.h"
 #include "formats/tiff/gather.h"
+#include "kernels/common/samples.h"
 #include "kernels/ops/point/premultiply.h"
 
 /* As TIFFYCbCrToRGBInit() documents it. */
@@ -87,17 +88,6 @@ bool plan_colours(struct tiff_colours *colours, struct palette *palette,
     return true;
 }
 
-SPECIALISED uint32_t load_count(const uint8_t *row, int64_t i, enum sample_type type) {
-    return type == SAMPLE_U8 ? row[i] : ((const uint16_t *)row)[i];
-}
-
-SPECIALISED void store_count(uint8_t *row, int64_t i, enum sample_type type, uint32_t count) {
-    if (type == SAMPLE_U8)
-        row[i] = (uint8_t)count;
-    else
-        ((uint16_t *)row)[i] = (uint16_t)count;
-}
-
 /* Gray of 1, 2, 4 or 8 bits, which is most of what needs any change. */
 VECTORISED static void rescale_tiff_bytes(uint8_t *row, int64_t count, uint8_t flip,
                                           uint8_t factor) {
@@ -124,8 +114,8 @@ static void rescale(const struct tiff_colours *colours, uint8_t *row, int64_t wi
                 ((float *)row)[i] = 1 - ((float *)row)[i];
                 continue;
             }
-            const uint32_t count = load_count(row, i, type) ^ flip;
-            store_count(row, i, type, stretches ? (count * full + white / 2) / white : count);
+            const uint32_t count = load_sample(row, i, type) ^ flip;
+            store_sample(row, i, type, stretches ? (count * full + white / 2) / white : count);
         }
     }
 }
@@ -137,13 +127,13 @@ static void unpremultiply_pixel(uint8_t *pixel, int colours, enum sample_type ty
             samples[c] /= samples[colours];
         return;
     }
-    const uint32_t alpha = load_count(pixel, colours, type);
+    const uint32_t alpha = load_sample(pixel, colours, type);
     for (int c = 0; c < colours && alpha > 0; c++) {
-        const uint32_t colour = load_count(pixel, c, type);
-        store_count(pixel, c, type,
-                    type == SAMPLE_U8 ? unpremultiplied((int32_t)colour, (int32_t)alpha)
-                    : colour < alpha  ? (colour * UINT16_MAX + alpha / 2) / alpha
-                                      : UINT16_MAX);
+        const uint32_t colour = load_sample(pixel, c, type);
+        store_sample(pixel, c, type,
+                     type == SAMPLE_U8 ? unpremultiplied((int32_t)colour, (int32_t)alpha)
+                     : colour < alpha  ? (colour * UINT16_MAX + alpha / 2) / alpha
+                                       : UINT16_MAX);
     }
 }
 
@@ -152,11 +142,11 @@ static void look_up(const struct tiff_colours *colours, uint8_t *row, int64_t wi
     const enum sample_type type = colours->layout.type;
     const int from = colours->stored.channels, to = colours->layout.channels;
     for (int64_t x = width - 1; x >= 0; x--) {
-        const uint32_t index = load_count(row, x * from, type);
+        const uint32_t index = load_sample(row, x * from, type);
         if (has_alpha(from))
-            store_count(row, x * to + 3, type, load_count(row, x * from + 1, type));
+            store_sample(row, x * to + 3, type, load_sample(row, x * from + 1, type));
         for (int c = 0; c < 3; c++)
-            store_count(row, x * to + c, type, colours->map[c][index] >> colours->map_shift);
+            store_sample(row, x * to + c, type, colours->map[c][index] >> colours->map_shift);
     }
 }
 

@@ -7,7 +7,7 @@
 /* The last strip may be padded to RowsPerStrip, even where that is more than the picture has. */
 enum { ORDINARY_PADDING = 16 << 20 };
 
-struct part {
+struct segment_part {
     int64_t segment;
     struct row_range rows;
     uint8_t *to;
@@ -26,7 +26,7 @@ uint64_t segment_decoder_bytes(const struct tiff_storage *storage) {
     return storage->largest_size + 2 * sizeof(uint64_t) * (uint64_t)segment_count(storage);
 }
 
-static bool is_whole(const struct tiff_storage *storage, const struct part *part) {
+static bool is_whole(const struct tiff_storage *storage, const struct segment_part *part) {
     return row_count(part->rows) == segment_rows(storage, part->segment);
 }
 
@@ -46,7 +46,7 @@ static bool open_libtiff(struct segment_decoder *decoder, cuimg_error *error) {
 }
 
 static bool read_scanlines(TIFF *tiff, const struct tiff_storage *storage,
-                           const struct part *part) {
+                           const struct segment_part *part) {
     const int64_t top = part->segment % storage->down * storage->segment_height;
     const uint16_t plane = (uint16_t)(part->segment / storage->down);
     bool ok = TIFFScanlineSize(tiff) == storage->line_bytes;
@@ -56,7 +56,7 @@ static bool read_scanlines(TIFF *tiff, const struct tiff_storage *storage,
     return ok;
 }
 
-static bool decode_by_libtiff(struct segment_decoder *decoder, const struct part *part,
+static bool decode_by_libtiff(struct segment_decoder *decoder, const struct segment_part *part,
                               cuimg_error *error) {
     const struct tiff_storage *storage = decoder->storage;
     const uint32_t segment = (uint32_t)part->segment;
@@ -72,7 +72,7 @@ static bool decode_by_libtiff(struct segment_decoder *decoder, const struct part
     return libtiff_end(&decoder->libtiff, ok, error);
 }
 
-static bool restore_lines(struct segment_decoder *decoder, const struct part *part,
+static bool restore_lines(struct segment_decoder *decoder, const struct segment_part *part,
                           cuimg_error *error) {
     const struct tiff_storage *storage = decoder->storage;
     if (storage->predictor == PREDICTOR_FLOATINGPOINT &&
@@ -92,7 +92,7 @@ static bool read_stored(const struct segment_decoder *decoder, uint64_t offset, 
     return true;
 }
 
-static bool decode_plain(struct segment_decoder *decoder, const struct part *part,
+static bool decode_plain(struct segment_decoder *decoder, const struct segment_part *part,
                          cuimg_error *error) {
     const struct tiff_storage *storage = decoder->storage;
     const uint64_t skipped = (uint64_t)decoded_bytes(storage, part->rows.first);
@@ -101,7 +101,7 @@ static bool decode_plain(struct segment_decoder *decoder, const struct part *par
            restore_lines(decoder, part, error);
 }
 
-static bool decode_lzw(struct segment_decoder *decoder, const struct part *part,
+static bool decode_lzw(struct segment_decoder *decoder, const struct segment_part *part,
                        cuimg_error *error) {
     const struct tiff_storage *storage = decoder->storage;
     struct buffer *input = &decoder->input;
@@ -123,7 +123,7 @@ static bool decode_lzw(struct segment_decoder *decoder, const struct part *part,
                                   : "has an invalid code");
 }
 
-static bool decode_deflate(struct segment_decoder *decoder, const struct part *part,
+static bool decode_deflate(struct segment_decoder *decoder, const struct segment_part *part,
                            cuimg_error *error) {
     const struct tiff_storage *storage = decoder->storage;
     if (!decoder->inflater)
@@ -144,7 +144,7 @@ static bool decode_deflate(struct segment_decoder *decoder, const struct part *p
 bool decode_segment(struct segment_decoder *decoder, int64_t segment, struct row_range rows,
                     uint8_t *to, cuimg_error *error) {
     const struct tiff_storage *storage = decoder->storage;
-    const struct part part = {segment, rows, to, decoded_bytes(storage, row_count(rows))};
+    const struct segment_part part = {segment, rows, to, decoded_bytes(storage, row_count(rows))};
     /* libtiff has its own idea of what a predictor means among blocks. */
     if (is_subsampled(storage) && storage->predictor != PREDICTOR_NONE)
         return decode_by_libtiff(decoder, &part, error);

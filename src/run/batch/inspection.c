@@ -8,7 +8,7 @@
 
 #include "core/chunked_loop.h"
 #include "core/interruptible_loop.h"
-#include "run/batch/input_prints.h"
+#include "run/batch/fingerprints.h"
 #include "run/batch/leftovers.h"
 #include "run/batch/side_files.h"
 
@@ -139,20 +139,20 @@ static void judge_results(void *context, int64_t input, int slot) {
     const struct inspection *work = context;
     const struct batch *batch = work->batch;
     const struct range results = results_of(batch, input);
-    struct batch_input_print print = {0};
+    struct batch_fingerprint fingerprint = {0};
     for (int64_t index = results.first; index < results.end; index++) {
         const int state = batch->states[index];
         if (!needs_verdict(state))
             continue;
-        if (!print.batch)
-            print = print_of_input(batch, work->input_stamps, input);
+        if (!fingerprint.batch)
+            fingerprint = fingerprint_of_input(batch, work->input_stamps, input);
         struct file_paths paths;
         batch_paths(batch, index, &paths);
         const struct sighting file = {.input = origin_path(batch, &paths),
                                       .output = paths.output,
                                       .name = paths.name,
                                       .key = paths.key,
-                                      .print = &print.print,
+                                      .fingerprint = &fingerprint.lazy,
                                       .output_stamp = batch->stamps[index],
                                       .is_link = state == FILE_LINK_TO_JUDGE};
         batch->states[index] =

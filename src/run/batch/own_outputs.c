@@ -46,7 +46,8 @@ static bool was_made_by_another(const struct batch *batch, int64_t input,
     struct record *record = batch->record;
     char path[PATH_MAX];
     const char *name = listing_path(batch->listing, input, path);
-    for (const struct entry *entry = NULL; (entry = table_next(&record->table, name, entry));) {
+    for (const struct record_entry *entry = NULL;
+         (entry = table_next(&record->table, name, entry));) {
         if (entry->kind != ENTRY_MADE ||
             is_same_origin(entry->origin, origin_of(&record->origins, path)))
             continue;

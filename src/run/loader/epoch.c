@@ -1,6 +1,6 @@
 #include "run/loader/epoch.h"
 
-void tickets_append(struct ticket_list *list, struct ticket *ticket) {
+static void tickets_append(struct ticket_list *list, struct ticket *ticket) {
     ticket->next = NULL;
     *(list->first ? &list->last->next : &list->first) = ticket;
     list->last = ticket;

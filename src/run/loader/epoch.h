@@ -35,7 +35,6 @@ struct ticket_list {
     int64_t count;
 };
 
-void tickets_append(struct ticket_list *list, struct ticket *ticket);
 /* NULL if it is empty. */
 struct ticket *tickets_take(struct ticket_list *list);
 

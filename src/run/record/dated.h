@@ -10,8 +10,8 @@
 
 /* `recipe` is the digest of what followed the title. The entry holds for all later files too,
  * until end_dated_entry() says when version 2 took over. */
-struct entry dated_entry(uint64_t recipe, struct timespec written);
-void end_dated_entry(struct entry *entry, struct timespec now);
+struct record_entry dated_entry(uint64_t recipe, struct timespec written);
+void end_dated_entry(struct record_entry *entry, struct timespec now);
 
 enum dated_claim { DATED_NOT, DATED_BY_OTHER_RECIPE, DATED_UP_TO_DATE };
 

@@ -10,15 +10,15 @@ static const char DIGITS[] = "0123456789abcdef";
 static const char *const KIND_NAMES[ENTRY_KIND_COUNT] = {"made", "changed", "kept", "released",
                                                          "dated"};
 
-static const size_t NUMBER_OFFSETS[] = {offsetof(struct entry, recipe),
-                                        offsetof(struct entry, origin.absolute),
-                                        offsetof(struct entry, origin.relative),
-                                        offsetof(struct entry, input.digest),
-                                        offsetof(struct entry, input.stamp),
-                                        offsetof(struct entry, output.digest),
-                                        offsetof(struct entry, output.stamp),
-                                        offsetof(struct entry, size),
-                                        offsetof(struct entry, parts)};
+static const size_t NUMBER_OFFSETS[] = {offsetof(struct record_entry, recipe),
+                                        offsetof(struct record_entry, origin.absolute),
+                                        offsetof(struct record_entry, origin.relative),
+                                        offsetof(struct record_entry, input.digest),
+                                        offsetof(struct record_entry, input.stamp),
+                                        offsetof(struct record_entry, output.digest),
+                                        offsetof(struct record_entry, output.stamp),
+                                        offsetof(struct record_entry, size),
+                                        offsetof(struct record_entry, parts)};
 
 static char *put_number(char *to, uint64_t number) {
     const int digits = NUMBER_DIGITS - __builtin_clzll(number | 1) / 4;
@@ -41,7 +41,7 @@ static char *put_text(char *to, const char *text, size_t longest) {
     return to;
 }
 
-struct bytes entry_format(const struct entry *entry, char line[MAX_ENTRY_BYTES]) {
+struct bytes entry_format(const struct record_entry *entry, char line[MAX_ENTRY_BYTES]) {
     char *end = stpcpy(line, KIND_NAMES[entry->kind]);
     for (size_t i = 0; i < COUNT_OF(NUMBER_OFFSETS); i++)
         end = put_number(stpcpy(end, " "),
@@ -59,7 +59,7 @@ static int digit_value(char digit) {
     return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
 }
 
-static bool parse_number(const char *field, uint64_t *number) {
+static bool take_number(const char *field, uint64_t *number) {
     if (!field || !*field || strlen(field) > NUMBER_DIGITS)
         return false;
     int invalid = 0;
@@ -97,17 +97,17 @@ static bool parse_kind(const char *field, enum entry_kind *kind) {
     return false;
 }
 
-bool entry_parse(struct entry *entry, char *line, size_t length) {
+bool entry_parse(struct record_entry *entry, char *line, size_t length) {
     line[length] = '\0';
     char *last_space = strrchr(line, ' ');
     uint64_t check;
-    if (strlen(line) != length || !last_space || !parse_number(last_space + 1, &check) ||
+    if (strlen(line) != length || !last_space || !take_number(last_space + 1, &check) ||
         check != digest_bytes(0, line, (size_t)(last_space - line)))
         return false;
     *last_space = '\0';
     bool ok = parse_kind(strsep(&line, " "), &entry->kind);
     for (size_t i = 0; ok && i < COUNT_OF(NUMBER_OFFSETS); i++)
-        ok = parse_number(strsep(&line, " "), (uint64_t *)((char *)entry + NUMBER_OFFSETS[i]));
+        ok = take_number(strsep(&line, " "), (uint64_t *)((char *)entry + NUMBER_OFFSETS[i]));
     return ok && parse_text(strsep(&line, " "), NAME_MAX, &entry->part) &&
            parse_text(strsep(&line, " "), PATH_MAX - 1, &entry->name) && !line;
 }

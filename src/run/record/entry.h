@@ -26,7 +26,7 @@ struct origin {
     uint64_t absolute, relative;
 };
 
-struct entry {
+struct record_entry {
     uint64_t recipe;
     struct origin origin;
     struct fingerprint input, output;
@@ -41,8 +41,8 @@ struct entry {
 enum { MAX_ENTRY_BYTES = 3 * (PATH_MAX + NAME_MAX) + 256 };
 
 /* Returns what it wrote to `line`. Texts are cut at the length of a path and of a name. */
-struct bytes entry_format(const struct entry *entry, char line[MAX_ENTRY_BYTES]);
+struct bytes entry_format(const struct record_entry *entry, char line[MAX_ENTRY_BYTES]);
 
 /* Takes a line, with room for a NUL in place of its end, and leaves the entry's texts in it. False
  * if the line is damaged. */
-bool entry_parse(struct entry *entry, char *line, size_t length);
+bool entry_parse(struct record_entry *entry, char *line, size_t length);

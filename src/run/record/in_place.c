@@ -9,7 +9,7 @@ static const int64_t ANY_TIME = INT64_MIN, NO_TIME = INT64_MAX;
 
 /* After when a file must have been born to be this result, moved or copied. Another original can
  * have the same bytes too, as a black page has when a white one was inverted. */
-static int64_t copies_start(struct record *record, const struct entry *result) {
+static int64_t copies_start(struct record *record, const struct record_entry *result) {
     char path[PATH_MAX];
     struct stat status;
     struct fingerprint present;
@@ -24,13 +24,13 @@ static int64_t copies_start(struct record *record, const struct entry *result) {
     return tree_stayed && find_birth(path, &birth) ? birth : NO_TIME;
 }
 
-static bool is_result(const struct entry *entry, const struct entry *file) {
+static bool is_result(const struct record_entry *entry, const struct record_entry *file) {
     return entry && entry->size == file->size && entry->output.digest == file->output.digest;
 }
 
 /* The entry of the result that this file was, under another name. */
-static const struct entry *find_moved(struct record *record, const char *path,
-                                      const struct entry *file) {
+static const struct record_entry *find_moved(struct record *record, const char *path,
+                                             const struct record_entry *file) {
     const struct table *table = &record->table;
     const size_t first = table_find_changed(table, file->size, file->output.digest);
     if (!is_result(table_changed_at(table, first), file))
@@ -53,21 +53,22 @@ static const struct entry *find_moved(struct record *record, const char *path,
 }
 
 static bool has_result_of_size(const struct table *table, uint64_t size) {
-    const struct entry *entry = table_changed_at(table, table_find_changed(table, size, 0));
+    const struct record_entry *entry = table_changed_at(table, table_find_changed(table, size, 0));
     return entry && entry->size == size;
 }
 
 /* What the record has under a file's own name. */
 struct history {
-    const struct entry *result; /* that the file is; this recipe's if there are several */
+    const struct record_entry *result; /* that the file is; this recipe's if there are several */
     bool released;
     bool was_written;
 };
 
 static struct history find_history(const struct record *record, const char *name,
-                                   const struct entry *file) {
+                                   const struct record_entry *file) {
     struct history history = {0};
-    for (const struct entry *entry = NULL; (entry = table_next(&record->table, name, entry));) {
+    for (const struct record_entry *entry = NULL;
+         (entry = table_next(&record->table, name, entry));) {
         const bool same_recipe = entry->recipe == record->recipe.digest;
         history.was_written |= entry->kind != ENTRY_RELEASED;
         if (!is_result(entry, file))
@@ -81,7 +82,7 @@ static struct history find_history(const struct record *record, const char *name
 
 /* Leaves the file's content in `found`, unless the verdict is to make it. */
 static enum verdict find_verdict(struct record *record, const struct sighting *file,
-                                 struct entry *found) {
+                                 struct record_entry *found) {
     const struct table *table = &record->table;
     struct stat status;
     if (stat(file->output, &status) != 0)
@@ -93,7 +94,7 @@ static enum verdict find_verdict(struct record *record, const struct sighting *f
     if (!table_recognise(table, file->name, file->output, file->output_stamp, &found->output))
         return VERDICT_UNREADABLE;
     const struct history history = find_history(record, file->name, found);
-    const struct entry *result = history.result;
+    const struct record_entry *result = history.result;
     if (!result && !history.released)
         result = find_moved(record, file->output, found);
     if (result && result->recipe == record->recipe.digest) {
@@ -106,7 +107,7 @@ static enum verdict find_verdict(struct record *record, const struct sighting *f
 }
 
 enum verdict judge_in_place(struct record *record, const struct sighting *file, bool anew) {
-    struct entry found = {.kind = ENTRY_CHANGED, .recipe = record->recipe.digest};
+    struct record_entry found = {.kind = ENTRY_CHANGED, .recipe = record->recipe.digest};
     const enum verdict verdict = find_verdict(record, file, &found);
     if (anew && verdict == VERDICT_OTHER_RECIPE)
         found.kind = ENTRY_RELEASED;

@@ -15,16 +15,16 @@ enum { MOST_ROUNDS = 100, WRITE_BYTES = 256 << 10 };
 /* Stands for damaged lines, so that merging does not hide that there were some. */
 static const char DAMAGE_LINE[] = "damaged\n";
 
-static bool is_output(const struct entry *entry) {
+static bool is_output(const struct record_entry *entry) {
     return entry->kind == ENTRY_MADE || entry->kind == ENTRY_KEPT;
 }
 
 /* Whether another output has taken this one's place. What was changed in place is never forgotten,
  * since it may turn up under another name. */
-static bool is_superseded(const struct table *table, const struct entry *entry,
+static bool is_superseded(const struct table *table, const struct record_entry *entry,
                           const char *directory) {
     bool has_rival = false;
-    for (const struct entry *other = NULL; (other = table_next(table, entry->name, other));)
+    for (const struct record_entry *other = NULL; (other = table_next(table, entry->name, other));)
         has_rival |= is_output(other) && other->output.digest != entry->output.digest;
     char path[PATH_MAX];
     struct stat status;
@@ -47,7 +47,7 @@ static bool write_entries(const struct record_reader *reader, struct log *log, c
               (reader->damage.status == CUIMG_OK ||
                buffer_append(&text, DAMAGE_LINE, strlen(DAMAGE_LINE), error));
     for (size_t i = 0; ok && i < table_count(table); i++) {
-        struct entry entry = *table_at(table, i);
+        struct record_entry entry = *table_at(table, i);
         if (entry.kind == ENTRY_DATED)
             end_dated_entry(&entry, fresh.st_mtim);
         char room[MAX_ENTRY_BYTES];

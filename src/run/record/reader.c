@@ -35,7 +35,8 @@ static enum record_version read_title(FILE *stream) {
     return strcmp(line, RECORD_TITLE) == 0 ? RECORD_CURRENT : RECORD_UNKNOWN;
 }
 
-static bool add_entry(const struct record_reader *reader, struct entry entry, cuimg_error *error) {
+static bool add_entry(const struct record_reader *reader, struct record_entry entry,
+                      cuimg_error *error) {
     char name[PATH_MAX];
     if (reader->way_back && strncmp(entry.name, reader->way_back, strlen(reader->way_back)) == 0) {
         entry.name += strlen(reader->way_back);
@@ -67,7 +68,7 @@ static bool read_entries(struct record_reader *reader, FILE *stream, const char 
     char line[MAX_ENTRY_BYTES];
     long long number = 2;
     for (size_t length; (length = read_line(stream, line)) > 0;) {
-        struct entry entry;
+        struct record_entry entry;
         const bool has_end = line[length - 1] == '\n';
         if (entry_parse(&entry, line, length - has_end)) {
             if (!add_entry(reader, entry, error))

@@ -128,12 +128,13 @@ bool record_read_around(struct record *record, const char *name, cuimg_error *er
     }
 }
 
-void record_learn(struct record *record, const char *input, const char *name, struct entry entry) {
+void record_learn(struct record *record, const char *input, const char *name,
+                  struct record_entry entry) {
     entry.origin = origin_of(&record->origins, input);
     entry.name = name;
     entry.parts = entry.part ? entry.parts : 1;
     entry.part = entry.part ? entry.part : "";
-    const struct entry *known = table_find(&record->table, &entry);
+    const struct record_entry *known = table_find(&record->table, &entry);
     if (known && known->input.stamp == entry.input.stamp &&
         known->output.stamp == entry.output.stamp)
         return;

@@ -50,7 +50,8 @@ bool record_read_around(struct record *record, const char *name, cuimg_error *er
 
 /* Completes the entry, and keeps it for when the run begins, unless the record has it
  * already, stamps and all. Safe from several threads. */
-void record_learn(struct record *record, const char *input, const char *name, struct entry entry);
+void record_learn(struct record *record, const char *input, const char *name,
+                  struct record_entry entry);
 
 /* Fails with CUIMG_ERROR_USAGE if a run on this machine has claimed the directory for another
  * recipe. The claim lasts until the record is closed. */
@@ -63,7 +64,7 @@ struct record_note {
     struct output_witness witness;
     struct record *record;
     const char *input;
-    struct entry entry; /* whose `input` the caller sets, on reading that */
+    struct record_entry entry; /* whose `input` the caller sets, on reading that */
 };
 
 /* The texts must outlive the note. */

@@ -7,7 +7,7 @@
 enum { TEXT_BLOCK_BYTES = 64 << 10, FIRST_CHAINS = 256 };
 
 struct row {
-    struct entry entry; /* first, so that an entry leads back here */
+    struct record_entry entry; /* first, so that an entry leads back here */
     uint32_t hash, next;
 };
 
@@ -26,12 +26,12 @@ size_t table_count(const struct table *table) {
     return table->rows.size / sizeof(struct row);
 }
 
-const struct entry *table_at(const struct table *table, size_t index) {
+const struct record_entry *table_at(const struct table *table, size_t index) {
     return &row_at(table, index)->entry;
 }
 
-const struct entry *table_next(const struct table *table, const char *name,
-                               const struct entry *previous) {
+const struct record_entry *table_next(const struct table *table, const char *name,
+                                      const struct record_entry *previous) {
     if (table->chains == 0)
         return NULL;
     const struct row *row = (const struct row *)previous;
@@ -82,23 +82,23 @@ static const char *keep_text(struct table *table, const char *text, cuimg_error 
     return memcpy(table->texts->text + table->texts->used - size, text, size);
 }
 
-static bool is_same_fact(const struct entry *a, const struct entry *b) {
+static bool is_same_fact(const struct record_entry *a, const struct record_entry *b) {
     return a->kind == b->kind && a->recipe == b->recipe && a->input.digest == b->input.digest &&
            a->output.digest == b->output.digest && a->origin.absolute == b->origin.absolute &&
            a->origin.relative == b->origin.relative && a->parts == b->parts &&
            strcmp(a->part, b->part) == 0;
 }
 
-const struct entry *table_find(const struct table *table, const struct entry *entry) {
-    const struct entry *known = NULL;
+const struct record_entry *table_find(const struct table *table, const struct record_entry *entry) {
+    const struct record_entry *known = NULL;
     do
         known = table_next(table, entry->name, known);
     while (known && !is_same_fact(known, entry));
     return known;
 }
 
-bool table_add(struct table *table, const struct entry *entry, cuimg_error *error) {
-    struct entry *known = (struct entry *)table_find(table, entry);
+bool table_add(struct table *table, const struct record_entry *entry, cuimg_error *error) {
+    struct record_entry *known = (struct record_entry *)table_find(table, entry);
     if (known) {
         known->input = entry->input;
         known->output = entry->output;
@@ -125,14 +125,14 @@ void table_free(struct table *table) {
     *table = (struct table){0};
 }
 
-static int compare_content(const struct entry *entry, uint64_t size, uint64_t digest) {
+static int compare_content(const struct record_entry *entry, uint64_t size, uint64_t digest) {
     if (entry->size != size)
         return entry->size < size ? -1 : 1;
     return (entry->output.digest > digest) - (entry->output.digest < digest);
 }
 
 static int compare_rows(const void *a, const void *b, void *table) {
-    const struct entry *other = table_at(table, *(const uint32_t *)b);
+    const struct record_entry *other = table_at(table, *(const uint32_t *)b);
     return compare_content(table_at(table, *(const uint32_t *)a), other->size,
                            other->output.digest);
 }
@@ -149,7 +149,7 @@ bool table_index_contents(struct table *table, cuimg_error *error) {
     return true;
 }
 
-const struct entry *table_changed_at(const struct table *table, size_t place) {
+const struct record_entry *table_changed_at(const struct table *table, size_t place) {
     return place < table->changed_count ? table_at(table, table->by_content[place]) : NULL;
 }
 
@@ -167,7 +167,7 @@ size_t table_find_changed(const struct table *table, uint64_t size, uint64_t dig
 
 bool table_recognise(const struct table *table, const char *name, const char *path, uint64_t stamp,
                      struct fingerprint *output) {
-    for (const struct entry *entry = NULL; (entry = table_next(table, name, entry));)
+    for (const struct record_entry *entry = NULL; (entry = table_next(table, name, entry));)
         if (entry->output.stamp == stamp) {
             *output = entry->output;
             return true;

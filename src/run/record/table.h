@@ -15,25 +15,25 @@ struct table {
 };
 
 /* Copies the entry. One that repeats a fact only brings its stamps up to date. */
-bool table_add(struct table *table, const struct entry *entry, cuimg_error *error);
+bool table_add(struct table *table, const struct record_entry *entry, cuimg_error *error);
 void table_free(struct table *table);
 
 size_t table_count(const struct table *table);
-const struct entry *table_at(const struct table *table, size_t index);
+const struct record_entry *table_at(const struct table *table, size_t index);
 
 /* The entries for a name, one after another: `previous` starts as NULL, which also ends them. */
-const struct entry *table_next(const struct table *table, const char *name,
-                               const struct entry *previous);
+const struct record_entry *table_next(const struct table *table, const char *name,
+                                      const struct record_entry *previous);
 
 /* The entry that states the same fact, whatever its stamps, or NULL. */
-const struct entry *table_find(const struct table *table, const struct entry *entry);
+const struct record_entry *table_find(const struct table *table, const struct record_entry *entry);
 
 /* Readies the two functions below, once all entries are in. */
 bool table_index_contents(struct table *table, cuimg_error *error);
 /* The place, among the entries of ENTRY_CHANGED, of the first output that is not below this one. */
 size_t table_find_changed(const struct table *table, uint64_t size, uint64_t digest);
 /* NULL past the last. */
-const struct entry *table_changed_at(const struct table *table, size_t place);
+const struct record_entry *table_changed_at(const struct table *table, size_t place);
 
 /* Finds what the output at `path` holds: by its present `stamp` if an entry for `name` has that,
  * and else by reading it, which may fail. */

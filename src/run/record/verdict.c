@@ -9,7 +9,7 @@ bool prepare_verdicts(struct record *record, cuimg_error *error) {
     return record->copies;
 }
 
-static bool read_output(const struct sighting *file, struct entry *entry) {
+static bool read_output(const struct sighting *file, struct record_entry *entry) {
     struct stat status;
     cuimg_error ignored;
     if (!fingerprint_file(file->output, &entry->output, &status, &ignored))
@@ -20,21 +20,24 @@ static bool read_output(const struct sighting *file, struct entry *entry) {
 
 static bool recognise_input(const struct record *record, const struct sighting *file,
                             struct fingerprint *input) {
-    struct input_print *print = file->print;
-    for (const struct entry *entry = NULL;
-         print->state == PRINT_UNKNOWN && (entry = table_next(&record->table, file->name, entry));)
-        if (print->stamp != NO_STAMP && entry->input.stamp == print->stamp) {
-            print->found = entry->input;
-            print->state = PRINT_FOUND;
+    struct lazy_fingerprint *fingerprint = file->fingerprint;
+    for (const struct record_entry *entry = NULL;
+         fingerprint->state == FINGERPRINT_UNKNOWN &&
+         (entry = table_next(&record->table, file->name, entry));)
+        if (fingerprint->stamp != NO_STAMP && entry->input.stamp == fingerprint->stamp) {
+            fingerprint->found = entry->input;
+            fingerprint->state = FINGERPRINT_FOUND;
         }
-    if (print->state == PRINT_UNKNOWN)
-        print->state = print->read(print, &print->found) ? PRINT_FOUND : PRINT_UNREADABLE;
-    *input = print->found;
-    return print->state == PRINT_FOUND;
+    if (fingerprint->state == FINGERPRINT_UNKNOWN)
+        fingerprint->state = fingerprint->read(fingerprint, &fingerprint->found)
+                                 ? FINGERPRINT_FOUND
+                                 : FINGERPRINT_UNREADABLE;
+    *input = fingerprint->found;
+    return fingerprint->state == FINGERPRINT_FOUND;
 }
 
 static enum verdict judge_by_date(struct record *record, const struct sighting *file) {
-    struct entry kept = {.kind = ENTRY_KEPT, .recipe = record->recipe.digest};
+    struct record_entry kept = {.kind = ENTRY_KEPT, .recipe = record->recipe.digest};
     if (dated_claim(&record->table, &record->recipe, file->input, file->output) != DATED_UP_TO_DATE)
         return VERDICT_FOREIGN;
     if (recognise_input(record, file, &kept.input) && read_output(file, &kept))
@@ -50,13 +53,13 @@ enum verdict judge_output(struct record *record, const struct sighting *file) {
         return VERDICT_FOREIGN;
     const bool has_input = recognise_input(record, file, &input);
     enum verdict verdict = VERDICT_FOREIGN;
-    for (const struct entry *entry = NULL;
+    for (const struct record_entry *entry = NULL;
          (entry = table_next(&record->table, file->name, entry));) {
         if (entry->output.digest != output.digest || entry->kind == ENTRY_RELEASED)
             continue;
         const bool same_picture = has_input && entry->input.digest == input.digest;
         if (same_picture && entry->recipe == recipe_for_key(&record->recipe, file->key)) {
-            struct entry restamped = *entry;
+            struct record_entry restamped = *entry;
             restamped.input = input;
             restamped.output = output;
             record_learn(record, file->input, file->name, restamped);

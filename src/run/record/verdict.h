@@ -4,10 +4,10 @@
 #include "run/record/record.h"
 
 /* What an output would be made from, which is read at most once for all of its outputs. */
-struct input_print {
+struct lazy_fingerprint {
     uint64_t stamp; /* or NO_STAMP */
-    bool (*read)(const struct input_print *print, struct fingerprint *found);
-    enum { PRINT_UNKNOWN, PRINT_FOUND, PRINT_UNREADABLE } state; /* starts as 0 */
+    bool (*read)(const struct lazy_fingerprint *fingerprint, struct fingerprint *found);
+    enum { FINGERPRINT_UNKNOWN, FINGERPRINT_FOUND, FINGERPRINT_UNREADABLE } state; /* starts as 0 */
     struct fingerprint found;
 };
 
@@ -17,7 +17,7 @@ struct sighting {
     const char *input, *output;
     const char *name; /* the end of `output`, from the record's directory */
     uint64_t key;     /* as in struct job */
-    struct input_print *print;
+    struct lazy_fingerprint *fingerprint;
     uint64_t output_stamp;
     bool is_link;
 };

@@ -4,8 +4,8 @@
 #include "run/batch/paths.h"
 #include "run/record/verdict.h"
 
-struct batch_input_print {
-    struct input_print print;
+struct batch_fingerprint {
+    struct lazy_fingerprint lazy;
     const struct batch *batch;
     const uint64_t *stamps;
     int64_t input;
@@ -13,5 +13,5 @@ struct batch_input_print {
 
 /* For the results of `input`, or the archive that they are the first of. `stamps` has each input's,
  * with NO_STAMP for what is not a regular file. */
-struct batch_input_print print_of_input(const struct batch *batch, const uint64_t *stamps,
-                                        int64_t input);
+struct batch_fingerprint fingerprint_of_input(const struct batch *batch, const uint64_t *stamps,
+                                              int64_t input);

@@ -9,7 +9,7 @@
 #include "core/error.h"
 
 /* A function that calls libjpeg sets `error`, and returns false if setjmp(jump) returns again. */
-struct jpeg_trap {
+struct jpeg_errors {
     struct jpeg_error_mgr manager;
     jmp_buf jump;
     cuimg_error *error;
@@ -21,8 +21,8 @@ static inline bool is_lossless_frame(int marker) {
 }
 
 /* Returns the value for a codec's `err`. */
-struct jpeg_error_mgr *set_jpeg_trap(struct jpeg_trap *trap, cuimg_error *error);
+struct jpeg_error_mgr *catch_jpeg_errors(struct jpeg_errors *errors, cuimg_error *error);
 
 /* For callbacks: where to describe a failure, and the way out once that is done. */
-cuimg_error *trap_error(struct jpeg_error_mgr *manager);
+cuimg_error *jpeg_error_of(struct jpeg_error_mgr *manager);
 _Noreturn void jpeg_longjmp(struct jpeg_error_mgr *manager);

@@ -1,17 +1,17 @@
-#include "formats/jpeg/trap.h"
+#include "formats/jpeg/errors.h"
 
 #include <jerror.h>
 
-cuimg_error *trap_error(struct jpeg_error_mgr *manager) {
-    return ((struct jpeg_trap *)manager)->error;
+cuimg_error *jpeg_error_of(struct jpeg_error_mgr *manager) {
+    return ((struct jpeg_errors *)manager)->error;
 }
 
 _Noreturn void jpeg_longjmp(struct jpeg_error_mgr *manager) {
-    longjmp(((struct jpeg_trap *)manager)->jump, 1);
+    longjmp(((struct jpeg_errors *)manager)->jump, 1);
 }
 
 static _Noreturn void on_error(j_common_ptr codec) {
-    cuimg_error *error = trap_error(codec->err);
+    cuimg_error *error = jpeg_error_of(codec->err);
     char message[JMSG_LENGTH_MAX];
     codec->err->format_message(codec, message);
     switch (codec->err->msg_code) {
@@ -46,10 +46,10 @@ static void on_message(j_common_ptr codec, int level) {
         on_error(codec);
 }
 
-struct jpeg_error_mgr *set_jpeg_trap(struct jpeg_trap *trap, cuimg_error *error) {
-    jpeg_std_error(&trap->manager);
-    trap->manager.error_exit = on_error;
-    trap->manager.emit_message = on_message;
-    trap->error = error;
-    return &trap->manager;
+struct jpeg_error_mgr *catch_jpeg_errors(struct jpeg_errors *errors, cuimg_error *error) {
+    jpeg_std_error(&errors->manager);
+    errors->manager.error_exit = on_error;
+    errors->manager.emit_message = on_message;
+    errors->error = error;
+    return &errors->manager;
 }
