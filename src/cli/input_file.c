@@ -14,14 +14,18 @@ enum { SMALL_FILE_BYTES = 1 << 20, LEAST_GROWTH = 64 << 10, PIPE_START_BYTES = 1
 /* The library loads a file each time that it opens a page, unless that is a large TIFF. */
 enum { LARGE_TIFF_BYTES = 16 << 20 };
 
-/* A pipe has no size to go by, so it is judged once by its start. */
+/* A pipe has no size to go by, so it is judged once by its start. Any fault but these two may be
+ * only that the rest is missing. */
 static bool check_start(const struct input_file *input, const struct reader *reader,
                         cuimg_error *error) {
+    static const char NO_IMAGE[] = "not an image";
+    const cuimg_load_options options = {.name = input->path};
     cuimg_file_info info;
     return input->is_file || reader->options->raw.width ||
-           cuimg_inspect_memory(reader->cpu, input->bytes, input->size, NULL, false, &info,
+           cuimg_inspect_memory(reader->cpu, input->bytes, input->size, &options, false, &info,
                                 error) ||
-           error->status != CUIMG_ERROR_LIMIT;
+           (error->status != CUIMG_ERROR_LIMIT &&
+            strncmp(error->message, NO_IMAGE, strlen(NO_IMAGE)) != 0);
 }
 
 /* On entry, the size is what is expected. */

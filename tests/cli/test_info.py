@@ -2,6 +2,7 @@
 
 import json
 import resource
+import subprocess
 
 import pytest
 from pictures import noise
@@ -117,3 +118,15 @@ def test_cmyk_xmp_iptc_and_gps_are_named(cuimg, tmp_path):
     for key in ["cmyk", "xmp", "iptc", "gps"]:
         assert (rich[key], plain[key]) == (True, False), key
     assert cuimg("info", "a.jpg").stdout.endswith(b"stored as CMYK, EXIF, XMP, IPTC, GPS\n")
+
+
+@pytest.mark.parametrize(
+    ("start", "cause"), [(b"text", b"not an image"), (b"P5 99999 99999 255 ", b"--max-pixels")]
+)
+def test_a_long_pipe_is_judged_by_its_start(cuimg, start, cause):
+    words = [cuimg.path, "info", "-"]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0) as info:
+        with pytest.raises(BrokenPipeError):
+            for piece in [start] + [bytes(1 << 20)] * 64:
+                info.stdin.write(piece)
+        assert cause in info.stderr.read()
