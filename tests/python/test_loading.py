@@ -4,6 +4,7 @@ import ctypes
 import gc
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -211,3 +212,15 @@ def test_cuda_is_the_frameworks_current_gpu(needs_gpu, monkeypatch):
     with pytest.raises(cuimg.DeviceError, match="77"):
         cuimg.Loader([], device="cuda")
     cuimg.Loader([], device="cuda:0").close()
+
+
+def test_skipping_every_item_is_an_error():
+    with pytest.raises(cuimg.MissingFileError, match="mistyped"):
+        list(cuimg.Loader("mistyped/", on_error="skip"))
+
+
+def test_threads_can_share_a_pass(photos):
+    batches = iter(cuimg.Loader(photos * 4, SMALL, batch_size=2))
+    with ThreadPoolExecutor(3) as pool:
+        shares = list(pool.map(order, [batches] * 3))
+    assert sorted(index for share in shares for index in share) == list(range(44))

@@ -155,18 +155,18 @@ class Loader:
         workers = self._workers
         begun = workers.begin(self._epoch)
         self._epoch += 1
-        return self._batches(workers, begun)
+        # Unlike a generator, this may be shared by threads.
+        return iter(lambda: self._next(workers, begun), None)
 
-    def _batches(self, workers: _Workers, begun: int) -> Iterator[Batch]:
-        while True:
-            errors: list[Error] = []
-            try:
-                batch = workers.next(begun, errors)
-            finally:
-                self._errors.update((error.index, error) for error in errors)
-            if batch is None:
-                return
-            yield batch
+    def _next(self, workers: _Workers, begun: int) -> Batch | None:
+        errors: list[Error] = []
+        try:
+            batch = workers.next(begun, errors)
+        finally:
+            self._errors.update((error.index, error) for error in errors)
+        if batch is None and errors and len(self._errors) == self._item_count:
+            raise errors[0]  # a mistyped directory must not pass for an epoch
+        return batch
 
     def set_epoch(self, epoch: int) -> None:
         """Makes the next pass that epoch, which decides the order and the random choices."""
