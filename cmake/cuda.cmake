@@ -17,7 +17,9 @@ if(CUIMG_CUDA)
 endif()
 
 if(NOT CUIMG_HAS_CUDA)
-  message(STATUS "cuimg: building without nvcc 12 or later, so for the CPU only")
+  if(CUIMG_CUDA)
+    message(STATUS "cuimg: building without nvcc 12 or later, so for the CPU only")
+  endif()
   return()
 endif()
 
