@@ -6,19 +6,15 @@
 
 enum { RUN_PIXELS = 1024 };
 
-SPECIALISED float value_of(const uint8_t *row, int64_t i, enum sample_type type) {
-    return type == SAMPLE_F32 ? ((const float *)row)[i] : (float)(int32_t)load_sample(row, i, type);
-}
-
 /* Gives a float for each of the picture's samples. */
 SPECIALISED void spread_frame(enum sample_type type, float *restrict to, int channels,
                               const uint8_t *restrict frame, int frame_channels, int64_t pixels) {
     for (int64_t i = 0; channels == frame_channels && i < pixels * channels; i++)
-        to[i] = value_of(frame, i, type);
+        to[i] = sample_as_float(frame, i, type);
     for (int c = 0; channels != frame_channels && c < channels; c++)
         for (int64_t x = 0; x < pixels; x++)
             to[x * channels + c] =
-                value_of(frame, x * frame_channels + frame_channel(c, frame_channels), type);
+                sample_as_float(frame, x * frame_channels + frame_channel(c, frame_channels), type);
 }
 
 SPECIALISED void calibrate_samples(enum calibration calibration, enum sample_type type,
@@ -28,7 +24,8 @@ SPECIALISED void calibrate_samples(enum calibration calibration, enum sample_typ
     const float factor = ((const struct calibrate_params *)op->params)->factor;
     const float white = (float)op->in.layout.white;
     for (int64_t i = 0; i < count; i++) {
-        const float value = calibrated(calibration, value_of(from, i, type), frame[i], factor);
+        const float value =
+            calibrated(calibration, sample_as_float(from, i, type), frame[i], factor);
         if (type == SAMPLE_F32)
             ((float *)to)[i] = sum_to_float(value);
         else

@@ -5,9 +5,6 @@
 #include "kernels/ops/product/sampling.h"
 #include "ops/plan.h"
 
-/* A side that keeps its length. Every output takes one whole input. */
-struct sampling unchanged_side(int64_t length);
-
 int64_t weight_count(const struct sampling *sampling);
 int64_t most_taps(const struct sampling *sampling);
 

@@ -32,7 +32,8 @@ static struct sampling sampling_of(enum resize_filter filter, int64_t inputs, in
                              1 / stretch};
 }
 
-struct sampling unchanged_side(int64_t length) {
+/* Every output takes one whole input. */
+static struct sampling unchanged_side(int64_t length) {
     return sampling_of(RESIZE_BOX, length, length, 0, length);
 }
 
