@@ -36,6 +36,7 @@ struct op_kind {
     const struct survey *survey; /* needs input_rows = all_input_rows */
     /* Optional: the nanoseconds of arithmetic for each output sample on one core, roughly. */
     double (*cost)(const struct op *op);
+    bool sums; /* several pixels, which can overflow if they are floats */
 };
 
 struct op {

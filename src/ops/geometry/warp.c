@@ -23,8 +23,8 @@ static double warp_cost(const struct op *op) {
 
 #define WARP_OP(rows)                                                                              \
     {                                                                                              \
-        .name = "warp", .input_rows = (rows), .cpu = warp_band, .gpu = ON_GPU(launch_warp),        \
-        .cost = warp_cost                                                                          \
+        .name = "warp", .sums = true, .input_rows = (rows), .cpu = warp_band,                      \
+        .gpu = ON_GPU(launch_warp), .cost = warp_cost                                              \
     }
 
 static const struct op_kind banded_warp_op = WARP_OP(warped_rows);

@@ -165,6 +165,7 @@ static double convolve_cost(const struct op *op) {
 }
 
 const struct op_kind convolve_op = {.name = "convolve",
+                                    .sums = true,
                                     .input_rows = rows_within_radius,
                                     .cpu = convolve_cpu,
                                     .gpu = ON_GPU(launch_convolve),

@@ -51,6 +51,7 @@ static void edges_cpu(const struct op *op, const struct task *task, void *scratc
 }
 
 static const struct op_kind edges_op = {.name = "edges",
+                                        .sums = true,
                                         .input_rows = rows_within_radius,
                                         .cpu = edges_cpu,
                                         .gpu = ON_GPU(launch_edges)};

@@ -42,6 +42,7 @@ static double banded_cost(const struct op *op) {
 }
 
 static const struct op_kind banded_op = {.name = "banded product",
+                                         .sums = true,
                                          .input_rows = banded_input_rows,
                                          .cpu = banded_cpu,
                                          .gpu = ON_GPU(launch_banded),

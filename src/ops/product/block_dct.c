@@ -84,6 +84,7 @@ static void block_dct_cpu(const struct op *op, const struct task *task, void *sc
 }
 
 static const struct op_kind block_dct_op = {.name = "block DCT",
+                                            .sums = true,
                                             .input_rows = whole_blocks,
                                             .cpu = block_dct_cpu,
                                             .gpu = ON_GPU(launch_block_dct),

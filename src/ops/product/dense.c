@@ -149,11 +149,13 @@ static double dense_cost(const struct op *op) {
 
 static const struct op_kind dense_ops[] = {
     [DENSE_LEFT] = {.name = "left product",
+                    .sums = true,
                     .input_rows = all_input_rows,
                     .cpu = dense_cpu,
                     .gpu = ON_GPU(launch_dense),
                     .cost = dense_cost},
     [DENSE_RIGHT] = {.name = "right product",
+                     .sums = true,
                      .cpu = dense_cpu,
                      .gpu = ON_GPU(launch_dense),
                      .cost = dense_cost},

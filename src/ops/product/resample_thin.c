@@ -21,6 +21,7 @@ static double thin_cost(const struct op *op) {
 }
 
 static const struct op_kind thin_op = {.name = "thin pass",
+                                       .sums = true,
                                        .input_rows = thin_input_rows,
                                        .cpu = thin_band,
                                        .gpu = ON_GPU(launch_resample_thin),

@@ -121,6 +121,7 @@ static void separable_cpu(const struct op *op, const struct task *task, void *sc
 }
 
 static const struct op_kind separable_op = {.name = "separable filter",
+                                            .sums = true,
                                             .input_rows = rows_within_radius,
                                             .cpu = separable_cpu,
                                             .gpu = ON_GPU(launch_separable),

@@ -97,11 +97,14 @@ static double factor_cost(const struct op *op) {
 }
 
 static const struct op_kind columns_op = {.name = "sparse product",
+                                          .sums = true,
                                           .input_rows = all_input_rows,
                                           .cpu = multiply_columns,
                                           .cost = side_cost};
-static const struct op_kind factor_op = {
-    .name = "sparse factor", .gpu = ON_GPU(launch_sparse_factor), .cost = factor_cost};
+static const struct op_kind factor_op = {.name = "sparse factor",
+                                         .sums = true,
+                                         .gpu = ON_GPU(launch_sparse_factor),
+                                         .cost = factor_cost};
 
 static bool add_op(struct plan *plan, const struct op_kind *kind, struct shape out,
                    struct bytes params, struct bytes tables, cuimg_error *error) {
