@@ -5,6 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "formats/png/inflate_span.h"
 #include "kernels/png/decode.h"
 
 enum { MAX_OUTPUT = 1 << 18, RAW_DEFLATE = -MAX_WBITS };
@@ -43,6 +44,21 @@ static bool kernel_inflates(struct bytes stream, uint8_t *output, size_t size) {
     return accepted;
 }
 
+/* The CPU's inflater of pieces, which leaves the zlib wrapper to others. */
+static bool span_inflates(struct bytes deflate, struct bytes expected) {
+    static struct span_inflater span;
+    static uint16_t made[MAX_OUTPUT + 2 * SPAN_SLACK];
+    struct marks marks = {.data = made, .room = COUNT_OF(made)};
+    span_start(&span, &(struct block_start){.cursor.data = deflate});
+    const bool ended = span_inflate(&span, UINT64_MAX, &marks) == SPAN_FINISHED &&
+                       span_bit(&span) <= 8 * deflate.size && marks.reach == 0 &&
+                       marks.size <= MAX_OUTPUT;
+    must(!ended || marks.size == expected.size);
+    for (size_t i = 0; ended && i < marks.size; i++)
+        must(made[i] == expected.data[i]);
+    return ended;
+}
+
 /* Whether the stream ended. */
 static bool zlib_inflates(z_stream *state, int window_bits, struct bytes input, uint8_t *output,
                           size_t room) {
@@ -71,7 +87,10 @@ enum verdict judge_stream(struct bytes stream, size_t size) {
 enum verdict judge_deflate(struct bytes deflate, int extra) {
     static uint8_t output[MAX_OUTPUT];
     z_stream state;
-    if (zlib_inflates(&state, RAW_DEFLATE, deflate, output, sizeof output))
+    const bool valid = zlib_inflates(&state, RAW_DEFLATE, deflate, output, sizeof output);
+    if (span_inflates(deflate, (struct bytes){output, state.total_out}) != valid)
+        return THEY_DIFFER;
+    if (valid)
         deflate.size = state.total_in;
     const uLong sum = adler32(1, output, (uInt)state.total_out);
     const uint8_t header[] = {0x78, 0x01};

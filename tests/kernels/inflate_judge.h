@@ -1,4 +1,4 @@
-/* Holds the inflate kernel against zlib, for the tests and the fuzzer. */
+/* Holds our own inflaters against zlib, for the tests and the fuzzer. */
 #pragma once
 
 #include "core/memory.h"
