@@ -53,7 +53,7 @@ With `--labels`, samples are class numbers, and no step may make a value that li
 | steps | with `--labels` |
 | --- | --- |
 | `copy`, `crop`, `flip`, `pad` | as usual; `pad` fills with class 0, or with `value=N` |
-| `resize`, `rotate`, `warp` | take the nearest pixel, and refuse any other filter |
+| `resize`, `rotate`, `warp` | take the nearest pixel, whatever `filter` says |
 | `erode`, `dilate`, `open`, `close` | take the lowest or highest number, in gray masks only |
 | all others | are refused |
 

@@ -2,10 +2,28 @@
 
 #include "core/path.h"
 
+bool given_file_open(struct given_file *file, const cuimg_load_options *options,
+                     struct read_options *read, cuimg_error *error) {
+    file->input = input_of_memory(file->bytes);
+    file->input.name = options->name;
+    if (file->path && !input_open(&file->input, file->path, &file->buffer, error))
+        return false;
+    read->pages = options->page != 0;
+    read->page = read->pages ? options->page - CUIMG_FIRST_PAGE : 0;
+    return read->page == 0 || read->page < file->input.size ||
+           fail(error, CUIMG_ERROR_USAGE, "there is no page at that place");
+}
+
+void given_file_close(struct given_file *file) {
+    input_close(&file->input);
+    buffer_free(&file->buffer);
+}
+
 struct read_options import_load_options(const cuimg_context *context,
                                         const cuimg_load_options *options) {
     return (struct read_options){.max_pixels = context_max_pixels(context),
                                  .first_frame = options->first_frame,
+                                 .keep_non_finite = options->exact,
                                  .labels = options->labels,
                                  .warnings = options->warnings};
 }
@@ -47,11 +65,6 @@ bool import_write_options(const cuimg_save_options *options, struct write_option
     return true;
 }
 
-bool plan_without_steps(struct plan *plan, const struct plan_request *request, cuimg_error *error) {
-    static const struct chain NO_STEPS;
-    return plan_chain(plan, &NO_STEPS, request, error);
-}
-
 struct output save_destination(const char *path, const cuimg_save_options *options) {
     /* To a library, "-" is a file like any other. What is replaced may be the only copy. */
     return output_to(is_standard_stream(path) ? "./-" : path,
@@ -66,7 +79,7 @@ void export_warnings(const cuimg_warnings *warnings, const cuimg_save_options *o
 }
 
 bool about_file(const char *path, bool ok, cuimg_error *error) {
-    if (!ok)
+    if (!ok && path)
         error_prefix(error, "%s", path);
     return ok;
 }

@@ -5,6 +5,20 @@
 #include "plan/planner.h"
 #include "storage/output.h"
 
+/* A file that a caller names, or else has in memory. Set one of the first two. */
+struct given_file {
+    const char *path;
+    struct bytes bytes;
+
+    struct buffer buffer;
+    struct input input;
+};
+
+/* Also sets the page that `read` is to take. Close the file after a failure too. */
+bool given_file_open(struct given_file *file, const cuimg_load_options *options,
+                     struct read_options *read, cuimg_error *error);
+void given_file_close(struct given_file *file);
+
 struct read_options import_load_options(const cuimg_context *context,
                                         const cuimg_load_options *options);
 
@@ -13,12 +27,9 @@ bool import_save_options(const cuimg_save_options *options, const char *path,
                          const struct format **format, struct write_options *write,
                          cuimg_error *error);
 
-/* What the request alone calls for: turning upright, or widening. */
-bool plan_without_steps(struct plan *plan, const struct plan_request *request, cuimg_error *error);
-
 struct output save_destination(const char *path, const cuimg_save_options *options);
 
-/* Returns `ok`, having put the path before the message of a failure. */
+/* Returns `ok`, having put the path, if any, before the message of a failure. */
 bool about_file(const char *path, bool ok, cuimg_error *error);
 
 /* Tells the caller of a save that succeeded, in the ways that its options ask for. */

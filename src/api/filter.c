@@ -4,6 +4,7 @@
 #include "api/files.h"
 #include "api/owner.h"
 #include "api/pixels.h"
+#include "formats/metadata/colour.h"
 #include "plan/tiles.h"
 
 cuimg_filter *cuimg_filter_parse(const char *steps, cuimg_error *error) {
@@ -44,6 +45,7 @@ struct recipe filter_recipe(const cuimg_context *context, const cuimg_filter *fi
     return (struct recipe){.chain = filter->chain,
                            .read = import_load_options(context, options),
                            .no_orient = options->no_orient,
+                           .one_page = options->page != 0,
                            .plans = filter->plans};
 }
 
@@ -51,7 +53,8 @@ static const struct plan *take_plan(const cuimg_context *context, const cuimg_fi
                                     const cuimg_image *image, cuimg_error *error) {
     struct plan_request request = {.backend = context_backend(context),
                                    .max_pixels = context_max_pixels(context),
-                                   .labels = owner_of(image)->labels};
+                                   .labels = owner_of(image)->labels,
+                                   .draw = item_draw(0, 0)};
     struct buffer profile = {0};
     const bool ok =
         check_one_result(filter->chain, error) && import_shape(image->shape, &request.in, error) &&
@@ -69,6 +72,28 @@ bool cuimg_filter_shape(cuimg_context *context, const cuimg_filter *filter, cuim
         return false;
     *result = export_shape(plan->out);
     plan_cache_put_back(filter->plans, plan);
+    return true;
+}
+
+/* Runs `plan` on `input`, whose metadata is that of `source`, into a new image. */
+static bool derive_image(const cuimg_context *context, const struct plan *plan,
+                         struct row_source *input, const struct cuimg_owner *source,
+                         cuimg_image *result, cuimg_error *error) {
+    cuimg_image image;
+    if (!create_owned_image(plan->out, &image, error))
+        return false;
+    struct cuimg_owner *owner = image.owner;
+    owner->edit = edit_after(source->edit, plan);
+    owner->bilevel = plan->bilevel || (source->bilevel && plan->keeps_bilevel);
+    owner->labels = source->labels;
+    if (!metadata_copy(&owner->metadata, &source->metadata, error) ||
+        !run_plan(context, plan, input, &owner->image.view, error)) {
+        cuimg_image_free(&image);
+        return false;
+    }
+    if (plan->made_srgb)
+        colour_made_srgb(&owner->metadata);
+    *result = image;
     return true;
 }
 

@@ -4,7 +4,6 @@
 #include "api/pixels.h"
 #include "api/tensors.h"
 #include "backend/cpu/tensor.h"
-#include "core/scramble.h"
 #include "plan/tiles.h"
 
 struct call {
@@ -108,7 +107,7 @@ bool cuimg_filter_tensor(cuimg_context *context, const cuimg_filter *filter,
                                              image->on_gpu ? BACKEND_GPU : context_backend(context),
                                          .max_pixels = context_max_pixels(context),
                                          .labels = options->labels,
-                                         .draw = scramble(scramble(options->seed))};
+                                         .draw = item_draw(options->seed, 0)};
     const struct plan *plan = plan_cache_take(filter->plans, &request, error);
     if (!plan)
         return false;

@@ -19,6 +19,9 @@ static bool check_normalising(const cuimg_loader_options *options, cuimg_error *
     const int means = options->mean_count, deviations = options->std_count;
     if ((unsigned)options->element > CUIMG_ELEMENT_BF16)
         return fail(error, CUIMG_ERROR_USAGE, "%d is no cuimg_element", (int)options->element);
+    if (options->load.labels && options->element >= CUIMG_ELEMENT_F32)
+        return fail(error, CUIMG_ERROR_USAGE,
+                    "a float batch is divided by white, so labels need an integer one");
     if ((means || deviations) && options->element < CUIMG_ELEMENT_F32)
         return fail(error, CUIMG_ERROR_USAGE,
                     "a mean or std needs batches of float32, float16 or bfloat16");

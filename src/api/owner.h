@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/context.h"
+#include "backend/job.h"
 
 /* The metadata stays as it was read until a save, since only then is the format known. */
 struct cuimg_owner {
@@ -18,6 +19,5 @@ const struct cuimg_owner *owner_of(const cuimg_image *image);
 /* Its pixels are not cleared. */
 bool create_owned_image(struct shape shape, cuimg_image *image, cuimg_error *error);
 
-/* Runs `plan` on `input`, whose metadata is that of `source`, into a new image. */
-bool derive_image(const cuimg_context *context, const struct plan *plan, struct row_source *input,
-                  const struct cuimg_owner *source, cuimg_image *result, cuimg_error *error);
+/* Tells an image that an open job has filled what the job knows of it. */
+bool describe_result(const cuimg_image *image, struct job *job);

@@ -1,7 +1,6 @@
 #include "api/pixels.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 _Static_assert((int)CUIMG_U8 == SAMPLE_U8 && (int)CUIMG_U16 == SAMPLE_U16 &&
                    (int)CUIMG_F32 == SAMPLE_F32 && (int)CUIMG_MAX_CHANNELS == MAX_CHANNELS,
@@ -38,12 +37,6 @@ bool import_shape(cuimg_shape from, struct shape *shape, cuimg_error *error) {
     if (error->status == CUIMG_ERROR_CORRUPT)
         error->status = CUIMG_ERROR_USAGE; /* no file is to blame */
     return false;
-}
-
-cuimg_shape export_shape(struct shape shape) {
-    const struct layout layout = shape.layout;
-    return (cuimg_shape){shape.width, shape.height, layout.channels, (cuimg_sample)layout.type,
-                         layout.white == full_white(layout.type) ? 0 : layout.white};
 }
 
 bool import_view(struct shape shape, const void *pixels, size_t pitch, struct view *view,
@@ -96,19 +89,7 @@ uint32_t cuimg_white(cuimg_shape shape) {
 }
 
 cuimg_shape_words cuimg_describe_shape(cuimg_shape shape) {
-    cuimg_shape_words words;
-    if (shape.channels < 1 || shape.channels > MAX_CHANNELS || (unsigned)shape.sample > CUIMG_F64)
-        return (cuimg_shape_words){"invalid", "invalid"};
-    const char *sample =
-        shape.sample == CUIMG_F64 ? "float64" : sample_type_name((enum sample_type)shape.sample);
-    const int length =
-        snprintf(words.layout, sizeof words.layout, "%s %s", channels_name(shape.channels), sample);
-    if (shape.maxval)
-        snprintf(words.layout + length, sizeof words.layout - (size_t)length, " maxval %" PRIu32,
-                 shape.maxval);
-    snprintf(words.whole, sizeof words.whole, "%" PRId64 "x%" PRId64 " %s", shape.width,
-             shape.height, words.layout);
-    return words;
+    return describe_shape(shape);
 }
 
 bool check_same_shape(struct shape a, struct shape b, cuimg_status status, cuimg_error *error) {

@@ -5,7 +5,6 @@
 #include "cuimg/images.h"
 
 bool import_shape(cuimg_shape from, struct shape *shape, cuimg_error *error);
-cuimg_shape export_shape(struct shape shape);
 
 /* Never reads the pixels, which may be on a device. */
 bool import_view(struct shape shape, const void *pixels, size_t pitch, struct view *view,

@@ -59,8 +59,9 @@ static bool encode(const cuimg_context *context, const cuimg_image *image, const
                                          .max_pixels = UINT64_MAX,
                                          .widen = !saving.format->keeps_white,
                                          .labels = saving.owner->labels};
+    static const struct chain NO_STEPS;
     struct plan plan;
-    if (!plan_without_steps(&plan, &request, error))
+    if (!plan_chain(&plan, &NO_STEPS, &request, error))
         return false;
     struct row_source pixels = resident_rows(saving.image.shape, saving.image.view);
     struct row_source *rows = context_rows(context, &plan, &pixels, error);

@@ -36,7 +36,8 @@ static const cuimg_error NO_MEMORY = {.status = CUIMG_ERROR_MEMORY, .message = "
 static bool open_input(struct item *item, struct input *input, struct buffer *buffer) {
     struct submitted_item *submitted = (struct submitted_item *)item;
     const cuimg_item *given = &submitted->submission->given;
-    if (given->input && !submitted->piped.data) {
+    const bool from_path = given->input && !given->data;
+    if (from_path && !submitted->piped.data) {
         if (!input_open(input, given->input, buffer, &item->job.error) ||
             !load_pipe(input, &item->job.recipe->read, &item->job.error))
             return false;
@@ -45,8 +46,8 @@ static bool open_input(struct item *item, struct input *input, struct buffer *bu
         submitted->piped = *buffer;
         *buffer = (struct buffer){0};
     }
-    *input = input_of_memory(given->input ? buffer_bytes(&submitted->piped)
-                                          : (struct bytes){given->data, given->size});
+    *input = input_of_memory(from_path ? buffer_bytes(&submitted->piped)
+                                       : (struct bytes){given->data, given->size});
     input->name = given->input;
     return true;
 }
@@ -94,9 +95,7 @@ static bool commit(struct item *item) {
         result->size = submitted->memory.buffer.size;
         return true;
     case CUIMG_TO_IMAGE:
-        result->image.owner->edit = job->edit;
-        result->image.owner->bilevel = job->write.bilevel;
-        return metadata_copy(&result->image.owner->metadata, &job->decoder.metadata, &job->error);
+        return describe_result(&result->image, job);
     default:
         return true;
     }

@@ -5,7 +5,6 @@
 #include "backend/cpu/rows.h"
 #include "backend/cuda/gpu.h"
 #include "backend/parts.h"
-#include "core/scramble.h"
 #include "formats/admission.h"
 #include "formats/metadata/colour.h"
 #include "plan/bands.h"
@@ -23,17 +22,14 @@ bool job_failed_in_writing(const struct job *job) {
 }
 
 static bool open_decoder(struct job *job, uint64_t page) {
-    const struct destination *destination = job->destination;
+    const struct format *format = job->format;
+    const bool only_moves = chain_only_moves_pixels(job->recipe->chain);
     struct read_options options = job->recipe->read;
-    options.keep_indices = destination->sink &&
-                           (!destination->format || destination->format->keeps_palette) &&
-                           chain_only_moves_pixels(job->recipe->chain);
-    options.keep_non_finite = destination->sink && chain_only_moves_pixels(job->recipe->chain);
+    options.keep_indices = only_moves && format && format->keeps_palette;
+    options.keep_non_finite = only_moves && (format || options.keep_non_finite);
     options.warnings = &job->warnings;
     options.page = page;
-    /* Where the format is not known yet, check_destination() has the last word. */
-    options.pages |= destination->sink && !options.first_frame &&
-                     (!destination->format || destination->format->holds_pages);
+    options.pages |= format && format->holds_pages && !options.first_frame;
     options.claim = job->claim;
     options.claim_context = job->claim_context;
     struct span span;
@@ -65,17 +61,14 @@ bool job_plan_for(struct job *job, enum backend backend) {
 static bool plan_result(struct job *job, enum backend backend) {
     const struct recipe *recipe = job->recipe;
     const struct decoder *decoder = &job->decoder;
-    const struct format *format = job->destination->format;
-    job->format = !job->destination->sink ? NULL
-                  : format                ? format
-                                          : default_output_format(decoder->format);
     job->request = (struct plan_request){
         .in = decoder->rows->shape,
         .max_pixels = recipe->read.max_pixels,
-        .orientation = recipe->no_orient ? 0 : decoder->metadata.orientation,
+        .orientation = decoder->metadata.orientation,
+        .no_orient = recipe->no_orient,
         .widen = job->format && !job->format->keeps_white,
         .labels = recipe->read.labels,
-        .draw = scramble(scramble(recipe->seed) ^ job->key),
+        .draw = item_draw(recipe->seed, job->key),
     };
     if (!request_profile(&job->request, recipe->chain, &decoder->metadata, &job->profile,
                          &job->error) ||
@@ -88,20 +81,13 @@ static bool plan_result(struct job *job, enum backend backend) {
     job->write.keep_non_finite = chain_only_moves_pixels(recipe->chain);
     job->write.labels = recipe->read.labels;
     job->write.bilevel = plan->bilevel || (decoder->bilevel && plan->keeps_bilevel);
-    job->edit = (struct edit){.oriented = !recipe->no_orient,
-                              .transposed = plan->transposed,
-                              .new_values = !plan->keeps_bilevel,
-                              .transform = plan->transform,
-                              .scale_x = plan->scale_x,
-                              .scale_y = plan->scale_y,
-                              .width = plan->out.width,
-                              .height = plan->out.height,
-                              .layout = plan->out.layout};
+    job->edit = edit_after((struct edit)NO_EDIT, plan);
+    job->edit.oriented = !recipe->no_orient;
     return true;
 }
 
 bool job_splits_pages(const struct job *job) {
-    return job->recipe->read.pages && job->decoder.format->has_pages;
+    return job->recipe->read.pages && !job->recipe->one_page && job->decoder.format->has_pages;
 }
 
 bool job_has_parts(const struct job *job) {
@@ -109,7 +95,7 @@ bool job_has_parts(const struct job *job) {
 }
 
 bool job_has_more_pages(const struct job *job) {
-    return job->decoder.next_page != 0 &&
+    return job->decoder.next_page != 0 && !job->recipe->one_page &&
            (job->recipe->read.pages || !job->recipe->read.first_frame);
 }
 
@@ -149,11 +135,15 @@ static bool open_page(struct job *job, uint64_t page, enum backend backend) {
 }
 
 bool job_open(struct job *job, struct input *input, enum backend backend) {
+    const struct destination *destination = job->destination;
+    job->format = !destination->sink    ? NULL
+                  : destination->format ? destination->format
+                                        : default_output_format(input);
     job->input = input;
     job->page = 0;
     job->written_pages = (struct written_pages){0};
     job->warnings.count = 0;
-    return open_page(job, 0, backend);
+    return open_page(job, job->recipe->read.page, backend);
 }
 
 /* Calls `work` with each page open in turn, and leaves the last so. */
@@ -202,13 +192,9 @@ uint64_t job_decoding_bytes(const struct job *job) {
 uint64_t job_encoding_bytes(const struct job *job) {
     if (parts_held_bytes(job) > 0)
         return parts_held_bytes(job);
-    const struct shape out = job->plan->out;
-    const uint64_t pixels = (uint64_t)(out.width * out.height);
-    if (job->format && job->format->encoding_bytes)
-        return job->format->encoding_bytes(out, &job->write);
-    if (job->format && job->write.progressive)
-        return pixels * (uint64_t)out.layout.channels * sizeof(int16_t);
-    return job->format && job->format->writes_whole ? pixels * MAX_CHANNELS : 0;
+    const struct format *format = job->format;
+    return format && format->encoding_bytes ? format->encoding_bytes(job->plan->out, &job->write)
+                                            : 0;
 }
 
 struct row_source *planned_rows(const struct plan *plan, struct row_source *input, struct gpu *gpu,

@@ -12,6 +12,7 @@ struct recipe {
     struct read_options read;   /* but for keep_indices and warnings, which are each job's */
     struct write_options write; /* but for bilevel, likewise */
     bool no_orient;
+    bool one_page; /* read.page is taken as if it were the whole file */
     uint64_t seed;
 
     struct plan_cache *plans; /* of the chain */

@@ -1,6 +1,7 @@
 #include "core/image.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/memory.h"
@@ -70,4 +71,26 @@ const char *channels_name(int channels) {
 const char *sample_type_name(enum sample_type type) {
     static const char *const names[] = {"8-bit", "16-bit", "float"};
     return names[type];
+}
+
+cuimg_shape export_shape(struct shape shape) {
+    const struct layout layout = shape.layout;
+    return (cuimg_shape){shape.width, shape.height, layout.channels, (cuimg_sample)layout.type,
+                         layout.white == full_white(layout.type) ? 0 : layout.white};
+}
+
+cuimg_shape_words describe_shape(cuimg_shape shape) {
+    cuimg_shape_words words;
+    if (shape.channels < 1 || shape.channels > MAX_CHANNELS || (unsigned)shape.sample > CUIMG_F64)
+        return (cuimg_shape_words){"invalid", "invalid"};
+    const char *sample =
+        shape.sample == CUIMG_F64 ? "float64" : sample_type_name((enum sample_type)shape.sample);
+    const int length =
+        snprintf(words.layout, sizeof words.layout, "%s %s", channels_name(shape.channels), sample);
+    if (shape.maxval)
+        snprintf(words.layout + length, sizeof words.layout - (size_t)length, " maxval %" PRIu32,
+                 shape.maxval);
+    snprintf(words.whole, sizeof words.whole, "%" PRId64 "x%" PRId64 " %s", shape.width,
+             shape.height, words.layout);
+    return words;
 }

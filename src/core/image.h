@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/error.h"
+#include "cuimg/images.h"
 #include "kernels/common/view.h"
 
 /* The longest side that PNG can describe. */
@@ -31,3 +32,7 @@ void copy_rows(const struct view *to, const struct view *from, int64_t row_size)
 const char *channels_name(int channels);
 /* "8-bit", "16-bit" or "float". */
 const char *sample_type_name(enum sample_type type);
+
+cuimg_shape export_shape(struct shape shape);
+/* As cuimg_describe_shape(). */
+cuimg_shape_words describe_shape(cuimg_shape shape);

@@ -1,6 +1,7 @@
 #include "core/nearest.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -100,4 +101,11 @@ void nearest_offer(struct nearest *nearest, const char *word) {
         nearest->best = word;
         nearest->distance = found;
     }
+}
+
+void error_suggest(cuimg_error *error, const char *word) {
+    const size_t length = strlen(error->message);
+    if (word)
+        snprintf(error->message + length, sizeof error->message - length, "; did you mean '%s'?",
+                 word);
 }

@@ -1,6 +1,8 @@
 /* Finds the word that a user most likely meant. */
 #pragma once
 
+#include "core/error.h"
+
 /* Start with {.typed = ...}, offer every valid word, and read `best`. It stays NULL unless a word
  * is a slip or two away, starts the same, or is a known synonym. */
 struct nearest {
@@ -10,3 +12,6 @@ struct nearest {
 };
 
 void nearest_offer(struct nearest *nearest, const char *word);
+
+/* Ends the error's message with "did you mean `word`", unless that is NULL. */
+void error_suggest(cuimg_error *error, const char *word);

@@ -17,6 +17,10 @@ const char *last_component(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+const char *separator_after(const char *directory) {
+    return *last_component(directory) ? "/" : "";
+}
+
 void parent_of(const char *path, char parent[PATH_MAX]) {
     size_t length = (size_t)(last_component(path) - path);
     while (length > 1 && path[length - 1] == '/')

@@ -14,6 +14,9 @@ const char *unless_standard(const char *path);
 
 /* What follows the last slash. */
 const char *last_component(const char *path);
+/* What joins a name to the directory: "/", or "" if that ends in one or is empty. */
+const char *separator_after(const char *directory);
+
 /* The directory that holds the last component. `parent` may be `path`. */
 void parent_of(const char *path, char parent[PATH_MAX]);
 

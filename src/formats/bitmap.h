@@ -2,8 +2,8 @@
  * each channel, in rows that may start at any corner. */
 #pragma once
 
+#include "formats/bytes.h"
 #include "formats/format.h"
-#include "formats/little_endian.h"
 
 /* What the field in the place of alpha means. */
 enum alpha_meaning {

@@ -108,11 +108,10 @@ bool read_cmyk_as_rgb(struct decoder *decoder, const struct read_options *option
     decoder->rows = &reader->rows;
     decoder->cmyk = true;
     struct buffer *profile = &decoder->metadata.profile;
-    if (profile->size == 0 || options->reading == READ_HEADER)
-        return true;
-    if (!use_profile(reader, buffer_bytes(profile), options->warnings, error))
+    decoder->profile_spent = profile->size > 0;
+    if (decoder->profile_spent && options->reading != READ_HEADER &&
+        !use_profile(reader, buffer_bytes(profile), options->warnings, error))
         return false;
-    decoder->profile_spent = true;
     buffer_free(profile);
     return true;
 }

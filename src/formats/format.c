@@ -51,13 +51,9 @@ const struct format *format_of_path(const char *path) {
     return format_named(extension_of(path));
 }
 
-const struct format *default_output_format(const struct format *input) {
-    return input->write ? input : &png_format;
-}
-
 const struct format *replacement_format(const char *path) {
     const struct format *format = find_format(extension_of(path));
-    return format && !format->write ? default_output_format(format) : NULL;
+    return format && !format->write ? &png_format : NULL;
 }
 
 bool has_image_extension(const char *path) {
@@ -115,6 +111,11 @@ bool load_pipe(struct input *input, const struct read_options *options, cuimg_er
         return input_load(input, error);
     *error = verdict;
     return false;
+}
+
+const struct format *default_output_format(const struct input *input) {
+    const struct format *format = format_of_input(input);
+    return format && format->write ? format : &png_format;
 }
 
 bool decoder_open(struct decoder *decoder, struct input *input, const struct read_options *options,

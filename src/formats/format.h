@@ -84,9 +84,9 @@ struct format {
     const char *aliases[3]; /* other extensions; NULL where there are fewer */
     bool keeps_white;       /* holds samples whose white is below the full range */
     bool keeps_palette;
-    bool has_pages;    /* its reader follows next_page */
-    bool holds_pages;  /* its writer keeps them in one file */
-    bool writes_whole; /* so holds all of the result, at up to MAX_CHANNELS bytes a pixel */
+    bool has_pages;   /* its reader follows next_page */
+    bool holds_pages; /* its writer keeps them in one file */
+
     const struct metadata_room *room; /* NULL where it has no place for metadata */
     /* By a file's first SIGNATURE_BYTES. NULL for a format without a signature, which is known by
      * the extension of input->name if it has an open(). */
@@ -101,7 +101,7 @@ struct format {
     bool (*write)(struct row_source *rows, const struct metadata *metadata,
                   const struct write_options *options, struct sink *sink, struct pool *pool,
                   cuimg_error *error);
-    /* Optional: the memory that write() takes, where that is more than writes_whole says. */
+    /* Optional: the memory that write() takes, where it cannot go a band at a time. */
     uint64_t (*encoding_bytes)(struct shape shape, const struct write_options *options);
     /* Optional, and NULL in a build without CUDA. */
     const struct device_decoder *device_decoder;
@@ -114,7 +114,7 @@ const struct format *format_named(const char *name);
 /* Likewise, by the extension of a path. */
 const struct format *format_of_path(const char *path);
 /* What a file is written as where no format is chosen: its own, or PNG if that is only read. */
-const struct format *default_output_format(const struct format *input);
+const struct format *default_output_format(const struct input *input);
 /* That format, if the path's extension is of one that is only read; else NULL. */
 const struct format *replacement_format(const char *path);
 /* The names that format_named() takes, for messages. */

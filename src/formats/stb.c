@@ -14,14 +14,14 @@ typedef int stb_writer(stbi_write_func *emit, void *context, int width, int heig
                        const void *pixels);
 
 /* stb has no way to hear of a failed write, so this remembers it. */
-struct output {
+struct stb_output {
     struct sink *sink;
     cuimg_error *error;
     bool ok;
 };
 
 static void emit(void *context, void *data, int size) {
-    struct output *output = context;
+    struct stb_output *output = context;
     output->ok = output->ok && sink_write(output->sink, data, (size_t)size, output->error);
 }
 
@@ -30,7 +30,7 @@ static bool write_with_stb(stb_writer *writer, int channels, struct row_source *
                            struct sink *sink, cuimg_error *error) {
     const struct shape shape = rows->shape;
     uint8_t *pixels = load_whole(rows, channels, error);
-    struct output output = {sink, error, pixels != NULL};
+    struct stb_output output = {sink, error, pixels != NULL};
     if (pixels)
         writer(emit, &output, (int)shape.width, (int)shape.height, channels, pixels);
     free(pixels);

@@ -25,3 +25,7 @@ uint8_t *load_whole(struct row_source *rows, int channels, cuimg_error *error) {
         repeat_gray(pixels, shape.width * shape.height, has_alpha(channels));
     return pixels;
 }
+
+uint64_t whole_image_bytes(struct shape shape, const struct write_options *options) {
+    return (uint64_t)(shape.width * shape.height) * MAX_CHANNELS;
+}

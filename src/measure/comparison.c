@@ -41,7 +41,7 @@ static struct tile tile_at(const struct comparison *comparison, int64_t index) {
                          make_rows(top, min64(top + comparison->tile_height, shape.height))};
 }
 
-static void survey_tile(void *context, int64_t index, int slot) {
+static void find_tile_extent(void *context, int64_t index, int slot) {
     const struct comparison *comparison = context;
     const struct tile tile = tile_at(comparison, index);
     comparison->results[index].extent = measure_extent(&tile);
@@ -67,7 +67,7 @@ static void paint_tile(void *context, int64_t index, int slot) {
 }
 
 static bool fit_to_floats(struct comparison *comparison, cuimg_error *error) {
-    if (!for_each_tile(comparison, survey_tile, error))
+    if (!for_each_tile(comparison, find_tile_extent, error))
         return false;
     struct extent extent = comparison->results[0].extent;
     for (int64_t i = 1; i < comparison->tile_count; i++) {

@@ -27,12 +27,14 @@ struct plan {
     struct op *ops;
     int count;
 
-    bool labels;   /* samples are class numbers, which no step may mix */
-    uint64_t draw; /* seeds the random choices of the steps, for this item */
+    bool labels;    /* samples are class numbers, which no step may mix */
+    bool no_orient; /* files are taken as they are stored */
+    uint64_t draw;  /* seeds the random choices of the steps, for this item */
 
     struct bytes profile; /* the request's, so good only while planning */
     const char *step;     /* being planned */
-    uint64_t random; /* the state of its random numbers, from `draw` and its place in the chain */
+    uint64_t
+        random; /* the state of its random numbers, from `draw` and its place among such steps */
     /* Steps take sample values in the counts of the input file. This many of those are white;
      * it differs from out.layout.white after a PNM's range was widened for another format. */
     uint32_t counts_white;

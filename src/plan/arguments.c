@@ -6,7 +6,6 @@
 
 #include "core/nearest.h"
 #include "core/number.h"
-#include "steps/syntax.h"
 
 enum { CHOICES_TEXT_SIZE = 128 };
 

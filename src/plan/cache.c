@@ -4,7 +4,7 @@
 #include <sys/queue.h>
 
 #include "core/memory.h"
-#include "formats/metadata/spans.h"
+#include "formats/bytes.h"
 
 /* Room for the plans of a few thousand sizes of photograph. */
 enum { CACHE_BYTES = 64 << 20, BUCKETS = 1021 };
@@ -77,8 +77,8 @@ void plan_cache_destroy(struct plan_cache *cache) {
 
 static bool same_request(const struct plan_request *a, const struct plan_request *b) {
     return same_shape(a->in, b->in) && a->backend == b->backend && a->max_pixels == b->max_pixels &&
-           a->orientation == b->orientation && a->widen == b->widen && a->labels == b->labels &&
-           same_bytes(a->profile, b->profile);
+           a->orientation == b->orientation && a->no_orient == b->no_orient &&
+           a->widen == b->widen && a->labels == b->labels && same_bytes(a->profile, b->profile);
 }
 
 static struct cached_plan *find_or_add(struct plan_cache *cache, const struct plan_request *request,

@@ -6,7 +6,6 @@
 #include "core/memory.h"
 #include "core/nearest.h"
 #include "plan/arguments.h"
-#include "steps/syntax.h"
 #include "steps/tile.h"
 
 /* Cuts a text into words in place. */

@@ -10,7 +10,8 @@
 
 struct frame {
     struct shape shape;
-    double mean; /* of the colour samples */
+    double mean;           /* of the colour samples */
+    struct frame *upright; /* a copy, where the file has an orientation; else NULL */
     _Alignas(CACHE_LINE) uint8_t pixels[];
 };
 
@@ -26,39 +27,6 @@ static struct frame *create_frame(struct shape shape, cuimg_error *error) {
     if (frame)
         frame->shape = shape;
     return frame;
-}
-
-/* Turns the frame as its file says, as the pictures are turned before any step. */
-static bool orient_frame(struct frame **frame, int orientation, cuimg_error *error) {
-    struct plan plan = plan_start((*frame)->shape, BACKEND_CPU, DEFAULT_MAX_PIXELS);
-    bool ok = plan_orientation(&plan, (enum orientation)orientation, error);
-    if (ok && plan.count > 0) {
-        struct frame *turned = create_frame(plan.out, error);
-        ok = turned != NULL;
-        if (ok)
-            plan.ops->kind->cpu(plan.ops,
-                                &(struct task){view_of(*frame), view_of(turned), NULL, NULL}, NULL);
-        free(*frame);
-        *frame = turned;
-    }
-    plan_free(&plan);
-    return ok;
-}
-
-static bool decode_frame(struct input *input, struct frame **frame, cuimg_error *error) {
-    struct decoder decoder;
-    if (!decoder_open(&decoder, input, &(struct read_options){.max_pixels = DEFAULT_MAX_PIXELS},
-                      NULL, error))
-        return false;
-    *frame = create_frame(decoder.rows->shape, error);
-    bool ok = *frame != NULL;
-    if (ok) {
-        const struct view pixels = view_of(*frame);
-        ok = decoder.rows->read(decoder.rows, &pixels, error) &&
-             orient_frame(frame, decoder.metadata.orientation, error);
-    }
-    decoder_close(&decoder);
-    return ok;
 }
 
 static bool find_mean(struct frame *frame, cuimg_error *error) {
@@ -77,18 +45,40 @@ static bool find_mean(struct frame *frame, cuimg_error *error) {
     return isfinite(sum) || fail(error, CUIMG_ERROR_USAGE, "has a sample that is not finite");
 }
 
+static bool turn_upright(struct frame *frame, int orientation, cuimg_error *error) {
+    struct plan plan = plan_start(frame->shape, BACKEND_CPU, DEFAULT_MAX_PIXELS);
+    const bool ok = plan_orientation(&plan, (enum orientation)orientation, error) &&
+                    (plan.count == 0 || (frame->upright = create_frame(plan.out, error)));
+    if (frame->upright) {
+        const struct task task = {view_of(frame), view_of(frame->upright), NULL, NULL};
+        plan.ops->kind->cpu(plan.ops, &task, NULL);
+        frame->upright->mean = frame->mean;
+    }
+    plan_free(&plan);
+    return ok;
+}
+
+static bool decode_frame(struct step *step, struct decoder *decoder, cuimg_error *error) {
+    struct frame *frame = step->prepared = create_frame(decoder->rows->shape, error);
+    if (!frame)
+        return false;
+    const struct view pixels = view_of(frame);
+    return decoder->rows->read(decoder->rows, &pixels, error) && find_mean(frame, error) &&
+           turn_upright(frame, decoder->metadata.orientation, error);
+}
+
 static bool load_frame(struct step *step, cuimg_error *error) {
     const char *path = step->args[0].text;
+    const struct read_options options = {.max_pixels = DEFAULT_MAX_PIXELS};
     struct buffer contents = {0};
     struct input input;
-    struct frame *frame = NULL;
-    bool ok = input_open(&input, path, &contents, error);
-    if (ok) {
-        ok = decode_frame(&input, &frame, error) && find_mean(frame, error);
-        input_close(&input);
-    }
+    struct decoder decoder = {0};
+    const bool ok = input_open(&input, path, &contents, error) &&
+                    decoder_open(&decoder, &input, &options, NULL, error) &&
+                    decode_frame(step, &decoder, error);
+    decoder_close(&decoder);
+    input_close(&input);
     buffer_free(&contents);
-    step->prepared = frame;
     if (!ok) {
         error_prefix(error, "%.400s", path);
         error->remedy = CUIMG_REMEDY_NONE; /* the options apply only to the inputs */
@@ -96,6 +86,10 @@ static bool load_frame(struct step *step, cuimg_error *error) {
             error->status = CUIMG_ERROR_USAGE;
     }
     return ok;
+}
+
+static void release_frame(struct step *step) {
+    free(((struct frame *)step->prepared)->upright);
 }
 
 static bool load_flat_field(struct step *step, cuimg_error *error) {
@@ -108,6 +102,8 @@ static bool load_flat_field(struct step *step, cuimg_error *error) {
 static bool plan_with_frame(const struct step *step, struct plan *plan,
                             enum calibration calibration, double factor, cuimg_error *error) {
     const struct frame *frame = step->prepared;
+    if (frame->upright && !plan->no_orient)
+        frame = frame->upright;
     const struct shape own = frame->shape, in = plan->out;
     if (own.width != in.width || own.height != in.height)
         return fail(error, CUIMG_ERROR_UNSUPPORTED,
@@ -147,7 +143,8 @@ const struct step_kind subtract_step = {
     .summary = "take away a dark frame",
     .definition =
         "Each colour sample x becomes x - d, where d is the file's at the same place. Integers "
-        "stop at 0; put depth=float first to keep what lies below. The file has the image's size, "
+        "stop at 0; put depth=float first to keep what lies below. The file has the image's size "
+        "once both are upright (or both left as stored), "
         "and its colours or gray. One of another sample type is scaled from its white to the "
         "image's, except that floats whose mean is above 1 are counts of the input. Alpha is kept, "
         "and the file's is not used.",
@@ -158,6 +155,7 @@ const struct step_kind subtract_step = {
     .takes_float = true,
     .examples = {"resize=144x96:filter=nearest,subtract=dark.png"},
     .prepare = load_frame,
+    .release = release_frame,
     .plan = plan_subtract,
 };
 
@@ -174,5 +172,6 @@ const struct step_kind divide_step = {
     .takes_float = true,
     .examples = {"resize=144x96:filter=nearest,divide=flat.png"},
     .prepare = load_flat_field,
+    .release = release_frame,
     .plan = plan_divide,
 };

@@ -10,9 +10,7 @@ enum { ARG_LIMIT, ARG_TILES };
 static bool prepare_clahe(struct step *step, cuimg_error *error) {
     const char *text = step->args[ARG_TILES].text;
     struct rectangle tiles;
-    bool placed;
-    if (!parse_area(text, &tiles, &placed) || placed ||
-        max64(tiles.width, tiles.height) > MAX_CLAHE_TILES)
+    if (!parse_size(text, &tiles) || max64(tiles.width, tiles.height) > MAX_CLAHE_TILES)
         return fail(error, CUIMG_ERROR_USAGE,
                     "tiles must be how many there are across and down, from 1 to %d each, such as "
                     "8x8, not '%.200s'",

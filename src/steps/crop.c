@@ -12,14 +12,10 @@
 enum { VALUE, AREA, ASPECT };
 enum placing { CENTRED, AT_OFFSET, CENTRED_SQUARE, AT_RANDOM };
 
-struct range {
-    double low, high;
-};
-
 struct crop {
     enum placing placing;
     struct rectangle area;
-    struct range share, aspect; /* of a random one */
+    struct bounds share, aspect; /* of a random one */
 };
 
 static bool parse_value(const char *text, struct crop *crop) {
@@ -38,11 +34,11 @@ static bool parse_value(const char *text, struct crop *crop) {
     return true;
 }
 
-static bool parse_bounds(const struct step *step, int key, struct range *range,
+static bool parse_bounds(const struct step *step, int key, struct bounds *range,
                          cuimg_error *error) {
     const struct param *param = &step->kind->params[key];
-    return (parse_range(step->args[key].text, &range->low, &range->high) &&
-            param->min <= range->low && range->low <= range->high && range->high <= param->max) ||
+    return (parse_range(step->args[key].text, range) && param->min <= range->low &&
+            range->low <= range->high && range->high <= param->max) ||
            fail(error, CUIMG_ERROR_USAGE,
                 "%s must be a rising range within %g to %g, such as %s, not '%.200s'", param->key,
                 param->min, param->max, param->preset, step->args[key].text);
@@ -64,7 +60,7 @@ static bool prepare_crop(struct step *step, cuimg_error *error) {
 }
 
 /* low (high / low)^fraction. Unlike pow(), square roots give the same bits on every machine. */
-static double geometric_blend(struct range range, double fraction) {
+static double geometric_blend(struct bounds range, double fraction) {
     double result = range.low, root = range.high / range.low;
     for (int bit = 0; bit < FLT_MANT_DIG; bit++) {
         root = sqrt(root);
@@ -87,7 +83,7 @@ static struct rectangle random_rectangle(const struct crop *crop, struct plan *p
     const struct shape in = plan->out;
     const double width = (double)in.width, height = (double)in.height;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        const struct range share = crop->share;
+        const struct bounds share = crop->share;
         const double pixels =
             width * height * (share.low + (share.high - share.low) * plan_random(plan));
         const double aspect = geometric_blend(crop->aspect, plan_random(plan));
@@ -160,6 +156,6 @@ const struct step_kind crop_step = {
     .examples = {"crop=100x60", "crop=61x3+7+1", "crop=1x1", "crop=random"},
     .prepare = prepare_crop,
     .plan = plan_step,
-    .only_moves_pixels = always_moves_pixels,
+    .only_moves_pixels = always,
     .is_random = is_placed_at_random,
 };

@@ -10,8 +10,7 @@ static bool prepare_flatten(struct step *step, cuimg_error *error) {
 
 static bool plan_step(const struct step *step, struct plan *plan, cuimg_error *error) {
     const uint8_t *rgb = step->prepared;
-    const bool is_gray = rgb[0] == rgb[1] && rgb[1] == rgb[2];
-    return !has_alpha(plan->out.layout.channels) || plan_flatten(plan, rgb, !is_gray, error);
+    return !has_alpha(plan->out.layout.channels) || plan_flatten(plan, rgb, !is_gray(rgb), error);
 }
 
 const struct step_kind flatten_step = {

@@ -34,6 +34,6 @@ const struct step_kind flip_step = {
     .takes_float = true,
     .examples = {"flip=h", "flip=v"},
     .plan = plan_flip,
-    .only_moves_pixels = always_moves_pixels,
+    .only_moves_pixels = always,
     .is_random = is_left_to_chance,
 };

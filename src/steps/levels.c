@@ -9,16 +9,12 @@
 
 enum { ARG_RANGE, ARG_GAMMA };
 
-struct range {
-    double low, high;
-};
-
 static bool prepare_levels(struct step *step, cuimg_error *error) {
-    struct range *range = step->prepared = allocate(1, sizeof *range, error);
+    struct bounds *range = step->prepared = allocate(1, sizeof *range, error);
     if (!range)
         return false;
     const char *text = step->args[ARG_RANGE].text;
-    if (!parse_range(text, &range->low, &range->high) || range->low >= range->high)
+    if (!parse_range(text, range) || range->low >= range->high)
         return fail(error, CUIMG_ERROR_USAGE,
                     "the value must be LOW..HIGH with LOW below HIGH, such as 100..4000, not "
                     "'%.200s'",
@@ -30,7 +26,7 @@ static bool prepare_levels(struct step *step, cuimg_error *error) {
 }
 
 static bool plan_step(const struct step *step, struct plan *plan, cuimg_error *error) {
-    const struct range *range = step->prepared;
+    const struct bounds *range = step->prepared;
     const double white = plan->out.layout.white;
     if (!plan_levels(plan, range->low * white / plan->counts_white,
                      range->high * white / plan->counts_white, step->args[ARG_GAMMA].number, error))

@@ -9,22 +9,12 @@ static bool is_side(int64_t side) {
     return side % 2 == 1 && side <= MAX_MORPHOLOGY_SIDE;
 }
 
-static bool parse_window(const char *text, struct rectangle *window) {
-    const char *rest = text;
-    if (take_pixels(&rest, 1, &window->width) && !*rest) {
-        window->height = window->width;
-        return true;
-    }
-    bool placed;
-    return parse_area(text, window, &placed) && !placed;
-}
-
 static bool prepare_window(struct step *step, cuimg_error *error) {
     struct rectangle *window = step->prepared = allocate(1, sizeof *window, error);
     if (!window)
         return false;
     const char *text = step->args[0].text;
-    return (parse_window(text, window) && is_side(window->width) && is_side(window->height)) ||
+    return (parse_sides(text, window) && is_side(window->width) && is_side(window->height)) ||
            fail(error, CUIMG_ERROR_USAGE,
                 "the value must be N or WxH, with odd sides from 1 to %d, not '%.200s'",
                 MAX_MORPHOLOGY_SIDE, text);
@@ -55,17 +45,12 @@ static bool plan_close(const struct step *step, struct plan *plan, cuimg_error *
     return plan_dilate(step, plan, error) && plan_erode(step, plan, error);
 }
 
-static bool makes_no_new_value(const struct step *step) {
-    return true;
-}
-
 #define WITH_A_WINDOW                                                                              \
     .params = {{.placeholder = "N|WxH",                                                            \
                 .type = PARAM_TEXT,                                                                \
                 .required = true,                                                                  \
                 .help = "the rectangle, with odd sides up to 1001"}},                              \
-    .takes_float = true, .takes_labels = true, .prepare = prepare_window,                          \
-    .keeps_bilevel = makes_no_new_value
+    .takes_float = true, .takes_labels = true, .prepare = prepare_window, .keeps_bilevel = always
 
 const struct step_kind erode_step = {
     .name = "erode",

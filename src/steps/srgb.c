@@ -15,11 +15,6 @@ static bool plan_step(const struct step *step, struct plan *plan, cuimg_error *e
     return plan_srgb(plan, step->prepared, error);
 }
 
-/* Where it does not, planning says so. */
-static bool keeps_bilevel(const struct step *step) {
-    return true;
-}
-
 const struct step_kind srgb_step = {
     .name = "srgb",
     .summary = "convert the colours to sRGB",
@@ -35,5 +30,5 @@ const struct step_kind srgb_step = {
     .prepare = prepare_srgb,
     .release = release_srgb,
     .plan = plan_step,
-    .keeps_bilevel = keeps_bilevel,
+    .keeps_bilevel = always, /* where it does not, planning says so */
 };

@@ -54,7 +54,8 @@ struct step_kind {
     bool (*prepare)(struct step *step, cuimg_error *error);
     /* Optional: frees what step->prepared, which is not NULL, points to in turn. */
     void (*release)(struct step *step);
-    /* Appends the operations for an image of plan->out. The caller names the step in errors. */
+    /* Appends the operations, if it has any, for an image of plan->out. The caller names the step
+     * in errors. */
     bool (*plan)(const struct step *step, struct plan *plan, cuimg_error *error);
     /* Optional: whether the step only moves pixels, so that palette indices survive it. */
     bool (*only_moves_pixels)(const struct step *step);
@@ -67,8 +68,8 @@ struct step_kind {
 /* Ends with NULL. */
 extern const struct step_kind *const step_kinds[];
 
-/* The usual value of only_moves_pixels. */
-bool always_moves_pixels(const struct step *step);
+/* The usual value of only_moves_pixels and keeps_bilevel. */
+bool always(const struct step *step);
 
 /* In the order of enum border. */
 extern const char *const border_names[];

@@ -23,10 +23,6 @@ bool check_surround(struct step *step, cuimg_error *error) {
     return !colour->given || parse_colour(colour->text, rgb, error);
 }
 
-static bool is_gray(const uint8_t rgb[RGB_CHANNELS]) {
-    return rgb[0] == rgb[1] && rgb[1] == rgb[2];
-}
-
 /* This and the next give the fill's colour samples, in the counts of plan->out. */
 static bool fill_of_colour(const char *text, struct plan *plan, double fill[RGB_CHANNELS],
                            cuimg_error *error) {
@@ -97,13 +93,8 @@ bool warps_black_and_white(const struct step *step) {
 
 bool plan_warping_step(const struct step *step, struct plan *plan, const struct homography *forward,
                        int64_t width, int64_t height, cuimg_error *error) {
-    const struct argument *filter = &step->args[ARG_FILTER];
-    struct warp_params params = {.filter = warp_filters[filter->choice]};
-    if (plan->labels && filter->given && params.filter != WARP_NEAREST)
-        return fail(error, CUIMG_ERROR_USAGE,
-                    "filter=%s would mix the samples, which are class labels", filter->text);
-    if (plan->labels)
-        params.filter = WARP_NEAREST;
+    struct warp_params params = {
+        .filter = plan->labels ? WARP_NEAREST : warp_filters[step->args[ARG_FILTER].choice]};
     return plan_surround(step, plan, &params.around, error) &&
            plan_warp(plan, forward, width, height, &params, error);
 }

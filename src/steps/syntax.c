@@ -1,7 +1,6 @@
 #include "steps/syntax.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,13 +31,27 @@ bool parse_area(const char *text, struct rectangle *area, bool *placed) {
                         take_sign(&text, '+') && take_pixels(&text, 0, &area->y) && !*text);
 }
 
-bool parse_range(const char *text, double *low, double *high) {
+bool parse_size(const char *text, struct rectangle *size) {
+    bool placed;
+    return parse_area(text, size, &placed) && !placed;
+}
+
+bool parse_sides(const char *text, struct rectangle *size) {
+    const char *rest = text;
+    if (take_pixels(&rest, 1, &size->width) && !*rest) {
+        size->height = size->width;
+        return true;
+    }
+    return parse_size(text, size);
+}
+
+bool parse_range(const char *text, struct bounds *range) {
     const char *dots = strstr(text, "..");
-    const char *low_end = dots ? parse_number(text, low) : NULL;
+    const char *low_end = dots ? parse_number(text, &range->low) : NULL;
     /* A whole number takes the first dot as its own. */
     if (!low_end || (low_end != dots && low_end != dots + 1))
         return false;
-    const char *end = parse_number(dots + 2, high);
+    const char *end = parse_number(dots + 2, &range->high);
     return end && !*end;
 }
 
@@ -52,11 +65,4 @@ bool parse_colour(const char *text, uint8_t rgb[3], cuimg_error *error) {
     for (int c = 2; c >= 0; c--, value >>= 8)
         rgb[c] = (uint8_t)value;
     return true;
-}
-
-void error_suggest(cuimg_error *error, const char *word) {
-    const size_t length = strlen(error->message);
-    if (word)
-        snprintf(error->message + length, sizeof error->message - length, "; did you mean '%s'?",
-                 word);
 }

@@ -20,6 +20,6 @@ const struct step_kind *const step_kinds[] = {FOR_EACH_STEP(LIST) NULL};
 
 const char *const border_names[] = {"skip", "mirror", "replicate", NULL};
 
-bool always_moves_pixels(const struct step *step) {
+bool always(const struct step *step) {
     return true;
 }

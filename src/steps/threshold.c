@@ -13,7 +13,6 @@
 #include "ops/point/pixel_map.h"
 #include "ops/point/ramp.h"
 #include "steps/step.h"
-#include "steps/syntax.h"
 
 enum { ARG_VALUE, ARG_WINDOW, ARG_K };
 

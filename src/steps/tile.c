@@ -7,10 +7,9 @@ enum { SIZE, OVERLAP };
 
 static bool prepare_tile(struct step *step, cuimg_error *error) {
     struct rectangle size;
-    bool placed;
-    if (!parse_area(step->args[SIZE].text, &size, &placed) || placed)
+    if (!parse_sides(step->args[SIZE].text, &size))
         return fail(error, CUIMG_ERROR_USAGE,
-                    "the value must be WxH in whole pixels, such as 512x512, not '%.200s'",
+                    "the value must be N or WxH in whole pixels, such as 512x512, not '%.200s'",
                     step->args[SIZE].text);
     const struct tiling tiling = {size.width, size.height, (int64_t)step->args[OVERLAP].number};
     if (tiling.overlap >= min64(tiling.width, tiling.height))
@@ -21,10 +20,6 @@ static bool prepare_tile(struct step *step, cuimg_error *error) {
     return step->prepared;
 }
 
-static bool plan_tile(const struct step *step, struct plan *plan, cuimg_error *error) {
-    return true;
-}
-
 const struct step_kind tile_step = {
     .name = "tile",
     .summary = "cut into a file for each tile",
@@ -33,7 +28,7 @@ const struct step_kind tile_step = {
         "LEFT are its offsets in pixels. Tiles start a side less the overlap apart. The "
         "last row and column move inward so as to be whole, and a side that is shorter "
         "than a tile's stays as it is.",
-    .params = {[SIZE] = {.placeholder = "WxH",
+    .params = {[SIZE] = {.placeholder = "N|WxH",
                          .type = PARAM_TEXT,
                          .required = true,
                          .help = "the size of a tile"},
@@ -46,6 +41,5 @@ const struct step_kind tile_step = {
     .takes_float = true,
     .examples = {"tile=512x512:overlap=64"},
     .prepare = prepare_tile,
-    .plan = plan_tile,
-    .only_moves_pixels = always_moves_pixels,
+    .only_moves_pixels = always,
 };

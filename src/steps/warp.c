@@ -34,8 +34,7 @@ static bool prepare_warp(struct step *step, cuimg_error *error) {
     if (!warp || !check_surround(step, error))
         return false;
     const char *path = step->args[ARG_FILE].text, *size = step->args[ARG_SIZE].text;
-    bool placed;
-    if (size && (!parse_area(size, &warp->canvas, &placed) || placed))
+    if (size && !parse_size(size, &warp->canvas))
         return fail(error, CUIMG_ERROR_USAGE,
                     "size must be WxH in whole pixels, such as 640x480, not '%.200s'", size);
     struct matrix *matrix = matrix_load(path, error);

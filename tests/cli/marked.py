@@ -8,7 +8,12 @@ import numpy as np
 import pytest
 from files import convert, saved
 from PIL import Image
+from pngs import make_png
 
+MAKE, ORIENTATION, X_RESOLUTION, Y_RESOLUTION, UNIT = 0x10F, 0x112, 0x11A, 0x11B, 0x128
+EXIF, GPS, TAKEN, NOTE, WIDTH, HEIGHT = 0x8769, 0x8825, 0x9003, 0x927C, 0xA002, 0xA003
+FOCAL_X, FOCAL_Y, AREA, LOCATION = 0xA20E, 0xA20F, 0x9214, 0xA214
+PHOTOSHOP = b"Photoshop 3.0\0"
 KINDS = {"png": "PNG", "jpg": "JPEG"}
 SOURCES = pytest.mark.parametrize("source", KINDS)
 TARGETS = pytest.mark.parametrize("target", KINDS)
@@ -59,3 +64,20 @@ def opened(file):
 def described(cuimg, file):
     (cuimg.folder / "described").write_bytes(file)
     return json.loads(cuimg("info", "described", "--json").stdout)
+
+
+def resource(number, data):
+    return b"8BIM" + struct.pack(">HHI", number, 0, len(data)) + data + bytes(len(data) % 2)
+
+
+def data_set(number, value):
+    return struct.pack(">BBBH", 0x1C, 2, number, len(value)) + value
+
+
+def png_with(*chunks):
+    return make_png(np.asarray(PICTURE), extra=chunks)
+
+
+def directory(*entries):
+    packed = b"".join(struct.pack("<HHII", *entry) for entry in entries)
+    return struct.pack("<H", len(entries)) + packed + bytes(4)

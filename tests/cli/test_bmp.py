@@ -193,3 +193,12 @@ def test_oversized_bmp(capped):  # noqa: F811
 
 def test_outside_files(cuimg, test_data):
     assert_read_as_pillow(cuimg, outside_files(test_data, "bmp"), "bmp")
+
+
+@pytest.mark.parametrize("kind", ["bmp", "tga"])
+def test_a_palette_gives_its_colours_where_no_format_is_named(cuimg, rng, kind):
+    image = indexed(rng, 21, 8, 16)
+    image.save(cuimg.folder / f"in.{kind}")
+    (cuimg.folder / f"out.{kind}").write_bytes(cuimg("copy", f"in.{kind}", "-").stdout)
+    result = Image.open(cuimg.folder / f"out.{kind}")
+    assert_same(np.asarray(result.convert("RGB")), np.asarray(image.convert("RGB")))

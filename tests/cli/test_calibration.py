@@ -83,6 +83,8 @@ def test_the_frame_is_turned_as_the_picture_is(cuimg, tmp_path, rng):
     Image.fromarray(noise(rng, 50, 30, 3)).save(tmp_path / "in.png", exif=exif)
     cuimg("subtract=in.png", "in.png", "out.npy")
     assert np.array_equal(np.load(tmp_path / "out.npy"), np.zeros((50, 30, 3)))
+    cuimg("subtract=in.png", "in.png", "stored.npy", "--no-orient")
+    assert np.array_equal(np.load(tmp_path / "stored.npy"), np.zeros((30, 50, 3)))
 
 
 def test_a_whole_calibration(cuimg, tmp_path, rng):

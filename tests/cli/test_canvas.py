@@ -219,5 +219,7 @@ def test_labels_are_never_mixed(cuimg, tmp_path, rng):
     mask = np.kron(rng.choice(np.uint8([3, 90, 200]), (4, 6)), np.ones((10, 10), np.uint8))
     result = cuimg.apply("rotate=17:value=255,pad=70x70:value=255,close=3", mask, "--labels")
     assert set(np.unique(result)) == {3, 90, 200, 255}
-    for steps in ("rotate=17:filter=bilinear", "pad=70x70:color=808080", "levels=0..9", "clahe"):
+    result = cuimg.apply("rotate=17:filter=bicubic", mask, "--labels")
+    assert set(np.unique(result)) == {0, 3, 90, 200}
+    for steps in ("pad=70x70:color=808080", "levels=0..9", "clahe"):
         assert "label" in cuimg.error(steps, "apply-in.npy", "out.npy", "--labels", status=3)

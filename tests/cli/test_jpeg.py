@@ -173,6 +173,12 @@ def test_cmyk_becomes_srgb_through_its_profile(cuimg, rng):
     assert_same(np.asarray(result), actual)
 
 
+def test_the_header_of_cmyk_plans_as_its_pixels_do(cuimg, rng):
+    picture(rng, 9, 9, "CMYK").save(cuimg.folder / "a.jpg", icc_profile=ink_profile())
+    assert cuimg("srgb", "a.jpg", "b.png", "--dry-run").stdout == b"a.jpg -> b.png\n"
+    assert b"ICC profile" in cuimg("info", "a.jpg").stdout
+
+
 def test_cmyk_with_a_damaged_profile_is_converted_without_it(cuimg, rng):
     file = saved(
         picture(rng, 9, 9, "CMYK"), "JPEG", icc_profile=ink_profile().replace(b"mft1", b"????")

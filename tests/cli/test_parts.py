@@ -76,6 +76,12 @@ def test_each_page_gets_a_file(cuimg, tmp_path, device, name):
         assert np.array_equal(np.load(tmp_path / "out" / made), 255 - page)
 
 
+def test_one_number_is_a_square_tile(cuimg, tmp_path):
+    np.save(tmp_path / "a.npy", np.zeros((4, 8), np.uint8))
+    cuimg("tile=4", "a.npy", "b.npy")
+    assert [np.load(path).shape for path in tmp_path.glob("b_*")] == [(4, 4)] * 2
+
+
 def test_tiles_of_pages_beside_a_named_output(cuimg, tmp_path):
     save_pages(tmp_path / "a.tif", 2)
     cuimg("tile=8x5", "a.tif", "b.png", "--pages")

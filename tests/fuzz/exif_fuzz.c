@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct metadata metadata = {0};
     fill_exactly(&metadata.exif.data, (struct bytes){data, size});
     finish_and_follow(&metadata, &(struct metadata_room){.exif = SIZE_MAX}, size);
-    require(metadata.exif.data.size <= size + TIFF_OFFSET_BYTES);
+    require(metadata.exif.data.size <= size + IFD_OFFSET_BYTES);
     metadata_free(&metadata);
     return 0;
 }

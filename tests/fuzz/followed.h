@@ -1,8 +1,8 @@
 /* What the fuzzers of metadata share. */
 #pragma once
 
+#include "formats/bytes.h"
 #include "formats/metadata/metadata.h"
-#include "formats/metadata/spans.h"
 #include "round_trip.h"
 
 /* Fills `kind`, which is one of the metadata's buffers, without room to spare. */

@@ -233,6 +233,66 @@ static void resolution_follows_several_filters(void **state) {
     free(data);
 }
 
+static void a_tga_in_memory_is_known_by_its_name(void **state) {
+    void *data;
+    size_t size;
+    assert_done(cuimg_save_memory(NULL, &picture, &(cuimg_save_options){.format = "tga"}, &data,
+                                  &size, &error));
+    cuimg_filter *filter = parse("copy");
+    cuimg_image image;
+    assert_done(cuimg_filter_load_memory(
+        NULL, filter, data, size, &(cuimg_load_options){.name = "a.tga"}, 0, &image, &error));
+    assert_true(same_pixels(&image, &picture));
+    cuimg_image_free(&image);
+    cuimg_filter_free(filter);
+    free(data);
+}
+
+static void a_runners_labels_stay_labels(void **state) {
+    assert_done(cuimg_save(NULL, &picture, "mask.png", NULL, &error));
+    cuimg_filter *copy = parse("copy"), *smooth = parse("smooth");
+    cuimg_runner *runner = cuimg_runner_create(
+        copy, &(cuimg_runner_options){.device = CUIMG_DEVICE_CPU, .load.labels = true}, &error);
+    assert_done(cuimg_runner_submit(
+        runner, &(cuimg_item){.input = "mask.png", .target = CUIMG_TO_IMAGE}, &error));
+    cuimg_result *result = cuimg_runner_collect(runner, -1);
+    cuimg_image mixed;
+    assert_refused(cuimg_filter_run(NULL, smooth, &result->image, &mixed, &error),
+                   CUIMG_ERROR_USAGE, "labels");
+    cuimg_result_free(result);
+    cuimg_runner_free(runner);
+    cuimg_filter_free(copy);
+    cuimg_filter_free(smooth);
+    assert_int_equal(unlink("mask.png"), 0);
+}
+
+static void calls_without_a_seed_draw_as_seed_0_does(void **state) {
+    assert_done(cuimg_save(NULL, &picture, "in.ppm", NULL, &error));
+    cuimg_filter *filter = parse("crop=random");
+    cuimg_image run = apply("crop=random", &picture), loaded;
+    assert_done(cuimg_filter_load(NULL, filter, "in.ppm", NULL, 0, &loaded, &error));
+    assert_true(same_pixels(&run, &loaded));
+    cuimg_image_free(&loaded);
+
+    cuimg_runner *runner =
+        cuimg_runner_create(filter, &(cuimg_runner_options){.device = CUIMG_DEVICE_CPU}, &error);
+    cuimg_batch *batch = cuimg_batch_plan(
+        runner,
+        &(cuimg_batch_options){
+            .inputs = (const char *[]){"in.ppm"}, .input_count = 1, .output = "batch.ppm"},
+        &error);
+    assert_done(batch && cuimg_batch_run(batch, NULL, NULL, &error));
+    assert_done(cuimg_filter_file(NULL, filter, "./in.ppm", NULL, "file.ppm", NULL, &error));
+    assert_done(cuimg_load(NULL, "batch.ppm", NULL, &loaded, &error));
+    assert_file_holds("file.ppm", &loaded);
+    cuimg_batch_free(batch);
+    cuimg_runner_free(runner);
+    cuimg_image_free(&loaded);
+    cuimg_image_free(&run);
+    cuimg_filter_free(filter);
+    assert_int_equal(unlink("in.ppm") | unlink("batch.ppm") | unlink("file.ppm"), 0);
+}
+
 static void a_nan_is_a_difference(void **state) {
     float samples[2][2] = {{0, 1}, {-0.0F, NAN}};
     const cuimg_image a = {{2, 1, 1, CUIMG_F32, 0}, samples[0], 0, NULL};
@@ -317,6 +377,9 @@ int main(void) {
         cmocka_unit_test(a_maxval_is_widened_for_png),
         cmocka_unit_test(a_threshold_is_one_bit_until_it_is_drawn_on),
         cmocka_unit_test(resolution_follows_several_filters),
+        cmocka_unit_test(a_tga_in_memory_is_known_by_its_name),
+        cmocka_unit_test(a_runners_labels_stay_labels),
+        cmocka_unit_test(calls_without_a_seed_draw_as_seed_0_does),
         cmocka_unit_test(a_nan_is_a_difference),
         cmocka_unit_test(threads_share_a_context_and_a_filter),
     };

@@ -292,6 +292,7 @@ static void wrong_options_are_refused(void **state) {
         {.device = (cuimg_device)9},
         {.element = (cuimg_element)9},
         {.mean_count = 1},
+        {.element = CUIMG_ELEMENT_F32, .load.labels = true},
         {.element = CUIMG_ELEMENT_F32, .std_count = 1},
         {.element = CUIMG_ELEMENT_F32, .mean_count = 5},
         {.element = CUIMG_ELEMENT_F32, .mean_count = 1, .mean = {NAN}},

@@ -126,6 +126,13 @@ static void random_crops_are_distributed_as_torchvisions(void **state) {
     assert_true(middle.out.width == 4 && middle.transform.m[0][2] == -498);
 }
 
+static void other_steps_leave_a_draw_alone(void **state) {
+    const struct transform alone = outline_of("crop=random", request_for(500, 375)).transform;
+    const struct transform later =
+        outline_of("gray,copy,crop=random", request_for(500, 375)).transform;
+    assert_memory_equal(alone.m, later.m, sizeof alone.m);
+}
+
 static void each_step_draws_for_itself(void **state) {
     struct plan_request request = request_for(8, 8);
     int across = 0, both = 0;
@@ -184,6 +191,7 @@ int main(void) {
         cmocka_unit_test(tables_are_small_beside_the_image),
         cmocka_unit_test(labels_are_moved_but_never_mixed),
         cmocka_unit_test(random_crops_are_distributed_as_torchvisions),
+        cmocka_unit_test(other_steps_leave_a_draw_alone),
         cmocka_unit_test(each_step_draws_for_itself),
         cmocka_unit_test(the_cache_is_bounded_by_bytes),
         cmocka_unit_test(the_cache_tells_requests_apart)};

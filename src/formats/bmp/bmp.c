@@ -1,8 +1,10 @@
 #include "formats/bmp/bmp.h"
 
 #include "formats/bmp/runs.h"
+#include "formats/bytes.h"
 #include "formats/palette.h"
 #include "formats/stb.h"
+#include "formats/whole.h"
 
 enum { PIXELS_OFFSET = 10, FILE_HEADER_BYTES = 14 };
 
@@ -192,8 +194,8 @@ static bool open_bmp(struct decoder *decoder, struct input *input,
 }
 
 const struct format bmp_format = {.name = "bmp",
-                                  .writes_whole = true,
                                   .recognises = has_bmp_signature,
                                   .open = open_bmp,
                                   .check = check_bmp,
-                                  .write = write_bmp};
+                                  .write = write_bmp,
+                                  .encoding_bytes = whole_image_bytes};

@@ -1,6 +1,7 @@
 #include "formats/gif/gif.h"
 
 #include "formats/admission.h"
+#include "formats/bytes.h"
 #include "formats/gif/pixels.h"
 #include "formats/metadata/comments.h"
 #include "formats/palette.h"

@@ -11,6 +11,11 @@ static bool has_jpeg_signature(struct bytes start) {
     return starts_with(start, LITERAL_BYTES("\xff\xd8\xff"));
 }
 
+/* Every scan of a progressive file needs all of the coefficients. */
+static uint64_t encoding_bytes(struct shape shape, const struct write_options *options) {
+    return options->progressive ? (uint64_t)(row_bytes(shape) * shape.height) * sizeof(int16_t) : 0;
+}
+
 const struct format jpeg_format = {
     .name = "jpg",
     .aliases = {"jpeg", "jpe", "jfif"},
@@ -19,6 +24,7 @@ const struct format jpeg_format = {
     .open = open_jpeg,
     .check = check_jpeg,
     .write = write_jpeg,
+    .encoding_bytes = encoding_bytes,
 #ifdef CUIMG_CUDA
     .device_decoder = &jpeg_device_decoder,
     .device_encoder = &jpeg_device_encoder,

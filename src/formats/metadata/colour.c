@@ -1,8 +1,8 @@
 #include "formats/metadata/colour.h"
 
+#include "formats/bytes.h"
 #include "formats/format.h"
 #include "formats/metadata/icc.h"
-#include "formats/metadata/spans.h"
 
 static void drop_profile(struct metadata *metadata) {
     buffer_free(&metadata->profile);

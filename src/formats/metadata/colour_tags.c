@@ -1,7 +1,7 @@
 #include "formats/metadata/colour_tags.h"
 
+#include "formats/bytes.h"
 #include "formats/metadata/metadata.h"
-#include "formats/metadata/spans.h"
 
 static const struct {
     const char *name;

@@ -1,8 +1,8 @@
 /* Free text: a JPEG's comments and a PNG's text chunks, one after another in a buffer. */
 #pragma once
 
+#include "formats/bytes.h"
 #include "formats/metadata/metadata.h"
-#include "formats/metadata/spans.h"
 
 struct comment {
     struct bytes text;      /* starts with "KEYWORD: " if it was named other than "Comment" */

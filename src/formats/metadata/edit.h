@@ -15,6 +15,10 @@ struct edit {
     int64_t width, height;      /* likewise */
 };
 
+/* clang-format off */
+#define NO_EDIT {.scale_x = 1, .scale_y = 1, .transform = {{{1, 0, 0}, {0, 1, 0}}, true}}
+/* clang-format on */
+
 /* An edit, with all else that decides what becomes of a tag. */
 struct revision {
     const struct edit *edit;

@@ -2,22 +2,21 @@
 
 #include <math.h>
 
-#include "formats/little_endian.h"
+#include "formats/bytes.h"
 #include "formats/metadata/exif_tags.h"
 #include "formats/metadata/ifd.h"
-#include "formats/metadata/spans.h"
 
 enum { UNIT_INCH = 2, UNIT_CENTIMETRE = 3 };
 enum { CHARACTER_SET_BYTES = 8 }; /* before a user's comment */
 
 /* Cameras fill the places for text with zeros or spaces. */
-static bool is_text(const struct tiff *tiff, const struct tiff_entry *entry) {
-    struct bytes value = tiff_value(tiff, entry);
+static bool is_text(const struct ifd_tree *tiff, const struct ifd_entry *entry) {
+    struct bytes value = ifd_value(tiff, entry);
     const bool windows =
         entry->tag >= TAG_FIRST_WINDOWS_TEXT && entry->tag <= TAG_LAST_WINDOWS_TEXT;
     if (entry->tag == TAG_USER_COMMENT)
         value = bytes_after(value, CHARACTER_SET_BYTES);
-    else if (!windows && entry->type != TIFF_ASCII && entry->type != TIFF_UTF8)
+    else if (!windows && entry->type != IFD_ASCII && entry->type != IFD_UTF8)
         return false;
     if (entry->tag == TAG_SOFTWARE || entry->tag == TAG_FILE_DATE)
         return false;
@@ -29,23 +28,24 @@ static bool is_text(const struct tiff *tiff, const struct tiff_entry *entry) {
     return false;
 }
 
-static bool is_position(const struct tiff *tiff, const struct tiff_entry *entry) {
+static bool is_position(const struct ifd_tree *tiff, const struct ifd_entry *entry) {
     return entry->tag != TAG_GPS_VERSION;
 }
 
 /* Whether any entry passes the test. Clears *sound if the directory or an entry is damaged. */
-static bool survey(const struct tiff *tiff, size_t directory,
-                   bool (*test)(const struct tiff *, const struct tiff_entry *), bool *sound) {
+static bool any_entry(const struct ifd_tree *tiff, size_t directory,
+                      bool (*test)(const struct ifd_tree *, const struct ifd_entry *),
+                      bool *sound) {
     if (directory == 0)
         return false;
-    const int count = tiff_entry_count(tiff, directory);
+    const int count = ifd_entry_count(tiff, directory);
     const struct bytes start = bytes_after(tiff->bytes, directory);
-    *sound &= start.size >= TIFF_COUNT_BYTES &&
-              load_integer(start.data, TIFF_COUNT_BYTES, tiff->big_endian) == (uint64_t)count;
+    *sound &= start.size >= IFD_COUNT_BYTES &&
+              load_integer(start.data, IFD_COUNT_BYTES, tiff->big_endian) == (uint64_t)count;
     bool found = false;
     for (int i = 0; i < count; i++) {
-        struct tiff_entry entry;
-        if (tiff_entry(tiff, directory, i, &entry))
+        struct ifd_entry entry;
+        if (ifd_entry(tiff, directory, i, &entry))
             found = found || test(tiff, &entry);
         else
             *sound &= entry.tag == 0 && entry.type == 0; /* a spare entry */
@@ -54,9 +54,9 @@ static bool survey(const struct tiff *tiff, size_t directory,
 }
 
 /* Some writers put XMP and IPTC into EXIF, as they are in a TIFF. They move out. */
-static bool adopt(struct buffer *kind, const struct tiff *tiff, enum exif_tag tag,
+static bool adopt(struct buffer *kind, const struct ifd_tree *tiff, enum exif_tag tag,
                   cuimg_warnings *warnings, cuimg_error *error) {
-    const struct bytes value = tiff_find_value(tiff, tiff->first_directory, tag);
+    const struct bytes value = ifd_find_value(tiff, tiff->first_directory, tag);
     const struct bytes content = without_final_zeros(value);
     if (kind->size > 0 && content.size > 0 && !contains(buffer_bytes(kind), content))
         warning_add(warnings, DAMAGED_EXIF, "other XMP or IPTC within the EXIF is left out");
@@ -77,60 +77,60 @@ bool exif_finish(struct metadata *metadata, double *orientation, cuimg_warnings 
     if (exif->data.size == 0)
         return true;
     drop_prefixes(&exif->data);
-    struct tiff tiff;
-    if (!tiff_open(&tiff, buffer_bytes(&exif->data))) {
+    struct ifd_tree tiff;
+    if (!ifd_open(&tiff, buffer_bytes(&exif->data))) {
         if (exif->data.size > 0)
             warning_add(warnings, DAMAGED_EXIF, "the EXIF has no TIFF header, and is left out");
         buffer_free(&exif->data);
         return true;
     }
     const size_t first = tiff.first_directory;
-    const size_t camera = tiff_find_directory(&tiff, first, TAG_EXIF_DIRECTORY);
+    const size_t camera = ifd_find_directory(&tiff, first, TAG_EXIF_DIRECTORY);
     bool sound = first != 0;
-    exif->has_text = survey(&tiff, first, is_text, &sound);
-    exif->has_text |= survey(&tiff, camera, is_text, &sound);
+    exif->has_text = any_entry(&tiff, first, is_text, &sound);
+    exif->has_text |= any_entry(&tiff, camera, is_text, &sound);
     exif->has_position =
-        survey(&tiff, tiff_find_directory(&tiff, first, TAG_GPS_DIRECTORY), is_position, &sound);
+        any_entry(&tiff, ifd_find_directory(&tiff, first, TAG_GPS_DIRECTORY), is_position, &sound);
     if (!sound)
         warning_add(warnings, DAMAGED_EXIF, "part of the EXIF is damaged, and is left out");
-    const size_t rules = tiff_find_directory(&tiff, camera, TAG_INTEROPERABILITY_DIRECTORY);
+    const size_t rules = ifd_find_directory(&tiff, camera, TAG_INTEROPERABILITY_DIRECTORY);
     exif->says_adobe_rgb = metadata->profile.size == 0 &&
-                           starts_with(tiff_find_value(&tiff, rules, TAG_INTEROPERABILITY_INDEX),
+                           starts_with(ifd_find_value(&tiff, rules, TAG_INTEROPERABILITY_INDEX),
                                        LITERAL_BYTES(ADOBE_RGB_RULES));
-    *orientation = tiff_find_number(&tiff, first, TAG_ORIENTATION, 0);
+    *orientation = ifd_find_number(&tiff, first, TAG_ORIENTATION, 0);
     return adopt(&metadata->xmp.packet, &tiff, TAG_XMP, warnings, error) &&
            adopt(&metadata->iptc, &tiff, TAG_IPTC, warnings, error) &&
            adopt(&metadata->iptc, &tiff, TAG_PHOTOSHOP, warnings, error);
 }
 
 struct resolution exif_resolution(struct bytes exif) {
-    struct tiff tiff;
-    if (!tiff_open(&tiff, exif))
+    struct ifd_tree tiff;
+    if (!ifd_open(&tiff, exif))
         return (struct resolution){0};
-    const double x = tiff_find_number(&tiff, tiff.first_directory, TAG_X_RESOLUTION, 0);
-    const double y = tiff_find_number(&tiff, tiff.first_directory, TAG_Y_RESOLUTION, x);
+    const double x = ifd_find_number(&tiff, tiff.first_directory, TAG_X_RESOLUTION, 0);
+    const double y = ifd_find_number(&tiff, tiff.first_directory, TAG_Y_RESOLUTION, x);
     const double unit =
-        tiff_find_number(&tiff, tiff.first_directory, TAG_RESOLUTION_UNIT, UNIT_INCH);
+        ifd_find_number(&tiff, tiff.first_directory, TAG_RESOLUTION_UNIT, UNIT_INCH);
     if (x == 0 || y == 0 || (unit != UNIT_INCH && unit != UNIT_CENTIMETRE))
         return (struct resolution){0};
     const double metres = unit == UNIT_INCH ? METRES_PER_INCH : METRES_PER_CENTIMETRE;
     return (struct resolution){x / metres, y / metres, false};
 }
 
-static uint8_t *put_entry(uint8_t *at, enum exif_tag tag, enum tiff_type type, size_t value) {
+static uint8_t *put_entry(uint8_t *at, enum exif_tag tag, enum ifd_type type, size_t value) {
     at = put_little_endian(put_little_endian(at, tag, 2), type, 2);
-    return put_little_endian(put_little_endian(at, 1, 4), value, TIFF_OFFSET_BYTES);
+    return put_little_endian(put_little_endian(at, 1, 4), value, IFD_OFFSET_BYTES);
 }
 
 struct bytes exif_of_resolution(uint8_t room[RESOLUTION_EXIF_BYTES], struct resolution resolution) {
     enum { ENTRIES = 3, FRACTION_BYTES = 8 };
-    const size_t fractions = tiff_entry_offset(TIFF_HEADER_BYTES, ENTRIES) + TIFF_OFFSET_BYTES;
-    uint8_t *at = put_little_endian(mempcpy(room, "II*", 4), TIFF_HEADER_BYTES, TIFF_OFFSET_BYTES);
-    at = put_little_endian(at, ENTRIES, TIFF_COUNT_BYTES);
-    at = put_entry(at, TAG_X_RESOLUTION, TIFF_RATIONAL, fractions);
-    at = put_entry(at, TAG_Y_RESOLUTION, TIFF_RATIONAL, fractions + FRACTION_BYTES);
-    at = put_entry(at, TAG_RESOLUTION_UNIT, TIFF_SHORT, UNIT_INCH);
-    at = put_little_endian(at, 0, TIFF_OFFSET_BYTES);
+    const size_t fractions = ifd_entry_offset(IFD_HEADER_BYTES, ENTRIES) + IFD_OFFSET_BYTES;
+    uint8_t *at = put_little_endian(mempcpy(room, "II*", 4), IFD_HEADER_BYTES, IFD_OFFSET_BYTES);
+    at = put_little_endian(at, ENTRIES, IFD_COUNT_BYTES);
+    at = put_entry(at, TAG_X_RESOLUTION, IFD_RATIONAL, fractions);
+    at = put_entry(at, TAG_Y_RESOLUTION, IFD_RATIONAL, fractions + FRACTION_BYTES);
+    at = put_entry(at, TAG_RESOLUTION_UNIT, IFD_SHORT, UNIT_INCH);
+    at = put_little_endian(at, 0, IFD_OFFSET_BYTES);
     const double per_inch[] = {resolution.x * METRES_PER_INCH, resolution.y * METRES_PER_INCH};
     for (size_t i = 0; i < COUNT_OF(per_inch); i++) {
         const uint32_t denominator = grid_denominator(per_inch[i]);

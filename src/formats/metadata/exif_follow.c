@@ -23,7 +23,7 @@ static const struct {
 /* What is kept is copied to the same offset of a blank. So a preview or a position is gone however
  * it was reached, and the offsets inside a maker's note stay true. */
 struct rewrite {
-    struct tiff old;
+    struct ifd_tree old;
     const struct revision *revision;
     struct grid grid;    /* of the result */
     struct buffer fresh; /* its size ends with the last byte kept */
@@ -44,12 +44,12 @@ static void store(struct rewrite *rewrite, size_t offset, uint64_t value, int si
 }
 
 /* Replaces an entry's one number. False if its type cannot hold the new one. */
-static bool store_number(struct rewrite *rewrite, const struct tiff_entry *entry, double number) {
-    const bool fraction = entry->type == TIFF_RATIONAL;
-    const int size = entry->type == TIFF_SHORT ? 2 : 4;
+static bool store_number(struct rewrite *rewrite, const struct ifd_entry *entry, double number) {
+    const bool fraction = entry->type == IFD_RATIONAL;
+    const int size = entry->type == IFD_SHORT ? 2 : 4;
     const uint32_t denominator = fraction ? grid_denominator(number) : 1;
     const double numerator = round(number * denominator);
-    if (!tiff_is_number(entry) || numerator < 1 || numerator >= ldexp(1, 8 * size))
+    if (!ifd_is_number(entry) || numerator < 1 || numerator >= ldexp(1, 8 * size))
         return false;
     store(rewrite, entry->offset, (uint64_t)numerator, size);
     if (fraction)
@@ -57,11 +57,11 @@ static bool store_number(struct rewrite *rewrite, const struct tiff_entry *entry
     return true;
 }
 
-static bool store_area(struct rewrite *rewrite, const struct tiff_entry *entry) {
+static bool store_area(struct rewrite *rewrite, const struct ifd_entry *entry) {
     const size_t count = entry->size / 2;
-    if (entry->type != TIFF_SHORT || count < 2 || count > MAX_AREA_NUMBERS)
+    if (entry->type != IFD_SHORT || count < 2 || count > MAX_AREA_NUMBERS)
         return false;
-    const uint8_t *old = tiff_value(&rewrite->old, entry).data;
+    const uint8_t *old = ifd_value(&rewrite->old, entry).data;
     double numbers[MAX_AREA_NUMBERS] = {0};
     for (size_t i = 0; i < count; i++)
         numbers[i] = (double)load_integer(old + 2 * i, 2, rewrite->old.big_endian);
@@ -76,7 +76,7 @@ static bool store_area(struct rewrite *rewrite, const struct tiff_entry *entry) 
 }
 
 /* Puts the entry's value in its place, as the edit has it. False if it has to go. */
-static bool store_value(struct rewrite *rewrite, const struct tiff_entry *entry) {
+static bool store_value(struct rewrite *rewrite, const struct ifd_entry *entry) {
     if (entry->tag == TAG_MAKER_NOTE)
         return entry->offset == rewrite->note_offset;
     if ((entry->tag == TAG_SUBJECT_AREA || entry->tag == TAG_SUBJECT_LOCATION) &&
@@ -85,13 +85,13 @@ static bool store_value(struct rewrite *rewrite, const struct tiff_entry *entry)
     for (size_t i = 0; i < COUNT_OF(GRID_TAGS); i++) {
         const double number = rewrite->grid.numbers[GRID_TAGS[i].number];
         if (entry->tag == GRID_TAGS[i].tag &&
-            !grid_tag_stands(tiff_number(&rewrite->old, entry), number, rewrite->revision))
+            !grid_tag_stands(ifd_number(&rewrite->old, entry), number, rewrite->revision))
             return store_number(rewrite, entry, number);
     }
     const bool made_srgb = rewrite->revision->made_srgb;
     if (made_srgb && entry->tag == TAG_COLOUR_SPACE)
         return store_number(rewrite, entry, EXIF_SRGB);
-    const struct bytes value = tiff_value(&rewrite->old, entry);
+    const struct bytes value = ifd_value(&rewrite->old, entry);
     if (holds_jpeg(value))
         return false;
     uint8_t *copy = memcpy(claim(rewrite, entry->offset, entry->size), value.data, value.size);
@@ -121,7 +121,7 @@ static bool queue_directory(struct rewrite *rewrite, size_t directory) {
     for (int i = 0; i < rewrite->directory_count; i++)
         if (rewrite->directories[i] == directory)
             return false;
-    if (rewrite->directory_count == MAX_DIRECTORIES || !tiff_entry_count(&rewrite->old, directory))
+    if (rewrite->directory_count == MAX_DIRECTORIES || !ifd_entry_count(&rewrite->old, directory))
         return false;
     rewrite->directories[rewrite->directory_count++] = directory;
     return true;
@@ -129,8 +129,8 @@ static bool queue_directory(struct rewrite *rewrite, size_t directory) {
 
 /* Copies entry `index` of the directory to its place `kept`, or returns false to leave it out. */
 static bool keep_entry(struct rewrite *rewrite, size_t directory, int index, int kept) {
-    struct tiff_entry entry;
-    if (!tiff_entry(&rewrite->old, directory, index, &entry) || entry.size > rewrite->allowance)
+    struct ifd_entry entry;
+    if (!ifd_entry(&rewrite->old, directory, index, &entry) || entry.size > rewrite->allowance)
         return false;
     rewrite->allowance -= entry.size;
     const enum exif_tag tag = entry.tag;
@@ -139,35 +139,35 @@ static bool keep_entry(struct rewrite *rewrite, size_t directory, int index, int
         return false;
     if ((tag == TAG_EXIF_DIRECTORY || tag == TAG_GPS_DIRECTORY ||
          tag == TAG_INTEROPERABILITY_DIRECTORY) &&
-        !queue_directory(rewrite, (size_t)tiff_number(&rewrite->old, &entry)))
+        !queue_directory(rewrite, (size_t)ifd_number(&rewrite->old, &entry)))
         return false;
     if (!store_value(rewrite, &entry))
         return false;
     /* A short value lies within its entry, so that is put together in its old place first. */
-    const size_t from = tiff_entry_offset(directory, index);
-    const size_t rest = TIFF_ENTRY_BYTES - (entry.size > TIFF_OFFSET_BYTES ? 0 : TIFF_OFFSET_BYTES);
-    memcpy(claim(rewrite, from, TIFF_ENTRY_BYTES), rewrite->old.bytes.data + from, rest);
-    memmove(rewrite->fresh.data + tiff_entry_offset(directory, kept), rewrite->fresh.data + from,
-            TIFF_ENTRY_BYTES);
+    const size_t from = ifd_entry_offset(directory, index);
+    const size_t rest = IFD_ENTRY_BYTES - (entry.size > IFD_OFFSET_BYTES ? 0 : IFD_OFFSET_BYTES);
+    memcpy(claim(rewrite, from, IFD_ENTRY_BYTES), rewrite->old.bytes.data + from, rest);
+    memmove(rewrite->fresh.data + ifd_entry_offset(directory, kept), rewrite->fresh.data + from,
+            IFD_ENTRY_BYTES);
     return true;
 }
 
 /* The directory that follows it, which is the thumbnail's, is cut off. */
 static void rewrite_directory(struct rewrite *rewrite, size_t directory) {
-    const int count = tiff_entry_count(&rewrite->old, directory);
+    const int count = ifd_entry_count(&rewrite->old, directory);
     int kept = 0;
     for (int i = 0; i < count; i++)
         kept += keep_entry(rewrite, directory, i, kept);
-    store(rewrite, directory, (uint64_t)kept, TIFF_COUNT_BYTES);
-    store(rewrite, tiff_entry_offset(directory, kept), 0, TIFF_OFFSET_BYTES);
+    store(rewrite, directory, (uint64_t)kept, IFD_COUNT_BYTES);
+    store(rewrite, ifd_entry_offset(directory, kept), 0, IFD_OFFSET_BYTES);
 }
 
-static struct grid find_grid(const struct tiff *tiff, size_t camera) {
+static struct grid find_grid(const struct ifd_tree *tiff, size_t camera) {
     struct grid grid = {0};
     for (size_t i = 0; i < COUNT_OF(GRID_TAGS); i++)
         grid.numbers[GRID_TAGS[i].number] =
-            tiff_find_number(tiff, tiff->first_directory, GRID_TAGS[i].tag,
-                             tiff_find_number(tiff, camera, GRID_TAGS[i].tag, 0));
+            ifd_find_number(tiff, tiff->first_directory, GRID_TAGS[i].tag,
+                            ifd_find_number(tiff, camera, GRID_TAGS[i].tag, 0));
     return grid;
 }
 
@@ -179,13 +179,13 @@ static bool may_hold_position(struct bytes note, const struct revision *revision
 
 /* It goes first, so that nothing it brings along can overwrite an edit. */
 static void place_note(struct rewrite *rewrite, size_t camera) {
-    const struct tiff *old = &rewrite->old;
-    struct tiff_entry note;
-    if (!tiff_find(old, camera, TAG_MAKER_NOTE, &note) &&
-        !tiff_find(old, old->first_directory, TAG_MAKER_NOTE, &note))
+    const struct ifd_tree *old = &rewrite->old;
+    struct ifd_entry note;
+    if (!ifd_find(old, camera, TAG_MAKER_NOTE, &note) &&
+        !ifd_find(old, old->first_directory, TAG_MAKER_NOTE, &note))
         return;
     const struct revision *revision = rewrite->revision;
-    const struct bytes value = tiff_value(old, &note);
+    const struct bytes value = ifd_value(old, &note);
     const bool has_preview = holds_jpeg(value);
     if (has_preview || (revision->strip_gps && may_hold_position(value, revision))) {
         warning_add(revision->warnings, "maker's note left out",
@@ -202,20 +202,20 @@ static void place_note(struct rewrite *rewrite, size_t camera) {
 bool exif_follow(struct exif *exif, const struct revision *revision, cuimg_error *error) {
     struct buffer *data = &exif->data;
     struct rewrite rewrite = {.revision = revision, .allowance = 2 * data->size};
-    struct tiff *old = &rewrite.old;
-    if (!tiff_open(old, buffer_bytes(data)) || !queue_directory(&rewrite, old->first_directory)) {
+    struct ifd_tree *old = &rewrite.old;
+    if (!ifd_open(old, buffer_bytes(data)) || !queue_directory(&rewrite, old->first_directory)) {
         buffer_free(data);
         return true;
     }
-    const size_t camera = tiff_find_directory(old, old->first_directory, TAG_EXIF_DIRECTORY);
+    const size_t camera = ifd_find_directory(old, old->first_directory, TAG_EXIF_DIRECTORY);
     rewrite.grid = grid_follow(find_grid(old, camera), revision->edit);
     /* The old data may end without the last directory's offset of the next. */
-    rewrite.fresh.capacity = data->size + TIFF_OFFSET_BYTES;
+    rewrite.fresh.capacity = data->size + IFD_OFFSET_BYTES;
     rewrite.fresh.data = allocate_zeroed(rewrite.fresh.capacity, 1, error);
     if (!rewrite.fresh.data)
         return false;
     place_note(&rewrite, camera);
-    memcpy(claim(&rewrite, 0, TIFF_HEADER_BYTES), data->data, TIFF_HEADER_BYTES);
+    memcpy(claim(&rewrite, 0, IFD_HEADER_BYTES), data->data, IFD_HEADER_BYTES);
     for (int i = 0; i < rewrite.directory_count; i++)
         rewrite_directory(&rewrite, rewrite.directories[i]);
     return replace_buffer(data, &rewrite.fresh, true);

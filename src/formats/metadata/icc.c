@@ -3,7 +3,7 @@
 #include <lcms2_plugin.h>
 #include <math.h>
 
-#include "formats/metadata/spans.h"
+#include "formats/bytes.h"
 
 /* Within the header. */
 enum {
@@ -177,65 +177,66 @@ bool icc_describes(struct bytes profile, const struct colour_space *space) {
     return same;
 }
 
-struct draft {
+struct icc_writer {
     uint8_t bytes[MAX_MADE_BYTES];
     size_t size, tags;
     size_t tag_start; /* of the one being written */
 };
 
-static void put(struct draft *draft, uint32_t value, int size) {
-    store_big_endian(draft->bytes + draft->size, value, size);
-    draft->size += (size_t)size;
+static void put(struct icc_writer *writer, uint32_t value, int size) {
+    store_big_endian(writer->bytes + writer->size, value, size);
+    writer->size += (size_t)size;
 }
 
-static void put_numbers(struct draft *draft, const double *numbers, int count) {
+static void put_numbers(struct icc_writer *writer, const double *numbers, int count) {
     for (int i = 0; i < count; i++)
-        put(draft, (uint32_t)(int32_t)lround(numbers[i] * FIXED_ONE), WORD);
+        put(writer, (uint32_t)(int32_t)lround(numbers[i] * FIXED_ONE), WORD);
 }
 
-static void begin_tag(struct draft *draft, const char type[WORD]) {
-    draft->tag_start = draft->size;
-    memcpy(draft->bytes + draft->size, type, WORD);
-    draft->size += TYPE_BYTES;
+static void begin_tag(struct icc_writer *writer, const char type[WORD]) {
+    writer->tag_start = writer->size;
+    memcpy(writer->bytes + writer->size, type, WORD);
+    writer->size += TYPE_BYTES;
 }
 
 /* Several tags may name the same data. */
-static void name_tag(struct draft *draft, const char name[WORD]) {
-    uint8_t *entry = draft->bytes + TABLE_OFFSET + ENTRY_BYTES * draft->tags++;
+static void name_tag(struct icc_writer *writer, const char name[WORD]) {
+    uint8_t *entry = writer->bytes + TABLE_OFFSET + ENTRY_BYTES * writer->tags++;
     memcpy(entry, name, WORD);
-    store_big_endian(entry + WORD, (uint32_t)draft->tag_start, WORD);
-    store_big_endian(entry + ENTRY_BYTES - WORD, (uint32_t)(draft->size - draft->tag_start), WORD);
+    store_big_endian(entry + WORD, (uint32_t)writer->tag_start, WORD);
+    store_big_endian(entry + ENTRY_BYTES - WORD, (uint32_t)(writer->size - writer->tag_start),
+                     WORD);
 }
 
-static void add_numbers(struct draft *draft, const char *name, const char *type,
+static void add_numbers(struct icc_writer *writer, const char *name, const char *type,
                         const double *numbers, int count) {
-    begin_tag(draft, type);
-    put_numbers(draft, numbers, count);
-    name_tag(draft, name);
+    begin_tag(writer, type);
+    put_numbers(writer, numbers, count);
+    name_tag(writer, name);
 }
 
 /* One record, in American English and UTF-16. */
-static void add_text(struct draft *draft, const char *name, const char *text) {
+static void add_text(struct icc_writer *writer, const char *name, const char *text) {
     enum { RECORD_BYTES = 12, TEXT_OFFSET = 28 };
     const uint32_t fields[] = {1, RECORD_BYTES, load_big_endian((const uint8_t *)"enUS", WORD),
                                2 * (uint32_t)strlen(text), TEXT_OFFSET};
-    begin_tag(draft, "mluc");
+    begin_tag(writer, "mluc");
     for (size_t i = 0; i < COUNT_OF(fields); i++)
-        put(draft, fields[i], WORD);
+        put(writer, fields[i], WORD);
     for (; *text; text++)
-        put(draft, (uint8_t)*text, 2);
-    name_tag(draft, name);
-    draft->size += draft->size % WORD;
+        put(writer, (uint8_t)*text, 2);
+    name_tag(writer, name);
+    writer->size += writer->size % WORD;
 }
 
-static void add_curves(struct draft *draft, const struct curve *curve, bool gray) {
+static void add_curves(struct icc_writer *writer, const struct curve *curve, bool gray) {
     const uint32_t kind = curve->d > 0 ? TWO_PIECES : POWER;
-    begin_tag(draft, "para");
-    put(draft, kind << 16, WORD);
-    put_numbers(draft, (double[]){curve->gamma, curve->a, curve->b, curve->c, curve->d},
+    begin_tag(writer, "para");
+    put(writer, kind << 16, WORD);
+    put_numbers(writer, (double[]){curve->gamma, curve->a, curve->b, curve->c, curve->d},
                 curve->d > 0 ? PARAMETER_COUNTS[TWO_PIECES] : 1);
     for (int c = 0; c < (gray ? 1 : 3); c++)
-        name_tag(draft, gray ? "kTRC" : CURVE_TAGS[c]);
+        name_tag(writer, gray ? "kTRC" : CURVE_TAGS[c]);
 }
 
 bool icc_make(struct buffer *profile, const struct colour_space *space, bool gray,
@@ -247,22 +248,22 @@ bool icc_make(struct buffer *profile, const struct colour_space *space, bool gra
     if (space->curve.gamma > MAX_NUMBER || space->curve.gamma < 1 / MAX_NUMBER ||
         (!gray && !find_matrices(&matrices, &space->primaries)))
         return fail(error, CUIMG_ERROR_UNSUPPORTED, "gAMA and cHRM describe no real colours");
-    struct draft draft = {.size = ILLUMINANT_OFFSET};
-    memcpy(draft.bytes + VERSION_OFFSET, header, sizeof header - 1);
+    struct icc_writer writer = {.size = ILLUMINANT_OFFSET};
+    memcpy(writer.bytes + VERSION_OFFSET, header, sizeof header - 1);
     if (gray)
-        memcpy(draft.bytes + COLOUR_SPACE_OFFSET, "GRAY", WORD);
-    put_numbers(&draft, d50, 3);
-    draft.size = TABLE_OFFSET + ENTRY_BYTES * (size_t)(gray ? GRAY_TAGS : RGB_TAGS);
-    add_text(&draft, "desc", gray ? "Gray" : space->primaries.name);
-    add_text(&draft, "cprt", "No copyright");
-    add_numbers(&draft, "wtpt", "XYZ ", d50, 3);
-    add_curves(&draft, &space->curve, gray);
+        memcpy(writer.bytes + COLOUR_SPACE_OFFSET, "GRAY", WORD);
+    put_numbers(&writer, d50, 3);
+    writer.size = TABLE_OFFSET + ENTRY_BYTES * (size_t)(gray ? GRAY_TAGS : RGB_TAGS);
+    add_text(&writer, "desc", gray ? "Gray" : space->primaries.name);
+    add_text(&writer, "cprt", "No copyright");
+    add_numbers(&writer, "wtpt", "XYZ ", d50, 3);
+    add_curves(&writer, &space->curve, gray);
     if (!gray) {
-        add_numbers(&draft, "chad", "sf32", (const double *)matrices.adaptation, 9);
+        add_numbers(&writer, "chad", "sf32", (const double *)matrices.adaptation, 9);
         for (int c = 0; c < 3; c++)
-            add_numbers(&draft, COLORANT_TAGS[c], "XYZ ", matrices.colorants[c], 3);
+            add_numbers(&writer, COLORANT_TAGS[c], "XYZ ", matrices.colorants[c], 3);
     }
-    store_big_endian(draft.bytes, (uint32_t)draft.size, WORD);
-    store_big_endian(draft.bytes + HEADER_BYTES, (uint32_t)draft.tags, WORD);
-    return buffer_append(profile, draft.bytes, draft.size, error);
+    store_big_endian(writer.bytes, (uint32_t)writer.size, WORD);
+    store_big_endian(writer.bytes + HEADER_BYTES, (uint32_t)writer.tags, WORD);
+    return buffer_append(profile, writer.bytes, writer.size, error);
 }

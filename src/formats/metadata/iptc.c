@@ -1,7 +1,7 @@
 #include "formats/metadata/iptc.h"
 
+#include "formats/bytes.h"
 #include "formats/metadata/metadata.h"
-#include "formats/metadata/spans.h"
 
 #define RESOURCE_SIGNATURE "8BIM"
 

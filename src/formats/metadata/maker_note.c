@@ -1,7 +1,7 @@
 #include "formats/metadata/maker_note.h"
 
+#include "formats/bytes.h"
 #include "formats/metadata/exif_tags.h"
-#include "formats/metadata/spans.h"
 
 enum { MAX_HEADER_BYTES = 20, MAX_POINTERS = 3 };
 
@@ -30,34 +30,34 @@ struct note {
     size_t copy_end;
 };
 
-static struct tiff view_of(const struct note *note) {
-    return (struct tiff){note->exif, note->big_endian, 0};
+static struct ifd_tree view_of(const struct note *note) {
+    return (struct ifd_tree){note->exif, note->big_endian, 0};
 }
 
 static bool within(const struct note *note, size_t offset, size_t size) {
     return offset >= note->start && offset + size <= note->end;
 }
 
-static struct tiff_entry entry_at(const struct note *note, size_t directory, int index) {
-    const struct tiff view = view_of(note);
-    struct tiff_entry entry;
-    tiff_entry(&view, directory, index, &entry);
-    if (entry.size > TIFF_OFFSET_BYTES)
+static struct ifd_entry entry_at(const struct note *note, size_t directory, int index) {
+    const struct ifd_tree view = view_of(note);
+    struct ifd_entry entry;
+    ifd_entry(&view, directory, index, &entry);
+    if (entry.size > IFD_OFFSET_BYTES)
         entry.offset += note->base;
     return entry;
 }
 
 /* 0 unless there is a directory here, within the note and with TIFF's types. */
 static int count_entries(const struct note *note, size_t directory) {
-    if (!within(note, directory, TIFF_COUNT_BYTES))
+    if (!within(note, directory, IFD_COUNT_BYTES))
         return 0;
     const int count =
-        (int)load_integer(note->exif.data + directory, TIFF_COUNT_BYTES, note->big_endian);
-    if (tiff_entry_offset(directory, count) > note->end)
+        (int)load_integer(note->exif.data + directory, IFD_COUNT_BYTES, note->big_endian);
+    if (ifd_entry_offset(directory, count) > note->end)
         return 0;
     for (int i = 0; i < count; i++) {
-        const enum tiff_type type = entry_at(note, directory, i).type;
-        if (type > TIFF_DIRECTORY || (i == 0 && type == 0))
+        const enum ifd_type type = entry_at(note, directory, i).type;
+        if (type > IFD_DIRECTORY || (i == 0 && type == 0))
             return 0;
     }
     return count;
@@ -77,16 +77,16 @@ static size_t find_directory(struct note *note) {
 /* Makers count from the EXIF's start, the note's, or a TIFF header of the note's own. The right one
  * puts the most values between the directory and the note's end. */
 static size_t find_base(struct note note, size_t directory) {
-    const size_t bases[] = {0, note.start, directory - TIFF_HEADER_BYTES};
+    const size_t bases[] = {0, note.start, directory - IFD_HEADER_BYTES};
     const int count = count_entries(&note, directory);
-    note.start = tiff_entry_offset(directory, count);
+    note.start = ifd_entry_offset(directory, count);
     size_t best = 0;
     int most = 0;
     for (size_t i = 0; i < COUNT_OF(bases); i++) {
         note.base = bases[i];
         int inside = 0;
         for (int j = 0; j < count; j++) {
-            const struct tiff_entry entry = entry_at(&note, directory, j);
+            const struct ifd_entry entry = entry_at(&note, directory, j);
             inside += within(&note, entry.offset, entry.size);
         }
         if (inside > most) {
@@ -97,17 +97,17 @@ static size_t find_base(struct note note, size_t directory) {
     return best;
 }
 
-static bool is_pointer(const struct note *note, const struct tiff_entry *entry,
+static bool is_pointer(const struct note *note, const struct ifd_entry *entry,
                        const struct maker *maker) {
-    const struct tiff view = view_of(note);
+    const struct ifd_tree view = view_of(note);
     for (int i = 0; maker && i < MAX_POINTERS && maker->pointers[i]; i++)
         if (entry->tag == maker->pointers[i])
-            return !tiff_is_number(entry) || entry->size > TIFF_OFFSET_BYTES ||
-                   tiff_number(&view, entry) != 0;
+            return !ifd_is_number(entry) || entry->size > IFD_OFFSET_BYTES ||
+                   ifd_number(&view, entry) != 0;
     return false;
 }
 
-static bool keep_value(struct note *note, const struct tiff_entry *entry) {
+static bool keep_value(struct note *note, const struct ifd_entry *entry) {
     const size_t end = entry->offset + entry->size;
     if (within(note, entry->offset, entry->size))
         return true;
@@ -126,28 +126,28 @@ static void prune(struct note *note, size_t directory, const struct maker *maker
     const int count = count_entries(note, directory);
     int kept = 0;
     for (int i = 0; i < count; i++) {
-        const struct tiff_entry entry = entry_at(note, directory, i);
+        const struct ifd_entry entry = entry_at(note, directory, i);
         if (!is_pointer(note, &entry, maker) && keep_value(note, &entry))
-            memcpy(note->copy + tiff_entry_offset(directory, kept++),
-                   note->exif.data + tiff_entry_offset(directory, i), TIFF_ENTRY_BYTES);
+            memcpy(note->copy + ifd_entry_offset(directory, kept++),
+                   note->exif.data + ifd_entry_offset(directory, i), IFD_ENTRY_BYTES);
     }
     if (kept == count)
         return;
-    store_integer(note->copy + directory, (uint64_t)kept, TIFF_COUNT_BYTES, note->big_endian);
-    memset(note->copy + tiff_entry_offset(directory, kept), 0,
-           (size_t)(count - kept) * TIFF_ENTRY_BYTES);
+    store_integer(note->copy + directory, (uint64_t)kept, IFD_COUNT_BYTES, note->big_endian);
+    memset(note->copy + ifd_entry_offset(directory, kept), 0,
+           (size_t)(count - kept) * IFD_ENTRY_BYTES);
 }
 
 static void prune_subdirectory(struct note *note, size_t directory, const struct maker *maker) {
-    const struct tiff view = view_of(note);
+    const struct ifd_tree view = view_of(note);
     const int count = count_entries(note, directory);
     for (int i = 0; i < count; i++) {
-        const struct tiff_entry entry = entry_at(note, directory, i);
+        const struct ifd_entry entry = entry_at(note, directory, i);
         if (entry.tag != maker->subdirectory)
             continue;
         /* It is the entry's value, or that is its offset. */
-        const bool is_value = entry.size > TIFF_OFFSET_BYTES;
-        prune(note, is_value ? entry.offset : note->base + (size_t)tiff_number(&view, &entry),
+        const bool is_value = entry.size > IFD_OFFSET_BYTES;
+        prune(note, is_value ? entry.offset : note->base + (size_t)ifd_number(&view, &entry),
               maker);
         return;
     }
@@ -161,9 +161,9 @@ static const struct maker *find_maker(struct bytes note, struct bytes make) {
     return NULL;
 }
 
-size_t copy_maker_note(uint8_t *to, const struct tiff *exif, const struct tiff_entry *note,
+size_t copy_maker_note(uint8_t *to, const struct ifd_tree *exif, const struct ifd_entry *note,
                        size_t safe_bytes) {
-    const struct bytes value = tiff_value(exif, note);
+    const struct bytes value = ifd_value(exif, note);
     struct note state = {.exif = exif->bytes,
                          .start = note->offset,
                          .end = note->offset + note->size,
@@ -178,7 +178,7 @@ size_t copy_maker_note(uint8_t *to, const struct tiff *exif, const struct tiff_e
         return state.copy_end;
     state.base = find_base(state, directory);
     const struct maker *maker =
-        find_maker(value, tiff_find_value(exif, exif->first_directory, TAG_MAKE));
+        find_maker(value, ifd_find_value(exif, exif->first_directory, TAG_MAKE));
     const bool nested = maker && maker->subdirectory;
     prune(&state, directory, nested ? NULL : maker);
     if (nested)

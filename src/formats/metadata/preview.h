@@ -1,7 +1,7 @@
 /* A preview shows the picture as it was before it was cropped or blurred, so none is carried. */
 #pragma once
 
-#include "formats/metadata/spans.h"
+#include "formats/bytes.h"
 
 /* How many bytes stand before the first JPEG: all of them if there is none. */
 size_t bytes_before_jpeg(struct bytes bytes);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <tiff.h>
 
-#include "formats/metadata/spans.h"
+#include "formats/bytes.h"
 
 enum {
     PIXEL_SCALE = 33550,

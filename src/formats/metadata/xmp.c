@@ -27,7 +27,7 @@ static double take_digits(struct bytes *text, double number, double *scale) {
 }
 
 /* An integer, a decimal or a fraction; else 0. strtod() would go by the locale. */
-static double parse_number(struct bytes text) {
+static double parse_rational(struct bytes text) {
     double unused = 1, denominator = 1;
     text = skip_spaces(text);
     double number = take_digits(&text, 0, &unused);
@@ -45,7 +45,7 @@ static struct grid find_grid(const struct xmp_index *index) {
     for (size_t i = 0; i < xmp_property_count(index); i++) {
         const struct xmp_property *property = &xmp_properties(index)[i];
         if (property->role < XMP_OTHER)
-            grid.numbers[property->role] = parse_number(property->value);
+            grid.numbers[property->role] = parse_rational(property->value);
     }
     return grid;
 }
@@ -126,7 +126,7 @@ static bool edit_packet(struct buffer *packet, unsigned removed, const struct re
         if (has_role(removed, property->role))
             ok = splice_replace(&splice, property->whole, (struct bytes){0}, error);
         else if (property->role < XMP_OTHER &&
-                 !grid_tag_stands(parse_number(property->value), grid.numbers[property->role],
+                 !grid_tag_stands(parse_rational(property->value), grid.numbers[property->role],
                                   revision))
             ok = replace_number(&splice, property, grid.numbers[property->role], error);
     }

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "formats/bytes.h"
 #include "formats/metadata/edit.h"
-#include "formats/metadata/spans.h"
 
 /* The roles below GRID_NUMBERS are those of enum grid_number. */
 enum xmp_role {

@@ -1,6 +1,6 @@
 #include "formats/png/ancillary.h"
 
-#include "formats/metadata/spans.h"
+#include "formats/bytes.h"
 #include "formats/png/inflate.h"
 #include "formats/png/text.h"
 

@@ -1,9 +1,11 @@
 #include "formats/tga/tga.h"
 
 #include "formats/bitmap.h"
+#include "formats/bytes.h"
 #include "formats/metadata/comments.h"
 #include "formats/palette.h"
 #include "formats/stb.h"
+#include "formats/whole.h"
 
 /* The header. An identifying text, a colour map and the pixels follow it. */
 enum {
@@ -197,5 +199,8 @@ static bool open_tga(struct decoder *decoder, struct input *input,
            open_bitmap(decoder, &bitmap, input, options, error);
 }
 
-const struct format tga_format = {
-    .name = "tga", .writes_whole = true, .open = open_tga, .check = check_tga, .write = write_tga};
+const struct format tga_format = {.name = "tga",
+                                  .open = open_tga,
+                                  .check = check_tga,
+                                  .write = write_tga,
+                                  .encoding_bytes = whole_image_bytes};

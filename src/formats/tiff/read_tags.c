@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "formats/bytes.h"
 #include "formats/metadata/colour_space.h"
 #include "formats/metadata/iptc.h"
-#include "formats/metadata/spans.h"
 #include "formats/tiff/exif.h"
 
 enum { PHOTOSHOP_LAYERS = 37724, CONTENT_CREDENTIALS = 52545, LARGEST_VALUE = 64 << 20 };

@@ -2,9 +2,8 @@
 
 #include <webp/decode.h>
 
-#include "formats/little_endian.h"
+#include "formats/bytes.h"
 #include "formats/metadata/exif.h"
-#include "formats/metadata/spans.h"
 
 /* A chunk is a name, a size and the data, padded to an even size. The file is one, named RIFF. */
 enum { NAME_BYTES = 4, CHUNK_HEAD_BYTES = 8, FILE_HEAD_BYTES = 12 };

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "formats/metadata/spans.h"
+#include "formats/bytes.h"
 #include "kernels/ops/product/product_form.h"
 #include "ops/point/alpha.h"
 #include "ops/point/colour_tables.h"

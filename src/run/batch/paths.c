@@ -1,5 +1,6 @@
 #include "run/batch/paths.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "backend/parts.h"
@@ -81,7 +82,7 @@ static void name_in_tree(const struct batch *batch, int64_t input, struct file_p
 
 uint64_t draw_key(const char *relative) {
     char stem[PATH_MAX];
-    stpcpy(stem, relative);
+    snprintf(stem, sizeof stem, "%s", relative);
     if (has_image_extension(stem))
         *strrchr(stem, '.') = '\0';
     return hash_path(stem);

@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "backend/cpu/tensor.h"
 #include "core/image.h"
 
@@ -96,22 +93,6 @@ static const char *step_to_add(const cuimg_loader_options *options, struct shape
                                                                   : "the step depth=8 or depth=16";
 }
 
-struct shape_words {
-    char text[96];
-};
-
-static struct shape_words in_words(struct shape shape) {
-    struct shape_words words;
-    const struct layout layout = shape.layout;
-    const int length =
-        snprintf(words.text, sizeof words.text, "%" PRId64 "x%" PRId64 " %s %s", shape.width,
-                 shape.height, channels_name(layout.channels), sample_type_name(layout.type));
-    if (layout.white != full_white(layout.type))
-        snprintf(words.text + length, sizeof words.text - (size_t)length, " maxval %" PRIu32,
-                 layout.white);
-    return words;
-}
-
 static bool check_ticket(const cuimg_loader_options *options, const struct items *items,
                          const struct ticket *ticket, const struct ticket *first,
                          cuimg_error *error) {
@@ -120,8 +101,9 @@ static bool check_ticket(const cuimg_loader_options *options, const struct items
     if (step)
         error_set(error, CUIMG_ERROR_USAGE,
                   "the result is %s, but that of %.250s in the same batch is %s; add %s",
-                  in_words(ticket->shape).text, items_name(items, first->index, name),
-                  in_words(first->shape).text, step);
+                  describe_shape(export_shape(ticket->shape)).whole,
+                  items_name(items, first->index, name),
+                  describe_shape(export_shape(first->shape)).whole, step);
     else if (check_layout(options, ticket->shape.layout, error))
         return true;
     error_prefix(error, "%s", items_name(items, ticket->index, name));

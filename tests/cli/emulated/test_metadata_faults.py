@@ -1,9 +1,8 @@
 """A want of memory is never taken for damaged metadata."""
 
 from emulation import needs_emulator
-from marked import exif, jpeg_with, run
+from marked import PHOTOSHOP, data_set, exif, jpeg_with, resource
 from test_faults import assert_every_fault_is_handled
-from test_metadata import PHOTOSHOP, data_set, resource, with_late_comment
 from test_xmp import MAIN
 
 pytestmark = needs_emulator
@@ -20,10 +19,3 @@ def test_each_allocation_fails(cuimg):
     (cuimg.folder / "in" / "a.jpg").write_bytes(file)
     options = ["--format", "png", "--device", "cpu", "--threads", "1"]
     assert_every_fault_is_handled(cuimg, "memory", "copy", *options)
-
-
-def test_the_gpu_warns_of_metadata_after_a_scan_too(cuimg):
-    for progressive in (False, True):
-        assert (
-            "first scan" in run(cuimg, with_late_comment(progressive), "jpg", "--device", "cuda")[1]
-        )
