@@ -7,6 +7,7 @@
 #include "backend/parts.h"
 #include "formats/admission.h"
 #include "formats/metadata/colour.h"
+#include "ops/headroom.h"
 #include "plan/bands.h"
 #include "plan/tiles.h"
 
@@ -37,9 +38,6 @@ static bool open_decoder(struct job *job, uint64_t page) {
     const bool ok = decoder_open(&job->decoder, job->input, &options, job->pool, &job->error);
     span_end(&span);
     job->input_failed = !ok;
-    if (ok)
-        job->rows = (struct row_source){job->decoder.rows->shape, read_input, NULL,
-                                        job->decoder.rows->resident};
     return ok;
 }
 
@@ -72,8 +70,9 @@ static bool plan_result(struct job *job, enum backend backend) {
     };
     if (!request_profile(&job->request, recipe->chain, &decoder->metadata, &job->profile,
                          &job->error) ||
-        !job_plan_for(job, backend))
+        !job_plan_for(job, backend) || !guard_headroom(job->plan, &job->decoder.rows, &job->error))
         return false;
+    job->rows = (struct row_source){decoder->rows->shape, read_input, NULL, decoder->rows->resident};
     const struct plan *plan = job->plan;
     if (plan->made_srgb)
         colour_made_srgb(&job->decoder.metadata);
