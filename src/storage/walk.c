@@ -42,7 +42,7 @@ static char *join_prefix(const char *start, const char *name, cuimg_error *error
     const size_t size = strlen(start) + strlen(name) + sizeof "/";
     char *prefix = allocate(size, 1, error);
     if (prefix)
-        snprintf(prefix, size, "%s%s%s", start, name, *last_component(name) ? "/" : "");
+        snprintf(prefix, size, "%s%s%s", start, name, separator_after(name));
     return prefix;
 }
 

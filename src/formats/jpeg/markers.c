@@ -74,7 +74,7 @@ static bool read_extension_piece(struct xmp *xmp, struct bytes data, size_t byte
         memset(whole->data, 0, size);
         memcpy(xmp->digest, data.data, sizeof xmp->digest);
     }
-    if (offset + piece.size <= whole->size &&
+    if (whole->data && offset + piece.size <= whole->size &&
         memcmp(xmp->digest, data.data, sizeof xmp->digest) == 0)
         memcpy(whole->data + offset, piece.data, piece.size);
     return true;

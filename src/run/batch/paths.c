@@ -47,7 +47,7 @@ bool is_file_for_file(const struct batch *batch, int64_t index) {
 }
 
 static char *append_directory(char *end, const char *directory) {
-    return stpcpy(stpcpy(end, directory), *last_component(directory) ? "/" : "");
+    return stpcpy(stpcpy(end, directory), separator_after(directory));
 }
 
 /* Returns the end of the path. */

@@ -17,7 +17,7 @@
 enum { LOG_NAME_BYTES = RECORD_PATH_BYTES - 1, WEEK_SECONDS = 7 * 24 * 60 * 60 };
 
 void record_file_path(const char *directory, const char *name, char path[PATH_MAX]) {
-    snprintf(path, PATH_MAX, "%s%s%s", directory, *last_component(directory) ? "/" : "", name);
+    snprintf(path, PATH_MAX, "%s%s%s", directory, separator_after(directory), name);
 }
 
 /* How the names of this machine's logs start. Returns the length. */
