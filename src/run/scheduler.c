@@ -6,7 +6,6 @@
 #include <time.h>
 
 #include "core/io_wait.h"
-#include "plan/bands.h"
 #include "run/auto_policy.h"
 #include "run/runner.h"
 #include "run/spare_threads.h"
@@ -86,9 +85,8 @@ static void end_item(struct scheduler *scheduler, struct item *item, enum stage 
         item->kind->discard(item);
     else
         ++*(on_gpu ? &scheduler->runner->made_on_gpu : &scheduler->runner->made_on_cpu);
-    /* Once the input has been read, only the output can give an error of input or output. */
     const bool in_writing =
-        stage == STAGE_DONE || (stage == STAGE_RUNNING && job->error.status == CUIMG_ERROR_IO);
+        stage == STAGE_DONE || (stage == STAGE_RUNNING && job_failed_in_writing(job));
     cuimg_result result = {.error = ok ? NULL : &job->error,
                            .output_to_blame = !ok && in_writing,
                            .warnings = &job->warnings,
@@ -174,19 +172,8 @@ static void claim_memory(void *context, uint64_t bytes) {
     budget_claim(&runner->budget, &worker->claim, bytes);
 }
 
-static uint64_t decoding_bytes(const struct job *job) {
-    return job->decoder.file.size + job->decoder.held_bytes;
-}
-
 static void run_on_cpu(struct worker *worker, struct item *item) {
-    struct job *job = &item->job;
-    bool ok = job_plan_for(job, BACKEND_CPU);
-    if (ok) {
-        const struct band_sizes sizes = {band_bytes(job->pool), 1, pool_threads(job->pool)};
-        claim_memory(worker, decoding_bytes(job) + bands_memory(job->plan, &sizes) +
-                                 job_encoding_bytes(job));
-        ok = job_run(job, NULL);
-    }
+    const bool ok = job_plan_for(&item->job, BACKEND_CPU) && job_run(&item->job, NULL);
     end_item(worker->scheduler, item, ok ? STAGE_DONE : STAGE_RUNNING, false);
 }
 
@@ -212,8 +199,9 @@ static bool needs_gpu_alone(const struct scheduler *scheduler, const struct job 
 /* A later page cannot wait for more while it has the GPU, since threads that hold the rest may be
  * waiting for the GPU. */
 static uint64_t bytes_for_gpu(const struct job *job, bool alone) {
-    return job_has_more_pages(job) ? UINT64_MAX
-                                   : decoding_bytes(job) + (alone ? job_encoding_bytes(job) : 0);
+    return job_has_more_pages(job)
+               ? UINT64_MAX
+               : job_decoding_bytes(job) + (alone ? job_encoding_bytes(job) : 0);
 }
 
 static void send_to_gpu(struct worker *worker, struct item *item) {

@@ -28,7 +28,7 @@ size_t entry_part_size(const struct entry *entry) {
 
 static enum job_state upload_pixels(const struct entry *entry, struct uploader *uploader,
                                     struct queue *queue, struct upload part) {
-    struct row_source *rows = entry->job->decoder.rows;
+    struct row_source *rows = &entry->job->rows;
     cuimg_error *error = &entry->job->error;
     const int64_t pitch = input_pitch(entry), step = (int64_t)entry_part_size(entry) / pitch;
     for (int64_t y = 0; y < rows->shape.height; y += step) {

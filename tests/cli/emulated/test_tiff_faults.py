@@ -1,8 +1,11 @@
-"""Each allocation fails in turn while a TIFF is read and written, libtiff's too."""
+"""Each allocation and each read fails in turn while a TIFF is read and written, libtiff's too."""
+
+import os
 
 import numpy as np
 from emulation import needs_emulator
-from test_faults import assert_every_fault_is_handled
+from test_faults import assert_every_fault_is_handled, assert_explained, runs_with_each_fault
+from test_large_files import LARGE
 from tiffs import DOUBLE, LZW, assemble, page
 
 pytestmark = needs_emulator
@@ -17,3 +20,17 @@ def test_tiff_without_memory(cuimg, monkeypatch):
     picture = page(np.eye(4, dtype=np.uint8), tags, bits=1, compression=LZW)
     (cuimg.folder / "in" / "scan.tif").write_bytes(assemble(picture))
     assert_every_fault_is_handled(cuimg, "memory", "flip=h", "--threads", "1")
+
+
+def test_a_read_error_is_blamed_on_the_input(cuimg):
+    """A file of this size is read while its result is written."""
+    path = cuimg.folder / "in" / "stack.tif"
+    path.parent.mkdir()
+    pixels = np.zeros((300, 300), np.uint8)
+    path.write_bytes(assemble(page(pixels, bits=4), page(pixels)))
+    os.truncate(path, LARGE)
+    args = ("copy", "in/stack.tif", "out.tif", "-f", "--threads", "1")
+    for device in ("cpu", "cuda"):
+        for result in runs_with_each_fault(cuimg, "read", (*args, "--device", device), lambda: 0):
+            assert_explained(result, "read")
+            assert result.stderr.startswith("cuimg: in/stack.tif: "), result.story
