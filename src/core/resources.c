@@ -61,20 +61,28 @@ static double group_limit(const char *controller, limit_reader *limit_of) {
     return least;
 }
 
+static double address_space(void) {
+    struct rlimit own;
+    return getrlimit(RLIMIT_AS, &own) == 0 ? (double)own.rlim_cur : NAN;
+}
+
+int threads_that_fit(void) {
+    enum { STACK_AND_HEAP_BYTES = 72 << 20 }; /* what glibc reserves for each */
+    return (int)fmax(1, fmin(address_space() / 2 / STACK_AND_HEAP_BYTES, INT32_MAX));
+}
+
 int default_threads(void) {
     cpu_set_t allowed;
     const long cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                           ? CPU_COUNT(&allowed)
                           : sysconf(_SC_NPROCESSORS_ONLN);
-    return (int)fmax(1, fmin((double)cpus, ceil(group_limit("cpu", cpu_limit_of))));
+    const double usable = fmin((double)cpus, ceil(group_limit("cpu", cpu_limit_of)));
+    return (int)fmax(1, fmin(usable, threads_that_fit()));
 }
 
 uint64_t memory_limit(void) {
-    double least = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    struct rlimit own;
-    if (getrlimit(RLIMIT_AS, &own) == 0)
-        least = fmin(least, (double)own.rlim_cur);
-    return (uint64_t)fmin(least, group_limit("memory", memory_limit_of));
+    const double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return (uint64_t)fmin(fmin(physical, address_space()), group_limit("memory", memory_limit_of));
 }
 
 bool check_memory(const char *what, uint64_t needed, cuimg_error *error) {

@@ -5,6 +5,8 @@
 
 /* The CPUs that its affinity and its control groups leave it; at least 1. */
 int default_threads(void);
+/* Into half of the address space that the process may use. */
+int threads_that_fit(void);
 
 /* The least of the machine's memory, its control groups' limits and its own. */
 uint64_t memory_limit(void);

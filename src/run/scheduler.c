@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "core/io_wait.h"
+#include "core/resources.h"
 #include "run/auto_policy.h"
 #include "run/runner.h"
 #include "run/spare_threads.h"
@@ -364,6 +365,12 @@ static int64_t files_that_may_be_open(void) {
     return max64(((int64_t)limit.rlim_cur - OTHER_DESCRIPTORS) / 2, 1);
 }
 
+static int most_spares(int threads, int64_t most_threads) {
+    /* One thread is asked for where the files must be done in order. */
+    const int64_t wanted = threads > 1 ? SPARES_PER_THREAD * threads : 0;
+    return (int)clamp64(min64(most_threads, threads_that_fit()) - threads, 0, wanted);
+}
+
 void runner_drain(struct runner *runner, struct source *source, int64_t most_threads) {
     const int threads = pool_threads(runner->pool);
     const int64_t most = min64(most_threads, files_that_may_be_open());
@@ -371,9 +378,7 @@ void runner_drain(struct runner *runner, struct source *source, int64_t most_thr
         .runner = runner,
         .source = source,
         .threads = (int)clamp64(most, 1, threads),
-        /* One thread is asked for where the files must be done in order. */
-        .most_spares =
-            threads > 1 ? (int)clamp64(most - threads, 0, SPARES_PER_THREAD * threads) : 0,
+        .most_spares = most_spares(threads, most),
         .policy = auto_policy_begin(threads),
         .gpu = runner->device == CUIMG_DEVICE_CUDA ? gpu_start_await(&runner->gpu) : NULL,
     };
