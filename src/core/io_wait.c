@@ -12,31 +12,39 @@ enum { WATCHED_SPANS = 8 };
 static _Thread_local int spans_to_watch = WATCHED_SPANS;
 static _Thread_local double slept;
 
-static double thread_cpu_seconds(void) {
+static struct thread_usage thread_usage(void) {
+    /* The times that getrusage() gives can be a tick behind. */
     struct timespec used;
+    struct rusage usage;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+    getrusage(RUSAGE_THREAD, &usage);
+    return (struct thread_usage){(double)used.tv_sec + 1e-9 * (double)used.tv_nsec, usage.ru_nvcsw,
+                                 usage.ru_minflt, usage.ru_inblock};
 }
 
-static long thread_sleeps(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
+/* A thread that never slept has only waited for a core. One that had page faults, and read no disk,
+ * may have waited for the address space, which CUDA locks for milliseconds at a time. */
+static double seconds_asleep(struct thread_usage before, double seconds) {
+    const struct thread_usage after = thread_usage();
+    const bool waited_for_storage =
+        after.sleeps > before.sleeps &&
+        (after.page_faults == before.page_faults || after.blocks_read > before.blocks_read);
+    return waited_for_storage ? fmax(0, seconds - (after.cpu_seconds - before.cpu_seconds)) : 0;
 }
 
 void io_span_begin(struct io_span *io, struct timing *timing, const char *name) {
     span_begin(&io->span, timing, name);
-    io->sleeps = spans_to_watch > 0 ? thread_sleeps() : -1;
-    io->cpu_seconds = spans_to_watch > 0 ? thread_cpu_seconds() : 0;
+    io->is_watched = spans_to_watch > 0;
+    if (io->is_watched)
+        io->before = thread_usage();
     io->start = clock_seconds();
 }
 
 void io_span_end(struct io_span *io) {
     const double seconds = clock_seconds() - io->start;
-    spans_to_watch = seconds > SLOW_SECONDS ? WATCHED_SPANS : spans_to_watch - (spans_to_watch > 0);
-    /* A thread that never slept has only been waiting for a core. */
-    if (seconds > SLOW_SECONDS && io->sleeps >= 0 && thread_sleeps() > io->sleeps)
-        slept += fmax(0, seconds - (thread_cpu_seconds() - io->cpu_seconds));
+    spans_to_watch = seconds > SLOW_SECONDS ? WATCHED_SPANS : spans_to_watch - io->is_watched;
+    if (seconds > SLOW_SECONDS && io->is_watched)
+        slept += seconds_asleep(io->before, seconds);
     span_end(&io->span);
 }
 

@@ -1,13 +1,19 @@
 /* How long a thread sleeps in the file system, as it does on a cold disk or over a network. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "core/timing.h"
 
 /* A span that reads or writes files. They do not nest. */
 struct io_span {
     struct span span;
-    double start, cpu_seconds;
-    long sleeps; /* or -1, where the last spans were too quick to be worth the system calls */
+    double start;
+    bool is_watched; /* not where the last spans were too quick to be worth the system calls */
+    struct thread_usage {
+        double cpu_seconds;
+        long sleeps, page_faults, blocks_read;
+    } before;
 };
 
 void io_span_begin(struct io_span *io, struct timing *timing, const char *name);

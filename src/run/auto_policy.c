@@ -20,7 +20,7 @@ static const double MEASURING_SECONDS = 0.02;
 
 enum {
     LEAST_SAMPLES = 4,          /* before any guess about files that were not seen */
-    TAIL_FILES_PER_THREAD = 8,  /* left wholly to the GPU, which is done with them sooner */
+    TAIL_FILES_PER_THREAD = 24, /* left wholly to the GPU, which is done with them sooner */
     EARLY_START_FILES = 100000, /* fewer are planned too quickly for an overlap to matter */
 };
 

@@ -258,6 +258,20 @@ static bool goes_to_gpu(struct scheduler *scheduler, const struct item *item) {
     return job->plan->backend == BACKEND_GPU || consult_policy(scheduler, job, job->input->size);
 }
 
+static void make_up_for_waiting(const struct worker *worker) {
+    struct scheduler *scheduler = worker->scheduler;
+    const double seconds = take_io_wait();
+    if (seconds == 0)
+        return;
+    const int64_t affordable = (int64_t)scheduler->runner->budget.limit / SPARES_PART_OF_BUDGET /
+                               max64((int64_t)worker->buffer.capacity, LEAST_SPARE_BYTES);
+    const int64_t most = min64(min64(scheduler->most_spares, affordable),
+                               scheduler->source->left + scheduler->on_gpu);
+    if (spare_threads_note_wait(&scheduler->spares, seconds, most))
+        runner_say(scheduler->runner, CUIMG_NOTICE_DETAIL,
+                   "the file system is slow, so more files are taken at a time");
+}
+
 static void start_item(struct worker *worker, struct item *item) {
     struct scheduler *scheduler = worker->scheduler;
     struct job *job = worker->job = &item->job;
@@ -268,6 +282,7 @@ static void start_item(struct worker *worker, struct item *item) {
     const bool readable =
         check_device(scheduler, &job->error) && item->kind->open(item, &input, &worker->buffer);
     io_span_end(&span);
+    make_up_for_waiting(worker);
     if (!readable || !open_job(worker, item, &input))
         end_item(scheduler, item, STAGE_OPENING, false);
     else if (goes_to_gpu(scheduler, item))
@@ -294,20 +309,6 @@ static void give_way_to_gpu_start(const struct scheduler *scheduler, int64_t thr
             source->prefetch(source);
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
     }
-}
-
-static void make_up_for_waiting(const struct worker *worker) {
-    struct scheduler *scheduler = worker->scheduler;
-    const double seconds = take_io_wait();
-    if (seconds == 0)
-        return;
-    const int64_t affordable = (int64_t)scheduler->runner->budget.limit / SPARES_PART_OF_BUDGET /
-                               max64((int64_t)worker->buffer.capacity, LEAST_SPARE_BYTES);
-    const int64_t most = min64(min64(scheduler->most_spares, affordable),
-                               scheduler->source->left + scheduler->on_gpu);
-    if (spare_threads_note_wait(&scheduler->spares, seconds, most))
-        runner_say(scheduler->runner, CUIMG_NOTICE_DETAIL,
-                   "the file system is slow, so more files are taken at a time");
 }
 
 /* Returns false if the source, the retries and the GPU were all empty. */

@@ -6,6 +6,7 @@
 #include <sanitizer/lsan_interface.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -101,6 +102,14 @@ WRAP(int, clock_gettime, (clockid_t clock, struct timespec *time)) {
         return __real_clock_gettime(clock, time);
     *time = (struct timespec){.tv_sec = 1000 * ++calls};
     return 0;
+}
+
+/* A slow disk has also been read, whatever the page cache holds. */
+WRAP(int, getrusage, (int who, struct rusage *usage)) {
+    static atomic_long blocks;
+    const int result = __real_getrusage(who, usage);
+    usage->ru_inblock += machine_is("slow-disk") ? ++blocks : 0;
+    return result;
 }
 
 /* A quick exit must not escape the check for leaks. */
