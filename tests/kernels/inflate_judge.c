@@ -48,13 +48,13 @@ static bool kernel_inflates(struct bytes stream, uint8_t *output, size_t size) {
 static bool span_inflates(struct bytes deflate, struct bytes expected) {
     static struct span_inflater span;
     static uint16_t made[MAX_OUTPUT + 2 * SPAN_SLACK];
-    struct marks marks = {.data = made, .room = COUNT_OF(made)};
+    struct markers markers = {.data = made, .room = COUNT_OF(made)};
     span_start(&span, &(struct block_start){.cursor.data = deflate});
-    const bool ended = span_inflate(&span, UINT64_MAX, &marks) == SPAN_FINISHED &&
-                       span_bit(&span) <= 8 * deflate.size && marks.reach == 0 &&
-                       marks.size <= MAX_OUTPUT;
-    must(!ended || marks.size == expected.size);
-    for (size_t i = 0; ended && i < marks.size; i++)
+    const bool ended = span_inflate(&span, UINT64_MAX, &markers) == SPAN_FINISHED &&
+                       span_bit(&span) <= 8 * deflate.size && markers.reach == 0 &&
+                       markers.size <= MAX_OUTPUT;
+    must(!ended || markers.size == expected.size);
+    for (size_t i = 0; ended && i < markers.size; i++)
         must(made[i] == expected.data[i]);
     return ended;
 }

@@ -69,15 +69,15 @@ static enum span_place begin_block(struct span_inflater *span) {
     return IN_CODED_BLOCK;
 }
 
-static enum span_place copy_stored(struct span_inflater *span, struct marks *marks) {
+static enum span_place copy_stored(struct span_inflater *span, struct markers *markers) {
     const int64_t available = span->staged_size - span->bit / 8;
     const int64_t count =
-        min64(min64(span->stored_left, available), (int64_t)(marks->room - marks->size));
+        min64(min64(span->stored_left, available), (int64_t)(markers->room - markers->size));
     const uint8_t *restrict from = span->staged + span->bit / 8;
-    uint16_t *restrict to = marks->data + marks->size;
+    uint16_t *restrict to = markers->data + markers->size;
     for (int64_t i = 0; i < count; i++)
         to[i] = from[i];
-    marks->size += (size_t)count;
+    markers->size += (size_t)count;
     span->bit += 8 * count;
     span->stored_left -= count;
     return span->stored_left == 0 ? BETWEEN_BLOCKS : count > 0 ? IN_STORED_BLOCK : AT_DAMAGE;
@@ -109,9 +109,9 @@ SPECIALISED int64_t peek_distance(const struct bit_buffer *buffer, struct distan
     return entry.base + (peek_bits(buffer, entry.bits) >> entry.code_bits);
 }
 
-static void copy_match(struct marks *marks, uint16_t *to, int64_t length, int64_t distance) {
-    const int64_t reach = distance - (to - marks->data), outside = clamp64(reach, 0, length);
-    marks->reach = (size_t)max64((int64_t)marks->reach, reach);
+static void copy_match(struct markers *markers, uint16_t *to, int64_t length, int64_t distance) {
+    const int64_t reach = distance - (to - markers->data), outside = clamp64(reach, 0, length);
+    markers->reach = (size_t)max64((int64_t)markers->reach, reach);
     for (int64_t i = 0; i < outside; i++)
         to[i] = (uint16_t)(BYTE_VALUES + DEFLATE_WINDOW - reach + i);
     /* What a match has repeated can be copied as a whole, so the distance doubles. */
@@ -120,9 +120,9 @@ static void copy_match(struct marks *marks, uint16_t *to, int64_t length, int64_
                (size_t)min64(distance, length - done) * sizeof *to);
 }
 
-/* The rest of any step whose entry has this length. Returns how many marks it has made. */
+/* The rest of any step whose entry has this length. Returns how many markers it has made. */
 SPECIALISED int64_t finish_step(struct span_inflater *span, struct bit_buffer *buffer,
-                                int64_t length, struct marks *marks, uint16_t *to) {
+                                int64_t length, struct markers *markers, uint16_t *to) {
     const struct code_tables *tables = &span->tables;
     if (length == NOT_IN_TABLE) {
         const struct coded_symbol code = decode_symbol(&tables->literal_code, buffer->bits);
@@ -148,19 +148,19 @@ SPECIALISED int64_t finish_step(struct span_inflater *span, struct bit_buffer *b
         span->place = AT_DAMAGE;
         return 0;
     }
-    copy_match(marks, to, length, peek_distance(buffer, entry));
+    copy_match(markers, to, length, peek_distance(buffer, entry));
     drop_bits(buffer, entry.bits);
     return length;
 }
 
 /* Takes at least one step, and stops with the block, the staged input or the room. In a photograph
  * no branch could foresee whether a match comes next. So unless they are few, every step copies
- * one, and a step that had none takes neither its bits nor its marks. */
-VECTORISED static void decode_tokens(struct span_inflater *span, struct marks *marks) {
+ * one, and a step that had none takes neither its bits nor its markers. */
+VECTORISED static void decode_tokens(struct span_inflater *span, struct markers *markers) {
     const struct code_tables *tables = &span->tables;
     const uint8_t *const input_end = span->staged + max64(span->staged_size - STEP_BYTES, 0);
-    uint16_t *const first = marks->data, *const full = first + marks->room - SPAN_SLACK;
-    uint16_t *to = first + marks->size;
+    uint16_t *const first = markers->data, *const full = first + markers->room - SPAN_SLACK;
+    uint16_t *to = first + markers->size;
     const int64_t least_copied = tables->has_few_matches;
     struct bit_buffer buffer = {.next = span->staged + span->bit / 8};
     refill(&buffer);
@@ -184,30 +184,30 @@ VECTORISED static void decode_tokens(struct span_inflater *span, struct marks *m
             to += length;
             continue;
         }
-        to += finish_step(span, &buffer, length, marks, to);
+        to += finish_step(span, &buffer, length, markers, to);
         refill(&buffer);
         if (span->place != IN_CODED_BLOCK)
             break;
     } while (to < full && buffer.next < input_end);
     span->bit = 8 * (buffer.next - span->staged) - buffer.count;
-    marks->size = (size_t)(to - first);
+    markers->size = (size_t)(to - first);
 }
 
-enum span_outcome span_inflate(struct span_inflater *span, uint64_t goal_bit, struct marks *marks) {
-    marks->size = marks->reach = 0;
+enum span_outcome span_inflate(struct span_inflater *span, uint64_t goal_bit, struct markers *markers) {
+    markers->size = markers->reach = 0;
     while (span->place != AT_DAMAGE && stage_input(span)) {
         if (span->place == BETWEEN_BLOCKS && span->is_last_block)
             return SPAN_FINISHED;
         if (span->place == BETWEEN_BLOCKS && span_bit(span) >= goal_bit)
             return SPAN_AT_GOAL;
-        if (marks->size + SPAN_SLACK >= marks->room)
+        if (markers->size + SPAN_SLACK >= markers->room)
             return SPAN_FULL;
         if (span->place == BETWEEN_BLOCKS)
             span->place = begin_block(span);
         else if (span->place == IN_STORED_BLOCK)
-            span->place = copy_stored(span, marks);
+            span->place = copy_stored(span, markers);
         else
-            decode_tokens(span, marks);
+            decode_tokens(span, markers);
     }
     return SPAN_DAMAGED;
 }

@@ -1,5 +1,5 @@
 /* Inflates a PNG's pixel stream from the start of any block, without the window before it. So it
- * makes marks, not bytes: below BYTE_VALUES a mark is a byte, and from there on it counts the
+ * makes markers, not bytes: below BYTE_VALUES a marker is a byte, and from there on it counts the
  * places of that window. It takes only what zlib would. */
 #pragma once
 
@@ -13,7 +13,7 @@ enum {
     STAGE_PADDING = 64,
 };
 
-struct marks {
+struct markers {
     uint16_t *data;
     size_t size, room;
     size_t reach; /* how far back into the window they go */
@@ -40,8 +40,8 @@ enum span_outcome {
 
 void span_start(struct span_inflater *span, const struct block_start *start);
 
-/* Replaces the marks. It can be called again, and their window then ends where this call did. */
-enum span_outcome span_inflate(struct span_inflater *span, uint64_t goal_bit, struct marks *marks);
+/* Replaces the markers. It can be called again, and their window then ends where this call did. */
+enum span_outcome span_inflate(struct span_inflater *span, uint64_t goal_bit, struct markers *markers);
 
 /* The next of the stream. */
 uint64_t span_bit(const struct span_inflater *span);

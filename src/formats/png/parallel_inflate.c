@@ -1,5 +1,5 @@
 /* A piece's matches may reach into the window before it, which is not known yet. So it is inflated
- * into marks, which are resolved later. A piece counts only once the stream before it has arrived
+ * into markers, which are resolved later. A piece counts only once the stream before it has arrived
  * exactly at its start. Until then, the piece that has come that far goes on, on one thread. */
 #include "formats/png/parallel_inflate.h"
 
@@ -14,7 +14,7 @@ enum {
     MIN_SPACING = 64,
 };
 
-/* The byte that each mark stands for: every byte value, and then the window. */
+/* The byte that each marker stands for: every byte value, and then the window. */
 struct meanings {
     uint8_t of[BYTE_VALUES + DEFLATE_WINDOW];
 };
@@ -22,7 +22,7 @@ struct meanings {
 struct piece {
     struct span_inflater span;
     enum span_outcome outcome;
-    struct marks marks;
+    struct markers markers;
     struct meanings meanings;
     uint8_t *to;
     uint32_t adler;
@@ -41,7 +41,7 @@ struct parallel_inflater {
     uint32_t adler;
     size_t total; /* of the bytes made */
     struct meanings meanings;
-    struct piece pieces[]; /* and then their marks */
+    struct piece pieces[]; /* and then their markers */
 };
 
 static size_t piece_room(struct waves waves) {
@@ -99,10 +99,10 @@ static void inflate_piece(void *context, int64_t index, int slot) {
     const size_t room = piece_room(inflater->waves);
     const struct block_start *start = &inflater->starts[inflater->wave_first + index];
     struct piece *piece = &inflater->pieces[index];
-    uint16_t *const all_marks = (uint16_t *)&inflater->pieces[inflater->waves.pieces];
-    piece->marks = (struct marks){.data = all_marks + (size_t)index * room, .room = room};
+    uint16_t *const all_markers = (uint16_t *)&inflater->pieces[inflater->waves.pieces];
+    piece->markers = (struct markers){.data = all_markers + (size_t)index * room, .room = room};
     span_start(&piece->span, start);
-    piece->outcome = span_inflate(&piece->span, start_bit(start + 1), &piece->marks);
+    piece->outcome = span_inflate(&piece->span, start_bit(start + 1), &piece->markers);
 }
 
 static void inflate_wave(struct parallel_inflater *inflater) {
@@ -112,17 +112,17 @@ static void inflate_wave(struct parallel_inflater *inflater) {
     pool_for(inflater->pool, count, inflate_piece, inflater);
 }
 
-static void resolve_marks(uint8_t *restrict to, const uint16_t *restrict marks, size_t size,
+static void resolve_markers(uint8_t *restrict to, const uint16_t *restrict markers, size_t size,
                           const struct meanings *meanings) {
     UNROLLED
     for (size_t i = 0; i < size; i++)
-        to[i] = meanings->of[marks[i]];
+        to[i] = meanings->of[markers[i]];
 }
 
 static void resolve_piece(void *context, int64_t index, int slot) {
     struct piece *piece = (struct piece *)context + index;
-    resolve_marks(piece->to, piece->marks.data, piece->marks.size, &piece->meanings);
-    piece->adler = isal_adler32(1, piece->to, piece->marks.size);
+    resolve_markers(piece->to, piece->markers.data, piece->markers.size, &piece->meanings);
+    piece->adler = isal_adler32(1, piece->to, piece->markers.size);
 }
 
 /* Of two runs of bytes, the second `size` long. */
@@ -135,11 +135,11 @@ static uint32_t join_adlers(uint32_t first, uint32_t second, size_t size) {
 
 /* Gives the piece its window, and resolves only what the next one needs. */
 static void pass_window(struct parallel_inflater *inflater, struct piece *piece) {
-    const size_t size = piece->marks.size, tail = size < DEFLATE_WINDOW ? size : DEFLATE_WINDOW;
+    const size_t size = piece->markers.size, tail = size < DEFLATE_WINDOW ? size : DEFLATE_WINDOW;
     uint8_t *window = inflater->meanings.of + BYTE_VALUES;
     piece->meanings = inflater->meanings;
     memmove(window, window + tail, DEFLATE_WINDOW - tail);
-    resolve_marks(window + DEFLATE_WINDOW - tail, piece->marks.data + size - tail, tail,
+    resolve_markers(window + DEFLATE_WINDOW - tail, piece->markers.data + size - tail, tail,
                   &piece->meanings);
     inflater->total += size;
 }
@@ -158,21 +158,21 @@ static bool take_pieces(struct parallel_inflater *inflater, struct piece *first,
                         size_t *made) {
     struct piece *piece = first;
     for (*made = 0;; piece++) {
-        if (piece->outcome == SPAN_DAMAGED || piece->marks.reach > inflater->total)
+        if (piece->outcome == SPAN_DAMAGED || piece->markers.reach > inflater->total)
             return false;
         piece->to = to + *made;
-        *made += piece->marks.size;
+        *made += piece->markers.size;
         pass_window(inflater, piece);
         inflater->overrun = find_next_start(inflater, piece) ? NULL : piece;
         if (inflater->overrun || inflater->next >= inflater->wave_end ||
             inflater->next - inflater->wave_first != piece + 1 - inflater->pieces ||
-            piece[1].marks.size > wave_bytes(inflater->waves) - *made)
+            piece[1].markers.size > wave_bytes(inflater->waves) - *made)
             break;
         inflater->next++;
     }
     pool_for(inflater->pool, piece + 1 - first, resolve_piece, first);
     for (const struct piece *taken = first; taken <= piece; taken++)
-        inflater->adler = join_adlers(inflater->adler, taken->adler, taken->marks.size);
+        inflater->adler = join_adlers(inflater->adler, taken->adler, taken->markers.size);
     if (piece->outcome != SPAN_FINISHED)
         return span_bit(&piece->span) < 8 * (uint64_t)inflater->png->stream_size;
     inflater->finished =
@@ -184,7 +184,7 @@ bool parallel_inflate(struct parallel_inflater *inflater, uint8_t *to, size_t *m
     struct piece *piece = inflater->overrun;
     if (piece) {
         piece->outcome =
-            span_inflate(&piece->span, start_bit(&inflater->starts[inflater->next]), &piece->marks);
+            span_inflate(&piece->span, start_bit(&inflater->starts[inflater->next]), &piece->markers);
     } else {
         if (inflater->next >= inflater->wave_end)
             inflate_wave(inflater);
