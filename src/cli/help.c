@@ -11,9 +11,8 @@ static const char CHAIN_SYNTAX[] =
 
 static const char OPERAND_SYNTAX[] =
     "An INPUT is a file, a directory, a tar or zip archive, or - for standard input. The format of "
-    "an OUTPUT follows its "
-    "extension; a directory gets a mirror tree. Options can go anywhere before a --, and "
-    "'cuimg help COMMAND' lists those that a command takes.";
+    "an OUTPUT follows its extension; a directory gets a mirror tree. Options can go anywhere "
+    "before a --, and 'cuimg help COMMAND' lists those that a command takes.";
 
 static const char *const EXAMPLES[] = {
     "cuimg smooth in.png out.png",

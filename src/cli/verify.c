@@ -93,7 +93,7 @@ static void verify_file(void *context, int64_t index, void *result, cuimg_claim 
     if (opened)
         cuimg_claim_memory(claim, input.info.decoding_bytes +
                                       IMAGES_HELD * input_file_image_bytes(&input));
-    cuimg_item item = {.input = input.is_file ? input.path : NULL,
+    cuimg_item item = {.input = input.path,
                        .data = input.bytes,
                        .size = input.size,
                        .target = CUIMG_TO_BUFFER,

@@ -108,5 +108,5 @@ def test_a_cut_archive_and_an_empty_member_are_failures(cuimg, tree):
 
 
 def test_verify_takes_archives_and_tga(cuimg, needs_gpu, tree):
-    archive = shutil.make_archive(tree, "tar", tree, "0.png")
-    assert lines(cuimg("verify", "smooth", "--json", "in", archive))[-1]["pairs"] == 4
+    archive = shutil.make_archive(tree, "tar", tree)
+    assert lines(cuimg("verify", "smooth", "--json", "in", archive))[-1]["pairs"] == 6
