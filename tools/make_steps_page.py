@@ -40,7 +40,8 @@ the value of full brightness: 255, 65535, 1.0, or the maxval of a PNM file.
 - Every step takes every 8- and 16-bit image, and keeps its channels and depth unless its entry
   says otherwise.
 - Integer results are rounded to nearest, halves up, and clamped, after each step. Start a chain
-  with `depth=float` to keep fractions and negative values from one step to the next.
+  with `depth=float` to keep fractions and negative values from one step to the next. It divides
+  by white, so later values, as in `levels`, are from 0 to 1.
 - Floats are not clamped. A step that is defined on counts, such as `clahe`, takes them only
   straight after `normalize` or `levels`, and then as 16-bit samples.
 - *Within 1* means at most one count from the formula worked out in float64 and rounded once.

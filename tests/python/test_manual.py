@@ -2,9 +2,12 @@
 
 import re
 import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
+
+import cuimg
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.M | re.S)
@@ -16,6 +19,11 @@ def test_examples_run(example, photos, request):
         request.getfixturevalue("needs_gpu")
         pytest.importorskip("torch")
     shutil.copy(photos[0], "in.jpg")
+    Path("a.cls").write_text("3")
+    cuimg.save(cuimg.load("in.jpg", "threshold=otsu"), "a.png")
+    with tarfile.open("shard.tar", "w") as tar:
+        for path, name in [("in.jpg", "a.jpg"), ("a.png", None), ("a.cls", None)]:
+            tar.add(path, name)
     exec(example, {})
 
 
