@@ -5,6 +5,7 @@
 #include "backend/cpu/rows.h"
 #include "backend/cuda/gpu.h"
 #include "backend/parts.h"
+#include "backend/small_pages.h"
 #include "formats/admission.h"
 #include "formats/metadata/colour.h"
 #include "ops/headroom.h"
@@ -72,7 +73,8 @@ static bool plan_result(struct job *job, enum backend backend) {
                          &job->error) ||
         !job_plan_for(job, backend) || !guard_headroom(job->plan, &job->decoder.rows, &job->error))
         return false;
-    job->rows = (struct row_source){decoder->rows->shape, read_input, NULL, decoder->rows->resident};
+    job->rows =
+        (struct row_source){decoder->rows->shape, read_input, NULL, decoder->rows->resident};
     const struct plan *plan = job->plan;
     if (plan->made_srgb)
         colour_made_srgb(&job->decoder.metadata);
@@ -145,6 +147,19 @@ bool job_open(struct job *job, struct input *input, enum backend backend) {
     return open_page(job, job->recipe->read.page, backend);
 }
 
+bool job_open_beside(struct job *job, struct job *first, uint64_t page, int64_t number) {
+    *job = (struct job){.recipe = first->recipe,
+                        .destination = first->destination,
+                        .key = first->key,
+                        .input = first->input,
+                        .page = number,
+                        .format = first->format};
+    if (!open_page(job, page, BACKEND_CPU))
+        return false;
+    job->write.pages = job->write.pages ? &first->written_pages : NULL;
+    return true;
+}
+
 /* Calls `work` with each page open in turn, and leaves the last so. */
 static bool for_each_page(struct job *job, bool (*work)(struct job *job, void *context),
                           void *context) {
@@ -188,6 +203,10 @@ uint64_t job_decoding_bytes(const struct job *job) {
     return job->decoder.file.size + job->decoder.held_bytes;
 }
 
+uint64_t job_band_bytes(const struct job *job, const struct pool *pool) {
+    return bands_memory(job->plan, &(struct band_sizes){band_bytes(pool), 1, pool_threads(pool)});
+}
+
 uint64_t job_encoding_bytes(const struct job *job) {
     if (parts_held_bytes(job) > 0)
         return parts_held_bytes(job);
@@ -202,16 +221,7 @@ struct row_source *planned_rows(const struct plan *plan, struct row_source *inpu
                                         : cpu_rows(plan, input, pool, timing, error);
 }
 
-/* Pages may differ in size, so each asks for its own. */
-static void claim_for_page(const struct job *job) {
-    const struct band_sizes sizes = {band_bytes(job->pool), 1, pool_threads(job->pool)};
-    job->claim(job->claim_context,
-               job_decoding_bytes(job) + bands_memory(job->plan, &sizes) + job_encoding_bytes(job));
-}
-
-static bool run_page(struct job *job, void *gpu) {
-    if (job->claim && job->plan->backend == BACKEND_CPU)
-        claim_for_page(job);
+bool job_run_page(struct job *job, struct gpu *gpu) {
     struct row_source *result =
         planned_rows(job->plan, &job->rows, gpu, job->pool, job->recipe->timing, &job->error);
     const bool ok = result && job_deliver(job, result);
@@ -219,8 +229,18 @@ static bool run_page(struct job *job, void *gpu) {
     return ok;
 }
 
+static bool run_from_page(struct job *job, void *gpu) {
+    if (job->plan->backend == BACKEND_GPU)
+        return job_run_page(job, gpu);
+    /* Pages may differ in size, so each asks for its own. */
+    if (job->claim)
+        job->claim(job->claim_context, job_decoding_bytes(job) + job_band_bytes(job, job->pool) +
+                                           job_encoding_bytes(job));
+    return job_run_page(job, NULL) && run_small_pages(job);
+}
+
 bool job_run(struct job *job, struct gpu *gpu) {
-    return for_each_page(job, run_page, gpu);
+    return for_each_page(job, run_from_page, gpu);
 }
 
 bool job_deliver(struct job *job, struct row_source *result) {

@@ -87,6 +87,9 @@ struct job {
 /* Fails on whatever the header already rules out, and then leaves nothing to close. The input must
  * outlive the decoder's rows. */
 bool job_open(struct job *job, struct input *input, enum backend backend);
+/* Opens a later page of an open job, which lies at `page`, for the CPU and one thread. Both write
+ * the same file. */
+bool job_open_beside(struct job *job, struct job *first, uint64_t page, int64_t number);
 /* May be called again, or on a job that is not open. */
 void job_close(struct job *job);
 
@@ -106,6 +109,8 @@ bool job_list_parts(struct job *job, part_visitor *visit, void *context);
 /* The host memory that its decoder and its encoder hold, where they cannot go a band at a time. */
 uint64_t job_decoding_bytes(const struct job *job);
 uint64_t job_encoding_bytes(const struct job *job);
+/* That which its steps take on the CPU. */
+uint64_t job_band_bytes(const struct job *job, const struct pool *pool);
 
 struct gpu;
 
@@ -116,9 +121,11 @@ struct row_source *planned_rows(const struct plan *plan, struct row_source *inpu
 /* Does all of the work at once, a band at a time. `gpu` is needed only by a plan for it. On the
  * CPU it claims the memory for each page. */
 bool job_run(struct job *job, struct gpu *gpu);
-
-/* Of a job that has failed since it was opened: whether the destination is to blame. */
-bool job_failed_in_writing(const struct job *job);
+/* Likewise, but only the present page, and without a claim. */
+bool job_run_page(struct job *job, struct gpu *gpu);
 
 /* The last part of that: drains the result's rows into the destination. */
 bool job_deliver(struct job *job, struct row_source *result);
+
+/* Of a job that has failed since it was opened: whether the destination is to blame. */
+bool job_failed_in_writing(const struct job *job);

@@ -88,8 +88,12 @@ static bool write_part(const struct job *job, const struct part *part, struct ro
                             ? destination->open_part(destination, part, error)
                             : NULL;
     const bool wanted = sink && sink != &unwanted_part;
+    /* The sink is the part's own, so only closing it must wait. */
+    struct write_options options = job->write;
+    options.await_turn = NULL;
     const bool whole =
-        wanted && job->format->write(rows, &metadata, &job->write, sink, pool, error);
+        wanted && job->format->write(rows, &metadata, &options, sink, pool, error) &&
+        (!job->write.await_turn || job->write.await_turn(job->write.turn_context, error));
     metadata_free(&metadata);
     return wanted ? destination->close_part(destination, sink, whole, error) && whole
                   : sink != NULL;

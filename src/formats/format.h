@@ -56,6 +56,10 @@ struct write_options {
      * NULL for a file of one page. */
     struct written_pages *pages;
     bool more_pages; /* follow this one */
+    /* Unless NULL, an earlier page may still be being written. Neither `pages` nor a sink that they
+     * share may be touched until this has succeeded. */
+    bool (*await_turn)(void *context, cuimg_error *error);
+    void *turn_context;
 };
 
 /* A file whose header has been read and checked. Nothing is decoded, and no memory is taken for

@@ -1,6 +1,7 @@
 """A TIFF's pages, and files that are larger than memory."""
 
 import io
+import shutil
 import struct
 
 import numpy as np
@@ -12,7 +13,9 @@ from files import assert_same, convert, convert_with_warnings, decode, refusal
 from PIL import Image
 from test_large_files import capped  # noqa: F401
 from tiffs import DEFLATE, SUBFILE, assemble, make_tiff, page, random_pixels
+from trees import snapshot
 
+ARTIST = 315
 DOT = np.ones((1, 1), np.uint8)
 THUMBNAIL = page(DOT, {SUBFILE: 1})
 
@@ -96,3 +99,33 @@ def test_a_tile_larger_than_memory_is_refused(cuimg, capped):  # noqa: F811
     sides = [tiffs.WIDTH, tiffs.HEIGHT, tiffs.TILE_WIDTH, tiffs.TILE_HEIGHT]
     file = make_tiff(DOT, dict.fromkeys(sides, 48_000), tile=(16, 16), compression=DEFLATE)
     assert "decoding it" in capped(file, len(file), "copy", "in", "out.tif")
+
+
+def stack_of(rng, count):
+    """Small pages, with a large one among them. One gives a warning, and some have a tag."""
+    return [
+        page(
+            random_pixels(rng, (1500, 1500) if i == 9 else (20 + i, 30), "f8" if i == 6 else "u1"),
+            {ARTIST: b"Ann Other"} if i % 3 else None,
+            rows=None if i == 9 else 7,
+        )
+        for i in range(count)
+    ]
+
+
+@pytest.mark.parametrize("output", ["out/a.tif", "out/ --pages", "out/a.tar --pages"])
+@pytest.mark.parametrize("damaged", [False, True])
+def test_threads_change_nothing_about_a_stack(cuimg, rng, output, damaged):
+    pages = stack_of(rng, 24)
+    if damaged:
+        pages[17] = (page(DOT, compression=DEFLATE)[0], [b"not Deflate at all"])
+    (cuimg.folder / "a.tif").write_bytes(assemble(*pages))
+    runs = []
+    for threads in ("1", "5"):
+        shutil.rmtree(cuimg.folder / "out", ignore_errors=True)
+        (cuimg.folder / "out").mkdir()
+        words = ["flip=h", "a.tif", *output.split(), "--json", "--threads", threads]
+        result = cuimg(*words, "--device", "cpu", status=3 if damaged else 0)
+        runs.append((result.stdout, result.stderr, snapshot(cuimg.folder / "out")))
+    assert runs[0] == runs[1]
+    assert (b"page 18: " if damaged else b"float64") in runs[0][1]

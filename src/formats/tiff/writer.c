@@ -87,11 +87,22 @@ bool write_tiff(struct row_source *rows, const struct metadata *metadata,
     const struct palette *palette = &metadata->palette;
     const struct strip_coding coding = choose_coding(rows->shape.layout, palette, options);
     struct buffer fields = {0};
-    const bool ok = begin_tiff(&builder, error) && write_tags(&builder, &fields, metadata, error) &&
+    struct strip_list strips = {0};
+    /* A page that must wait for its turn is compressed meanwhile. */
+    const bool is_early = options->await_turn;
+    struct memory_sink memory = memory_sink();
+    const struct tiff_builder in_memory = {&memory.sink, &(struct written_pages){0}};
+    const bool ok = (!is_early || (write_strips(&in_memory, &strips, rows, coding, pool, error) &&
+                                   options->await_turn(options->turn_context, error))) &&
+                    begin_tiff(&builder, error) && write_tags(&builder, &fields, metadata, error) &&
                     describe_pixels(&builder, &fields, rows->shape, coding, palette, error) &&
-                    write_strips(&builder, &fields, rows, coding, pool, error) &&
+                    (is_early ? move_strips(&builder, &strips, buffer_bytes(&memory.buffer), error)
+                              : write_strips(&builder, &strips, rows, coding, pool, error)) &&
+                    put_strip_list(&builder, &fields, &strips, error) &&
                     put_page(&builder, &fields, error) &&
                     (options->more_pages || end_tiff(&builder, error));
+    buffer_free(&memory.buffer);
+    strip_list_free(&strips);
     buffer_free(&fields);
     buffer_free(&only_page.directories);
     return ok;

@@ -2,6 +2,8 @@
 
 import pytest
 from emulation import environment, needs_emulator
+from test_tiff_pages import stack_of
+from tiffs import assemble
 from trees import make_tree, snapshot
 
 pytestmark = needs_emulator
@@ -62,3 +64,12 @@ def test_reports_keep_their_order(cuimg, mixed_tree, command):
     one, many = (cuimg(*command.split(), "--json", "--threads", n, status=3) for n in ("1", "6"))
     assert one.stdout
     assert many.stdout == one.stdout
+
+
+@pytest.mark.parametrize("options", ["--format tif", "--pages"])
+def test_a_stack_of_small_pages(cuimg, rng, options):
+    (cuimg.folder / "in").mkdir()
+    (cuimg.folder / "in" / "a.tif").write_bytes(assemble(*stack_of(rng, 9)))
+    for threads in ("1", "6"):
+        cuimg("invert", "in", threads, *options.split(), "--threads", threads, "--device", "cpu")
+    assert snapshot(cuimg.folder / "6") == snapshot(cuimg.folder / "1")

@@ -3,9 +3,11 @@
 import os
 
 import numpy as np
+import pytest
 from emulation import needs_emulator
 from test_faults import assert_every_fault_is_handled, assert_explained, runs_with_each_fault
 from test_large_files import LARGE
+from test_tiff_pages import stack_of
 from tiffs import DOUBLE, LZW, assemble, page
 
 pytestmark = needs_emulator
@@ -34,3 +36,10 @@ def test_a_read_error_is_blamed_on_the_input(cuimg):
         for result in runs_with_each_fault(cuimg, "read", (*args, "--device", device), lambda: 0):
             assert_explained(result, "read")
             assert result.stderr.startswith("cuimg: in/stack.tif: "), result.story
+
+
+@pytest.mark.parametrize("options", ["--format tif", "--pages"])
+def test_pages_side_by_side_on_a_full_disk(cuimg, rng, options):
+    (cuimg.folder / "in").mkdir()
+    (cuimg.folder / "in" / "a.tif").write_bytes(assemble(*stack_of(rng, 4)))
+    assert_every_fault_is_handled(cuimg, "disk", "invert", *options.split(), "--threads", "3")
