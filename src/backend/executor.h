@@ -17,5 +17,5 @@ struct executor {
     struct job *(*collect)(struct executor *executor, bool wait);
     /* After every job has been collected. */
     void (*destroy)(struct executor *executor);
-    uint64_t device_memory; /* that it may use */
+    uint64_t device_memory; /* that it may use; its owner may lower this before the first job */
 };

@@ -29,6 +29,12 @@ struct store *store_create(const struct store_options *options, cuimg_error *err
     return NULL;
 }
 
+void store_set_capacity(struct store *store, uint64_t capacity) {
+    pthread_mutex_lock(&store->lock);
+    store->options.capacity = capacity;
+    pthread_mutex_unlock(&store->lock);
+}
+
 const struct gpu *store_gpu(const struct store *store) {
     return store ? store->gpu : NULL;
 }

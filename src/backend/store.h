@@ -29,6 +29,9 @@ struct store *store_create(const struct store_options *options, cuimg_error *err
 /* It lasts until its last block has come back. Takes NULL too. */
 void store_close(struct store *store);
 
+/* Takes effect as blocks come and go. */
+void store_set_capacity(struct store *store, uint64_t capacity);
+
 /* NULL on the host. */
 const struct gpu *store_gpu(const struct store *store);
 

@@ -128,6 +128,21 @@ static void the_loader_stays_within_its_memory_and_gives_all_back(void **state) 
     assert_cuda(cudaMemGetInfo(&now, &total));
     assert_int_equal(now, before);
 }
+
+static void a_model_may_take_nearly_all_memory_after_the_loader_is_made(void **state) {
+    enum { LEFT = 256 << 10 };
+    struct trial trial = {.options = {.device = CUIMG_DEVICE_CUDA, .batch_size = 4}};
+    while (trial.count < MOST_ITEMS)
+        add_file(&trial, (cuimg_shape){30, 30, 3, CUIMG_U8, 0}, "pnm");
+    start_trial(&trial, "copy");
+    size_t unused, total;
+    assert_cuda(cudaMemGetInfo(&unused, &total));
+    void *model;
+    assert_cuda(cudaMalloc(&model, unused - LEFT));
+    assert_int_equal(run_whole_epoch(&trial, 0).count, MOST_ITEMS);
+    end_trial(&trial);
+    assert_cuda(cudaFree(model));
+}
 #endif
 
 static void any_strides_give_what_a_dense_copy_does(void **state) {
@@ -184,6 +199,7 @@ int main(void) {
         cmocka_unit_test(a_freed_batch_is_used_again_only_after_its_consumer),
 #ifdef CUIMG_EMULATED
         cmocka_unit_test(the_loader_stays_within_its_memory_and_gives_all_back),
+        cmocka_unit_test(a_model_may_take_nearly_all_memory_after_the_loader_is_made),
 #endif
         cmocka_unit_test(any_strides_give_what_a_dense_copy_does),
         cmocka_unit_test(results_and_tables_pass_safely_between_streams),

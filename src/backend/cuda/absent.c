@@ -20,6 +20,10 @@ struct gpu *gpu_open(const struct gpu_options *options, cuimg_error *error) {
     return refuse(error);
 }
 
+uint64_t gpu_available_memory(const struct gpu *gpu, uint64_t wanted) {
+    return 0;
+}
+
 void gpu_close(struct gpu *gpu) {
 }
 

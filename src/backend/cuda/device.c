@@ -188,6 +188,15 @@ bool fit_budget_to_free_memory(const struct gpu *gpu, uint64_t *budget, cuimg_er
     return true;
 }
 
+uint64_t gpu_available_memory(const struct gpu *gpu, uint64_t wanted) {
+    cuimg_error ignored;
+    if (device_enter(gpu, &ignored)) {
+        (void)fit_budget_to_free_memory(gpu, &wanted, &ignored);
+        device_leave();
+    }
+    return wanted;
+}
+
 static bool start(struct gpu *gpu, cuimg_error *error) {
     struct gpu_options *options = &gpu->options;
     if (!check_index(options->index, error) ||

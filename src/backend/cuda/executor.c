@@ -56,8 +56,7 @@ struct gpu_executor {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct slot slots[SLOTS];
-    int slot_count; /* of those, which the budget provides for */
-    size_t largest_slot;
+    int slot_count;  /* of those, which the budget provides for */
     int batch_files; /* with which a batch is full */
     struct outlet outlets[MAX_OUTLETS];
     double last_poll;
@@ -161,6 +160,11 @@ static void release_idle_memory(struct gpu_executor *executor) {
             arena_release(&slot->batch.arena);
 }
 
+static int64_t largest_slot(const struct gpu_executor *executor) {
+    return min64((int64_t)executor->executor.device_memory / executor->slot_count,
+                 (int64_t)MAX_SLOT_GIBIBYTES << 30);
+}
+
 /* A slot takes memory for the files in sight, supposing that they are about as large as this one.
  * Freeing waits for the whole device, so it grows seldom, and then at least twofold. */
 static bool provide_memory(struct gpu_executor *executor, struct slot *slot, size_t needed,
@@ -168,8 +172,8 @@ static bool provide_memory(struct gpu_executor *executor, struct slot *slot, siz
     struct arena *arena = &slot->batch.arena;
     const int64_t expected =
         (int64_t)needed * (1 + min64(files_after, executor->batch_files) * 3 / 2);
-    const size_t wanted = (size_t)min64(max64(expected, 2 * (int64_t)arena->capacity),
-                                        (int64_t)executor->largest_slot);
+    const size_t wanted =
+        (size_t)min64(max64(expected, 2 * (int64_t)arena->capacity), largest_slot(executor));
     const bool grows =
         slot->outgrown && (size_t)expected > arena->capacity && wanted >= 2 * arena->capacity;
     slot->outgrown = false;
@@ -279,7 +283,8 @@ static enum job_state admit(struct gpu_executor *executor, struct entry **entry,
         job->error = executor->failure;
         return JOB_FAILED;
     }
-    if (alone || entry_part_size(*entry) == 0 || batch_size_for(*entry) > executor->largest_slot)
+    if (alone || entry_part_size(*entry) == 0 ||
+        (int64_t)batch_size_for(*entry) > largest_slot(executor))
         return run_alone(executor, job);
     struct slot *chosen = slot_with_room(executor, *entry, files_after, &job->error);
     if (!chosen && job->error.status == CUIMG_OK)
@@ -392,7 +397,6 @@ struct executor *gpu_executor_create(struct gpu *gpu, struct timing *timing, cui
         .timing = timing,
         .uploader = uploader_create(&gpu->options, error),
         .slot_count = slot_count,
-        .largest_slot = (size_t)min64(budget / slot_count, slot_size),
         .batch_files = batch_files ? batch_files : MAX_BATCH_ENTRIES,
         .admission = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,

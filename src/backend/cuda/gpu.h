@@ -33,6 +33,9 @@ struct gpu_options {
 struct gpu *gpu_open(const struct gpu_options *options, cuimg_error *error);
 void gpu_close(struct gpu *gpu);
 
+/* As much of `wanted` as can be had now. All of it if the device does not tell. */
+uint64_t gpu_available_memory(const struct gpu *gpu, uint64_t wanted);
+
 /* As cpu_rows, from host memory to the host's or the device's, in bands where the budget demands
  * them. */
 struct row_source *gpu_rows(struct gpu *gpu, const struct plan *plan, struct row_source *input,

@@ -6,9 +6,28 @@
 /* Without a limit on GPU memory, the shares are of this. Batches then take what they need. */
 static const uint64_t USUAL_MEMORY = UINT64_C(6) << 30;
 
-static uint64_t share_of_memory(const cuimg_loader_options *options, double share) {
+static uint64_t wanted_memory(const cuimg_loader_options *options) {
     const bool is_limited = options->device == CUIMG_DEVICE_CUDA && options->gpu_memory > 0;
-    return (uint64_t)ceil(share * (double)(is_limited ? options->gpu_memory : USUAL_MEMORY));
+    return is_limited ? options->gpu_memory : USUAL_MEMORY;
+}
+
+static uint64_t share_of(uint64_t memory, double share) {
+    return (uint64_t)ceil(share * (double)memory);
+}
+
+/* This waits for the first epoch, by when a model has taken its own memory. Where little is left,
+ * decoding must still leave room for the batches. */
+static void share_out_memory(struct loader *loader) {
+    const struct gpu *gpu = store_gpu(loader->pixels);
+    uint64_t memory = wanted_memory(&loader->options);
+    if (gpu) {
+        memory = gpu_available_memory(gpu, memory);
+        loader->runner->gpu.executor->device_memory = share_of(memory, RUNNER_SHARE);
+    }
+    loader->ahead_bytes = share_of(memory, AHEAD_SHARE);
+    store_set_capacity(loader->pixels, 2 * loader->ahead_bytes);
+    store_set_capacity(loader->packer.tensors, share_of(memory, SPARE_SHARE));
+    loader->has_begun = true;
 }
 
 void loader_prepare_runner(struct runner *runner, const cuimg_loader_options *options) {
@@ -17,7 +36,7 @@ void loader_prepare_runner(struct runner *runner, const cuimg_loader_options *op
     runner->device = CUIMG_DEVICE_CUDA;
     runner->gpu.options =
         (struct gpu_options){.index = options->gpu_index,
-                             .memory_budget = share_of_memory(options, RUNNER_SHARE),
+                             .memory_budget = share_of(wanted_memory(options), RUNNER_SHARE),
                              .shared_with_caller = true,
                              .batch_files = GPU_BATCH_FILES};
 }
@@ -129,7 +148,6 @@ struct loader *loader_create(struct runner *runner, const cuimg_loader_options *
     *loader = (struct loader){.source = feed_source(),
                               .options = *options,
                               .runner = runner,
-                              .ahead_bytes = share_of_memory(options, AHEAD_SHARE),
                               .schedule.batch_size = 1,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .batch_due = PTHREAD_COND_INITIALIZER,
@@ -139,12 +157,10 @@ struct loader *loader_create(struct runner *runner, const cuimg_loader_options *
                               .ready.outcome = CUIMG_LOADED_NOT_YET};
     const struct store_options pixels = {.on_gpu = options->device == CUIMG_DEVICE_CUDA,
                                          .gpu_index = options->gpu_index,
-                                         .capacity = 2 * loader->ahead_bytes,
                                          .spare_blocks = options->batch_size};
     loader->pixels = store_create(&pixels, error);
     if (loader->pixels &&
-        packer_open(&loader->packer, &loader->options, share_of_memory(options, SPARE_SHARE),
-                    pool_threads(runner->pool), error) &&
+        packer_open(&loader->packer, &loader->options, pool_threads(runner->pool), error) &&
         start_thread(loader, pack_when_due, error) && start_thread(loader, run_tickets, error))
         return loader;
     loader_destroy(loader);
@@ -183,6 +199,8 @@ void loader_set_items(struct loader *loader, struct items items) {
 
 void loader_begin(struct loader *loader, uint64_t epoch) {
     pthread_mutex_lock(&loader->lock);
+    if (!loader->has_begun)
+        share_out_memory(loader);
     abandon_current(loader);
     struct epoch *prepared = loader->following;
     loader->following = loader->current;

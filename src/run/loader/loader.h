@@ -46,7 +46,7 @@ struct loader {
     int64_t tickets, running;
     _Atomic uint64_t pixel_bytes; /* may fall without the lock */
     bool out_of_memory;           /* for a ticket */
-    bool packing;
+    bool has_begun, packing;
     atomic_bool closing, has_news; /* for the runner's threads, which read these without it */
     struct delivery ready;         /* unless its outcome is CUIMG_LOADED_NOT_YET */
 };

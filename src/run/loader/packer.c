@@ -11,12 +11,11 @@ enum {
     THREADS_A_PACKING_THREAD = 4,
 };
 
-bool packer_open(struct packer *packer, const cuimg_loader_options *options, uint64_t spare_bytes,
-                 int threads, cuimg_error *error) {
+bool packer_open(struct packer *packer, const cuimg_loader_options *options, int threads,
+                 cuimg_error *error) {
     /* Where batches differ in size, the largest few tensors come to serve all. */
     const struct store_options store = {.on_gpu = options->device == CUIMG_DEVICE_CUDA,
                                         .gpu_index = options->gpu_index,
-                                        .capacity = spare_bytes,
                                         .spare_blocks = SPARE_TENSORS,
                                         .fences_on_request = true,
                                         .any_size = true};

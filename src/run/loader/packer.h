@@ -20,9 +20,9 @@ struct packed_batch {
     double (*transforms)[2][3];
 };
 
-/* It must be closed even if this fails. It keeps up to `spare_bytes` that are not in use. */
-bool packer_open(struct packer *packer, const cuimg_loader_options *options, uint64_t spare_bytes,
-                 int threads, cuimg_error *error);
+/* It must be closed even if this fails. */
+bool packer_open(struct packer *packer, const cuimg_loader_options *options, int threads,
+                 cuimg_error *error);
 void packer_close(struct packer *packer);
 
 /* What an image of this shape takes of a tensor. */
