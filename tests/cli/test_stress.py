@@ -70,6 +70,13 @@ def test_a_memory_cap_with_room_for_one_file_is_enough(cuimg, tmp_path):
     assert snapshot(tmp_path / "many") == snapshot(tmp_path / "one")
 
 
+def test_a_small_address_space_means_fewer_threads(cuimg, tmp_path):
+    """Their stacks and heaps would leave nothing for the pictures."""
+    make_tree(tmp_path, ["a.ppm"])
+    words = ["copy", "a.ppm", "b.ppm", "--timing", "--device", "cpu"]
+    assert b"cpu, 1 thread" in cuimg(*words, preexec_fn=limit(resource.RLIMIT_AS, 256 << 20)).stderr
+
+
 def test_a_report_into_a_closed_pipe_costs_no_image(cuimg, tmp_path):
     make_tree(tmp_path / "in", ["a.png", "b.png"])
     reader, writer = os.pipe()

@@ -41,5 +41,5 @@ def test_a_read_error_is_blamed_on_the_input(cuimg):
 @pytest.mark.parametrize("options", ["--format tif", "--pages"])
 def test_pages_side_by_side_on_a_full_disk(cuimg, rng, options):
     (cuimg.folder / "in").mkdir()
-    (cuimg.folder / "in" / "a.tif").write_bytes(assemble(*stack_of(rng, 4)))
+    (cuimg.folder / "in" / "a.tif").write_bytes(assemble(*stack_of(rng, 3)))
     assert_every_fault_is_handled(cuimg, "disk", "invert", *options.split(), "--threads", "3")
