@@ -139,6 +139,12 @@ SHARED_FN float tap_weight(int tap, int count, float fraction) {
     return tap == 1 || tap == 2 ? cubic_near(distance) : cubic_far(distance);
 }
 
+/* Bilinear weights are not negative, so their results need no clamping. */
+SHARED_FN uint32_t round_interpolated(float value, int count, float white) {
+    return count == WARP_BILINEAR ? (uint32_t)(int32_t)(value + 0.5F)
+                                  : round_to_sample(value, white);
+}
+
 /* Of a square of values, row after row, each times its alpha unless that is NULL. */
 SHARED_FN float interpolate(const float *values, const float *alphas, int count, float fraction_x,
                             float fraction_y) {

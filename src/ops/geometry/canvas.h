@@ -26,11 +26,16 @@ bool find_warp_box(const struct homography *map, struct warp_box area, int count
 extern const size_t warp_scratch_size;
 void warp_band(const struct op *op, const struct task *task, void *scratch);
 
-/* Writes `size` bytes of the fill, from the start of a pixel on. */
+/* Writes `size` bytes of the fill, which are whole pixels. */
 static inline void write_fill(uint8_t *to, int64_t size, const struct surround *around) {
-    for (; size >= FILL_BYTES; size -= FILL_BYTES, to += FILL_BYTES)
-        memcpy(to, around->fill, FILL_BYTES);
-    memcpy(to, around->fill, (size_t)size);
+    if (size < FILL_BYTES) {
+        memcpy(to, around->fill, (size_t)size);
+        return;
+    }
+    const struct surround own = *around; /* which no store can change */
+    for (int64_t at = 0; at < size - FILL_BYTES; at += FILL_BYTES)
+        memcpy(to + at, own.fill, FILL_BYTES);
+    memcpy(to + size - FILL_BYTES, own.fill, FILL_BYTES);
 }
 
 /* The rows of a picture `height` tall that stand in for `wanted`, which may lie beyond it. Neither

@@ -12,38 +12,43 @@ static struct row_range padded_rows(const struct op *op, struct row_range out) {
 }
 
 /* Makes `count` pixels that lie beside the row `from`, the first at its column x. */
-SPECIALISED void pad_beside(int size, const struct op *op, uint8_t *to, const uint8_t *from,
+SPECIALISED void extend_row(int size, const struct op *op, uint8_t *to, const uint8_t *from,
                             int64_t x, int64_t count) {
-    const struct surround *around = op->params;
-    if (around->border == BORDER_SKIP) {
-        write_fill(to, count * size, around);
-        return;
-    }
     const int64_t width = op->in.width;
-    const enum border border = around->border;
+    const enum border border = ((const struct surround *)op->params)->border;
     for (int64_t i = 0; i < count; i++)
         memcpy(to + i * size, from + surround_index(x + i, width, border) * size, (size_t)size);
 }
 
-SPECIALISED void pad_row(int size, const struct op *op, uint8_t *to, const uint8_t *from) {
-    const int64_t left = ((const struct pad_origin *)op->tables)->x, right = left + op->in.width;
-    pad_beside(size, op, to, from, -left, left);
-    memcpy(to + left * size, from, (size_t)row_bytes(op->in));
-    pad_beside(size, op, to + right * size, from, op->in.width, op->out.width - right);
+SPECIALISED void pad_rows(int size, const struct op *op, const struct task *task) {
+    const struct surround around = *(const struct surround *)op->params;
+    const struct pad_origin origin = *(const struct pad_origin *)op->tables;
+    const struct view in = task->in, out = task->out;
+    const int64_t right = origin.x + in.width, length = out.width * size;
+    /* A narrow margin is filled sooner as a wider one, whose surplus the picture then covers. */
+    const int64_t before = clamp64(FILL_BYTES, origin.x * size, length);
+    const int64_t after = clamp64(FILL_BYTES, length - right * size, length);
+    for (int64_t y = out.rows.first; y < out.rows.end; y++) {
+        const int64_t source = surround_index(y - origin.y, in.height, around.border);
+        uint8_t *to = view_row(&out, y);
+        if (source < 0) {
+            write_fill(to, length, &around);
+            continue;
+        }
+        const uint8_t *from = view_row(&in, source);
+        if (around.border == BORDER_SKIP) {
+            write_fill(to, before, &around);
+            write_fill(to + length - after, after, &around);
+        } else {
+            extend_row(size, op, to, from, -origin.x, origin.x);
+            extend_row(size, op, to + right * size, from, in.width, out.width - right);
+        }
+        memcpy(to + origin.x * size, from, (size_t)(in.width * size));
+    }
 }
 
 static void pad_band(const struct op *op, const struct task *task, void *scratch) {
-    const struct surround *around = op->params;
-    const struct pad_origin *origin = op->tables;
-    for (int64_t y = task->out.rows.first; y < task->out.rows.end; y++) {
-        const int64_t source = surround_index(y - origin->y, op->in.height, around->border);
-        uint8_t *to = view_row(&task->out, y);
-        if (source < 0)
-            write_fill(to, row_bytes(op->out), around);
-        else
-            WITH_PIXEL_SIZE(pixel_bytes(op->in.layout), pad_row, op, to,
-                            view_row(&task->in, source))
-    }
+    WITH_PIXEL_SIZE(pixel_bytes(op->in.layout), pad_rows, op, task)
 }
 
 static const struct op_kind pad_op = {

@@ -9,6 +9,7 @@ enum {
     /* A band is made in tiles this tall, whose taps stay in the cache at any angle. */
     TILE_ROWS = 64,
     FEWEST_TILE_ROWS = 8,
+    PREFETCH_STEP = 8, /* in rows ahead, and in pixels from one request to the next */
     WORD = sizeof(uint32_t),
     WORD_BITS = 8 * WORD,
     MAX_OFFSET = 1 << 30,
@@ -38,6 +39,7 @@ struct warp {
     int row_words; /* that hold a row of taps */
     /* The window: the first taps from which whole words can be read, at 32-bit offsets. */
     int32_t first_row, rows, columns;
+    int64_t ahead;     /* bytes from a tap to one that will soon be needed */
     bool near, inside; /* whether all of the tile's taps are within reach, and in the window */
 };
 
@@ -55,6 +57,14 @@ bool find_warp_box(const struct homography *map, struct warp_box area, int count
 SPECIALISED bool is_in_window(const struct warp *warp, int32_t left, int32_t top) {
     return ((uint32_t)left < (uint32_t)warp->columns) &
            ((uint32_t)top - (uint32_t)warp->first_row < (uint32_t)warp->rows);
+}
+
+static int64_t bytes_ahead(const struct warp *warp, struct warp_box tile) {
+    const double later = (double)min64(tile.top + PREFETCH_STEP, tile.bottom - 1);
+    const struct position from = map_position(&warp->map, false, tile.left, tile.top);
+    const struct position to = map_position(&warp->map, false, tile.left, later);
+    return (int64_t)(to.y - from.y) * warp->in.pitch +
+           (int64_t)(to.x - from.x) * pixel_bytes(warp->layout);
 }
 
 /* Returns the one place of all of the tile's pixels, or else ELSEWHERE. */
@@ -75,6 +85,7 @@ static enum place begin_tile(struct warp *warp, struct warp_box tile) {
                  max64(box.right, box.bottom) < MAX_WARP_SIDE;
     warp->inside = bounded && is_in_window(warp, box.left, box.top) &&
                    is_in_window(warp, box.right - count, box.bottom - count);
+    warp->ahead = warp->near ? bytes_ahead(warp, tile) : 0;
     return warp->inside ? IN_WINDOW : ELSEWHERE;
 }
 
@@ -139,6 +150,8 @@ SPECIALISED void gather_rows(int rows, size_t size, void *restrict to, size_t st
         UNROLLED
         for (int row = 0; row < rows; row++)
             memcpy((uint8_t *)to + (size_t)row * stride + i * size, first + row * pitch, size);
+        /* Or GCC builds vectors of the pieces, which takes longer than storing each. */
+        __asm__ volatile("" ::: "memory");
     }
 }
 
@@ -211,46 +224,62 @@ SPECIALISED float tap_value(bool floats, const struct run *run, struct layout la
 }
 
 /* The channels come from the last to the first, and so fill each word from its top down. */
-SPECIALISED void interpolate_run(int count, bool floats, bool weighted, struct run *restrict run,
-                                 struct layout layout, int channel) {
+SPECIALISED void make_sample(int count, bool floats, bool weighted, struct run *restrict run,
+                             struct layout layout, int channel, int i) {
     const int bits = 8 * sample_bytes(layout.type), word = channel * bits / WORD_BITS;
-    for (int i = 0; i < RUN; i++) {
-        float values[MAX_WARP_TAPS * MAX_WARP_TAPS], alphas[MAX_WARP_TAPS * MAX_WARP_TAPS];
-        UNROLLED
-        for (int tap = 0; tap < count * count; tap++) {
-            const int row = tap / count, pixel = tap % count * layout.channels;
-            values[tap] = tap_value(floats, run, layout, row, pixel + channel, i);
-            if (weighted)
-                alphas[tap] = tap_value(floats, run, layout, row, pixel + layout.channels - 1, i);
-        }
-        float value = interpolate(values, weighted ? alphas : NULL, count, run->fraction_x[i],
-                                  run->fraction_y[i]);
+    float values[MAX_WARP_TAPS * MAX_WARP_TAPS], alphas[MAX_WARP_TAPS * MAX_WARP_TAPS];
+    UNROLLED
+    for (int tap = 0; tap < count * count; tap++) {
+        const int row = tap / count, pixel = tap % count * layout.channels;
+        values[tap] = tap_value(floats, run, layout, row, pixel + channel, i);
         if (weighted)
-            value *= run->alpha[i];
-        else
-            run->alpha[i] = value;
-        run->result[word][i] =
-            floats ? bits_of_float(sum_to_float(value))
-                   : run->result[word][i] << bits | round_to_sample(value, (float)layout.white);
+            alphas[tap] = tap_value(floats, run, layout, row, pixel + layout.channels - 1, i);
     }
+    float value = interpolate(values, weighted ? alphas : NULL, count, run->fraction_x[i],
+                              run->fraction_y[i]);
+    if (weighted)
+        value *= run->alpha[i];
+    else
+        run->alpha[i] = value;
+    run->result[word][i] = floats ? bits_of_float(sum_to_float(value))
+                                  : run->result[word][i] << bits |
+                                        round_interpolated(value, count, (float)layout.white);
 }
 
 SPECIALISED void interpolate_channels(int count, bool floats, struct run *run,
                                       struct layout layout) {
     int channel = layout.channels - 1;
     do
-        interpolate_run(count, floats, false, run, layout, channel);
+        for (int i = 0; i < RUN; i++)
+            make_sample(count, floats, false, run, layout, channel, i);
     while (--channel >= 0 && !has_alpha(layout.channels));
     for (int i = 0; channel >= 0 && i < RUN; i++)
         run->alpha[i] = alpha_reciprocal(run->alpha[i]);
     for (; channel >= 0; channel--)
-        interpolate_run(count, floats, true, run, layout, channel);
+        for (int i = 0; i < RUN; i++)
+            make_sample(count, floats, true, run, layout, channel, i);
+}
+
+/* With a constant layout and a pixel at a time, the colours share their weights. */
+SPECIALISED void interpolate_bilinear_rgba(struct run *restrict run) {
+    const struct layout layout = make_layout(MAX_CHANNELS, SAMPLE_U8);
+    for (int i = 0; i < RUN; i++) {
+        run->result[0][i] = 0;
+        make_sample(WARP_BILINEAR, false, false, run, layout, MAX_CHANNELS - 1, i);
+        run->alpha[i] = alpha_reciprocal(run->alpha[i]);
+        UNROLLED
+        for (int channel = MAX_CHANNELS - 2; channel >= 0; channel--)
+            make_sample(WARP_BILINEAR, false, true, run, layout, channel, i);
+    }
 }
 
 VECTORISED_FMA static void interpolate_pixels(const struct warp *warp, struct run *restrict run) {
     const struct layout layout = warp->layout;
     const bool floats = layout.type == SAMPLE_F32;
-    if (warp->params.filter == WARP_BILINEAR)
+    if (warp->params.filter == WARP_BILINEAR && layout.type == SAMPLE_U8 &&
+        layout.channels == MAX_CHANNELS)
+        interpolate_bilinear_rgba(run);
+    else if (warp->params.filter == WARP_BILINEAR)
         floats ? interpolate_channels(WARP_BILINEAR, true, run, layout)
                : interpolate_channels(WARP_BILINEAR, false, run, layout);
     else
@@ -293,9 +322,18 @@ SPECIALISED void pick_pixels(int size, uint8_t *restrict to, const uint8_t *from
     memcpy(to + (count - 1) * size, from + offsets[count - 1], (size_t)size);
 }
 
+/* Processors do not follow a slanting path by themselves. The columns take turns. */
+static void prefetch_taps(const struct warp *warp, const struct run *run, int64_t y) {
+    const uint8_t *ahead = view_row(&warp->in, warp->first_row) + warp->ahead;
+    for (int i = 0; i < RUN; i += PREFETCH_STEP)
+        __builtin_prefetch(ahead + run->offset[i + y % PREFETCH_STEP]);
+}
+
 static void make_run(const struct warp *warp, struct run *run, uint8_t *to, int count, int64_t y) {
     const int places = locate_run(warp, run, (double)y);
     const bool nearest = warp->params.filter == WARP_NEAREST;
+    if ((places & IN_WINDOW) && pixel_bytes(warp->layout) > 2) /* smaller ones touch few lines */
+        prefetch_taps(warp, run, y);
     if (nearest && places == IN_WINDOW) {
         WITH_PIXEL_SIZE(pixel_bytes(warp->layout), pick_pixels, to,
                         view_row(&warp->in, warp->first_row), run->offset, count)
