@@ -128,3 +128,30 @@ def test_a_step_on_counts_gives_advice_that_works(cuimg, rng, tmp_path, step):
     result = cuimg.apply(f"normalize,{step}", pixels)
     assert np.array_equal(result, cuimg.apply(f"normalize,depth=16,{step}", pixels))
     assert 0.3 < (result == 255).mean() < 0.7
+
+
+def terrain_with_a_gap(rng, mark):
+    heights = noise(rng, 40, 30, 1, np.float32) * 4000
+    heights[12:, 25:] = mark
+    return heights
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["smooth", "blur=1", "sharpen", "resize=150%", "rotate=10", "edges", "dct", "dct=8", "idct=7"],
+)
+def test_no_overflow_hides_in_an_integer_result(cuimg, rng, tmp_path, step):
+    heights = terrain_with_a_gap(rng, np.finfo(np.float32).min)
+    np.save(tmp_path / "in.npy", heights)
+    message = cuimg.error(f"{step},normalize,depth=8", "in.npy", "out.png", status=3)
+    assert "could overflow float32; put levels=LOW..HIGH,depth=16 before it" in message
+    assert not (tmp_path / "out.png").exists()
+    advised = f"levels=0..4000,depth=16,{step},normalize,depth=8"
+    assert np.array_equal(cuimg.apply(advised, heights), cuimg.apply(advised, heights.clip(0)))
+
+
+@pytest.mark.parametrize("step", ["sharpen=100", "rotate=10:filter=bicubic", "edges", "dct"])
+def test_the_largest_samples_that_are_summed_have_room(cuimg, rng, step):
+    heights, steps = terrain_with_a_gap(rng, -1e30), f"{step},normalize,depth=8"
+    scaled_down = cuimg.apply(steps, heights / np.float32(2**50))
+    assert np.abs(cuimg.apply(steps, heights).astype(int) - scaled_down).max() <= 1
