@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/common/launch.h"
+#include "kernels/ops/point/depth.h"
 
 enum { MAX_MORPHOLOGY_SIDE = 1001 };
 
@@ -13,12 +14,6 @@ struct morphology_params {
     int32_t side;     /* odd */
     int32_t greatest; /* 1 to dilate, 0 to erode */
 };
-
-/* Turns the bits of a float into an integer of the same order, and back. Unlike a comparison of
- * floats, this leaves no choice between 0 and -0, or about a NaN. */
-SHARED_FN int32_t float_order(int32_t bits) {
-    return bits ^ (bits >> 31 & INT32_MAX);
-}
 
 /* Their params are a struct morphology_params. The last makes both passes, for sides of 3 and 5. */
 C_LINKAGE launcher launch_morphology_down;

@@ -18,10 +18,10 @@ struct Keys {
         : flip((params.greatest ? UINT32_MAX : 0) ^ (FLOATS ? 1U << 31 : 0)) {
     }
     DEVICE_FN uint32_t of(uint32_t samples) const {
-        return (FLOATS ? float_order(static_cast<int32_t>(samples)) : samples) ^ flip;
+        return (FLOATS ? ordered_bits(static_cast<int32_t>(samples)) : samples) ^ flip;
     }
     DEVICE_FN uint32_t samples(uint32_t keys) const {
-        return FLOATS ? float_order(static_cast<int32_t>(keys ^ flip)) : keys ^ flip;
+        return FLOATS ? ordered_bits(static_cast<int32_t>(keys ^ flip)) : keys ^ flip;
     }
 
     // Hopper compares halves in one instruction, but not bytes. A half's upper byte decides.

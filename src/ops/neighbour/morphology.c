@@ -60,8 +60,8 @@ DEFINE_PICKER(least_8, uint8_t, SAME, <)
 DEFINE_PICKER(greatest_8, uint8_t, SAME, >)
 DEFINE_PICKER(least_16, uint16_t, SAME, <)
 DEFINE_PICKER(greatest_16, uint16_t, SAME, >)
-DEFINE_PICKER(least_float, float_bits, float_order, <)
-DEFINE_PICKER(greatest_float, float_bits, float_order, >)
+DEFINE_PICKER(least_float, float_bits, ordered_bits, <)
+DEFINE_PICKER(greatest_float, float_bits, ordered_bits, >)
 
 static const struct picker *picker_of(const struct op *op) {
     static const struct picker *const pickers[][2] = {

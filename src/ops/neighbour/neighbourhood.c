@@ -7,6 +7,7 @@
 #include "core/memory.h"
 #include "core/vectorise.h"
 #include "ops/point/alpha.h"
+#include "ops/product/product_rows.h"
 
 enum {
     /* Holds the ring, a line more for a digest to read, and the spare rows. */
@@ -30,16 +31,6 @@ struct strip {
     uint8_t *spare[MAX_ROWS_AT_ONCE]; /* for output that would overrun the band */
     struct stretch stretch;
 };
-
-VECTORISED static void convert_to_float(float *restrict to, const void *from, int64_t count,
-                                        enum sample_type type) {
-    if (type == SAMPLE_U8)
-        for (int64_t i = 0; i < count; i++)
-            to[i] = ((const uint8_t *)from)[i];
-    else
-        for (int64_t i = 0; i < count; i++)
-            to[i] = ((const uint16_t *)from)[i];
-}
 
 VECTORISED static void copy_alpha(uint8_t *restrict to, const uint8_t *from, int pixels,
                                   struct layout layout) {
@@ -82,8 +73,8 @@ static void load_line(const struct strip *strip, uint8_t *line, int64_t y) {
     if (source < 0)
         memset(to, 0, (size_t)((end - first) * strip->loaded_bytes));
     else if (strip->neighbourhood->as_float && layout.type != SAMPLE_F32)
-        convert_to_float((float *)to, view_row(in, source) + first * strip->stored_bytes,
-                         (end - first) * layout.channels, layout.type);
+        load_samples((float *)to, view_row(in, source), first * layout.channels,
+                     (int)(end - first) * layout.channels, layout.type);
     else
         memcpy(to, view_row(in, source) + first * strip->stored_bytes,
                (size_t)((end - first) * strip->stored_bytes));

@@ -105,7 +105,7 @@ bool plan_banded_product(struct plan *plan, const struct band_matrix *left,
 
 bool plan_two_products(struct plan *plan, struct matrix_pair first, struct matrix_pair second,
                        struct product_form form, cuimg_error *error) {
-    const uint32_t counts_white = plan->counts_white;
+    const uint32_t counts_white = plan->counts_white; /* which floats on the way reset */
     const bool ok =
         plan_banded_product(plan, first.left, first.right, entering_form(form), error) &&
         plan_banded_product(plan, second.left, second.right, leaving_form(form), error);

@@ -196,7 +196,7 @@ static bool plan_wide_side(struct plan *plan, const struct wide_gaussian *filter
 
 static bool plan_wide(struct plan *plan, double sigma, struct product_form form,
                       cuimg_error *error) {
-    const uint32_t counts_white = plan->counts_white;
+    const uint32_t counts_white = plan->counts_white; /* which floats on the way reset */
     const struct wide_gaussian filter = choose_cells(sigma, form);
     const bool ok = plan_wide_side(plan, &filter, true, sigma, error) &&
                     plan_wide_side(plan, &filter, false, sigma, error);

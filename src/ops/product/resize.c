@@ -213,7 +213,7 @@ static bool plan_operations(struct plan *plan, const struct planned_resize *resi
 }
 
 static bool plan_and_remember(struct plan *plan, struct planned_resize resize, cuimg_error *error) {
-    const uint32_t counts_white = plan->counts_white;
+    const uint32_t counts_white = plan->counts_white; /* which floats on the way reset */
     resize.first_op = plan->count;
     if (!plan_operations(plan, &resize, error))
         return false;
