@@ -1,4 +1,5 @@
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -39,14 +40,12 @@ static bool parse_method(const char *text, struct threshold *threshold, cuimg_er
 static bool parse_level(const char *text, struct threshold *threshold, cuimg_error *error) {
     const char *end = parse_number(text, &threshold->number);
     const double number = threshold->number;
-    const bool percent = end && strcmp(end, "%") == 0 && number <= 100;
-    const bool count = end && !*end && number <= UINT16_MAX && number == floor(number);
-    threshold->method = percent ? BY_PERCENT : BY_COUNT;
-    if ((percent || count) && number >= 0)
+    threshold->method = end && strcmp(end, "%") == 0 ? BY_PERCENT : BY_COUNT;
+    if (threshold->method == BY_PERCENT ? number >= 0 && number <= 100
+                                        : end && !*end && fabs(number) <= FLT_MAX)
         return true;
     return fail(error, CUIMG_ERROR_USAGE,
-                "the level must be a whole number from 0 to %d, or from 0%% to 100%%, not '%.200s'",
-                UINT16_MAX, text);
+                "the level must be a number, or from 0%% to 100%%, not '%.200s'", text);
 }
 
 static bool prepare_threshold(struct step *step, cuimg_error *error) {
@@ -71,14 +70,15 @@ static bool prepare_threshold(struct step *step, cuimg_error *error) {
 static bool plan_fixed_level(const struct threshold *threshold, struct plan *plan,
                              cuimg_error *error) {
     const uint32_t white = plan->counts_white;
-    const uint32_t count = threshold->method == BY_PERCENT
-                               ? (uint32_t)share_of(white, billionths_of_percent(threshold->number))
-                               : (uint32_t)threshold->number;
-    if (count > white)
+    const double count = threshold->method == BY_PERCENT
+                             ? (double)share_of(white, billionths_of_percent(threshold->number))
+                             : threshold->number;
+    if (count < 0 || count > white || count != floor(count))
         return fail(error, CUIMG_ERROR_UNSUPPORTED,
-                    "%u is above this image's white, %u; a percentage suits every depth", count,
-                    white);
-    const uint32_t level = apply_ramp(count, make_ramp(0, white, plan->out.layout.white));
+                    "%.9g is not a whole number from 0 to this image's white, %u; a percentage "
+                    "suits every depth",
+                    count, white);
+    const uint32_t level = apply_ramp((uint32_t)count, make_ramp(0, white, plan->out.layout.white));
     return plan_fixed_threshold(plan, level, error);
 }
 
@@ -119,12 +119,13 @@ const struct step_kind threshold_step = {
     .summary = "make black and white",
     .definition =
         "Applies flatten and gray. A pixel above the threshold then becomes 255, and any other 0, "
-        "in 8-bit gray; as the last step, this gives a 1-bit PNG. N is in the image's own counts, "
-        "and N% is a share of white. otsu takes the level with the most variance between the two "
-        "classes, the lowest where several tie, and so 0 for a flat image. sauvola gives each "
-        "pixel its own threshold, m (1 + k (s / R - 1)): m and s are the mean and the standard "
-        "deviation of the square window around it, mirrored at the edges, and R is half of white. "
-        "Both methods are defined on counts, so floats need normalize or levels just before them.",
+        "in 8-bit gray; as the last step, this gives a 1-bit PNG. N is in the image's own counts "
+        "or floats, and N% is a share of white. otsu takes the level with the most variance "
+        "between the two classes, the lowest where several tie, and so 0 for a flat image. sauvola "
+        "gives each pixel its own threshold, m (1 + k (s / R - 1)): m and s are the mean and the "
+        "standard deviation of the square window around it, mirrored at the edges, and R is half "
+        "of white. Both methods are defined on counts, so floats need normalize or levels just "
+        "before them.",
     .params = {[ARG_VALUE] = {.placeholder = "N|N%|otsu|sauvola",
                               .type = PARAM_TEXT,
                               .required = true,

@@ -112,7 +112,9 @@ def test_sharpen(cuimg, pixels, sigma):
     check(cuimg, f"sharpen=2:sigma={sigma}", pixels, sharpened(pixels, 2, sigma), 1e-2)
 
 
-@pytest.mark.parametrize(("value", "level"), [("2000", 2000), ("50%", 0.5)])
+@pytest.mark.parametrize(
+    ("value", "level"), [("2000", 2000), ("50%", 0.5), ("0.5", 0.5), ("-2.5", -2.5), ("1e5", 1e5)]
+)
 def test_a_fixed_threshold(cuimg, value, level):
     pixels = np.array([[-3, 0.5, 0.51, 2000, 2000.01]], np.float32)
     assert np.array_equal(cuimg.apply(f"threshold={value}", pixels), (pixels > level) * 255)

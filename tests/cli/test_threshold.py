@@ -99,9 +99,8 @@ def test_png_has_one_bit_when_threshold_is_last(cuimg, rng, tmp_path, steps, mod
     ("value", "cause"),
     [
         ("otzu", "did you mean 'otsu'"),
-        ("0.5", "whole number"),
-        ("-1", "whole number"),
-        ("65536", "whole number"),
+        ("1e39", "a number"),
+        ("-1%", "100%"),
         ("101%", "100%"),
         ("5%%", "100%"),
         ("otsu:k=0.3", "belong to threshold=sauvola"),
@@ -110,3 +109,9 @@ def test_png_has_one_bit_when_threshold_is_last(cuimg, rng, tmp_path, steps, mod
 )
 def test_mistakes_are_named(cuimg, value, cause):
     assert cause in cuimg.error(f"threshold={value}", "in.npy", "out.npy", status=2)
+
+
+@pytest.mark.parametrize("value", ["0.5", "-1", "65536", "1e30"])
+def test_integers_take_only_their_own_counts(cuimg, rng, tmp_path, value):
+    np.save(tmp_path / "in.npy", noise(rng, 3, 3, 1, np.uint16))
+    assert "whole number" in cuimg.error(f"threshold={value}", "in.npy", "out.npy", status=3)
