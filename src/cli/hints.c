@@ -6,6 +6,7 @@ static const char *hint_for(cuimg_remedy remedy, enum command command) {
     const bool needs_gpu = command == COMMAND_VERIFY;
     switch (remedy) {
     case CUIMG_REMEDY_NONE:
+    case CUIMG_REMEDY_OTHER_READER:
         break;
     case CUIMG_REMEDY_OVERWRITE:
         return "; --overwrite replaces what exists";

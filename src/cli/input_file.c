@@ -18,14 +18,12 @@ enum { LARGE_TIFF_BYTES = 16 << 20 };
  * only that the rest is missing. */
 static bool check_start(const struct input_file *input, const struct reader *reader,
                         cuimg_error *error) {
-    static const char NO_IMAGE[] = "not an image";
     const cuimg_load_options options = {.name = input->path};
     cuimg_file_info info;
     return input->is_file || reader->options->raw.width ||
            cuimg_inspect_memory(reader->cpu, input->bytes, input->size, &options, false, &info,
                                 error) ||
-           (error->status != CUIMG_ERROR_LIMIT &&
-            strncmp(error->message, NO_IMAGE, strlen(NO_IMAGE)) != 0);
+           (error->status != CUIMG_ERROR_LIMIT && error->remedy != CUIMG_REMEDY_OTHER_READER);
 }
 
 /* On entry, the size is what is expected. */

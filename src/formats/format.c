@@ -76,14 +76,17 @@ static bool refuse_content(struct bytes file, cuimg_error *error) {
     static const char readable[] = "PNG, JPEG, TIFF, WebP, GIF, BMP, TGA, PNM and NPY";
     const char *foreign = foreign_format(file);
     if (foreign && format_named(foreign) == &tga_format)
-        return fail(error, CUIMG_ERROR_UNSUPPORTED,
-                    "this looks like a TGA, which cuimg reads only under a name that ends in .tga");
-    if (foreign)
-        return fail(error, CUIMG_ERROR_UNSUPPORTED, "cuimg cannot read %s files, only %s", foreign,
-                    readable);
-    if (file.size == 0)
-        return fail(error, CUIMG_ERROR_CORRUPT, "the file is empty");
-    return fail(error, CUIMG_ERROR_CORRUPT, "not an image; cuimg reads %s", readable);
+        error_set(error, CUIMG_ERROR_UNSUPPORTED,
+                  "this looks like a TGA, which cuimg reads only under a name that ends in .tga");
+    else if (foreign)
+        error_set(error, CUIMG_ERROR_UNSUPPORTED, "cuimg cannot read %s files, only %s", foreign,
+                  readable);
+    else if (file.size == 0)
+        error_set(error, CUIMG_ERROR_CORRUPT, "the file is empty");
+    else
+        error_set(error, CUIMG_ERROR_CORRUPT, "not an image; cuimg reads %s", readable);
+    error->remedy = CUIMG_REMEDY_OTHER_READER;
+    return false;
 }
 
 static const struct format *format_of_input(const struct input *input) {

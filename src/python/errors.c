@@ -5,6 +5,7 @@
 static const char *hint_for(cuimg_remedy remedy) {
     switch (remedy) {
     case CUIMG_REMEDY_NONE:
+    case CUIMG_REMEDY_OTHER_READER:
         break;
     case CUIMG_REMEDY_OVERWRITE:
         return "; overwrite=True replaces what exists";

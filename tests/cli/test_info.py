@@ -121,7 +121,12 @@ def test_cmyk_xmp_iptc_and_gps_are_named(cuimg, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("start", "cause"), [(b"text", b"not an image"), (b"P5 99999 99999 255 ", b"--max-pixels")]
+    ("start", "cause"),
+    [
+        (b"text", b"not an image"),
+        (b"....ftypheic", b"HEIC"),
+        (b"P5 99999 99999 255 ", b"--max-pixels"),
+    ],
 )
 def test_a_long_pipe_is_judged_by_its_start(cuimg, start, cause):
     words = [cuimg.path, "info", "-"]

@@ -176,7 +176,8 @@ static bool open_tga(struct decoder *decoder, struct input *input,
     const size_t map_start = HEADER_BYTES + (size_t)header[ID_SIZE];
     const int type = input->loaded.size > IMAGE_TYPE ? header[IMAGE_TYPE] & ~RUN_LENGTH : 0;
     if (type < INDEXED || type > GRAY || header[HAS_MAP] > 1)
-        return fail(error, CUIMG_ERROR_CORRUPT, "not an image, though it is named like a TGA");
+        return fail_with_remedy(error, CUIMG_REMEDY_OTHER_READER, CUIMG_ERROR_CORRUPT,
+                                "not an image, though it is named like a TGA");
     if (input->loaded.size < map_start)
         return fail(error, CUIMG_ERROR_CORRUPT, "truncated: the TGA ends within its header");
     const size_t map_size = header[HAS_MAP] * (size_t)load_little_endian(header + MAP_COUNT, 2) *
