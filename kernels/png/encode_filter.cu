@@ -72,6 +72,11 @@ DEVICE_FN uint32_t word_cost(uint64_t word) {
     return __vsadu4(uint32_t(word) ^ SIGNS, SIGNS) + __vsadu4(uint32_t(word >> 32) ^ SIGNS, SIGNS);
 }
 
+DEVICE_FN uint32_t nonzero_bytes(uint64_t word) {
+    constexpr uint64_t LOW_BITS = 0x7f7f7f7f7f7f7f7f;
+    return __popcll((((word & LOW_BITS) + LOW_BITS) | word) & ~LOW_BITS);
+}
+
 DEVICE_FN png_filter choose_filter(Place row, int pixel_size, const probes &probes) {
     static_assert(MAX_PROBES <= WARP_LANES);
     Neighbourhood near = {};
@@ -85,18 +90,20 @@ DEVICE_FN png_filter choose_filter(Place row, int pixel_size, const probes &prob
         near.left = earlier_word(near.bytes, word_at(probe.bytes - WORD_BYTES), pixel_size);
         near.corner = earlier_word(near.above, word_at(probe.above - WORD_BYTES), pixel_size);
     }
-    // Sums fit 16 bits, so the warp adds up two at a time.
-    uint32_t costs[PNG_FILTERS + 1];
+    // Sums fit 16 bits, so the warp adds up two at a time. Paeth's misses come after the costs.
+    static_assert(FILTER_PAETH == PNG_FILTERS - 1 && PNG_FILTERS % 2 == 1);
+    uint32_t sums[PNG_FILTERS + 1];
 #pragma unroll
     for (int filter = 0; filter < PNG_FILTERS; filter += 2) {
-        uint32_t both = word_cost(residuals(png_filter(filter), near));
-        if (filter + 1 < PNG_FILTERS)
-            both += word_cost(residuals(png_filter(filter + 1), near)) << 16;
-        both = warp_sum(both);
-        costs[filter] = both & 0xffff;
-        costs[filter + 1] = both >> 16;
+        const uint64_t word = residuals(png_filter(filter), near);
+        const uint32_t second = filter == FILTER_PAETH
+                                    ? nonzero_bytes(word)
+                                    : word_cost(residuals(png_filter(filter + 1), near));
+        const uint32_t both = warp_sum(word_cost(word) + (second << 16));
+        sums[filter] = both & 0xffff;
+        sums[filter + 1] = both >> 16;
     }
-    return cheapest_filter(costs);
+    return cheapest_filter(probes, sums, int(sums[PNG_FILTERS]));
 }
 
 DEVICE_FN uint64_t swap_pairs(uint64_t word) {

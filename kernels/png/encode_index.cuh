@@ -6,7 +6,7 @@
 
 // All zero at the start.
 struct Survey {
-    int flat_samples, repeats;
+    survey totals;
     uint32_t byte_counts[256];
 };
 
@@ -35,53 +35,61 @@ DEVICE_FN void for_each_by_warps(int first, int end, Body body) {
     }
 }
 
-DEVICE_FN const uint8_t *noted_sample(const chunk &chunk, int index) {
-    static_assert(NOTED_STRIDE % WORD_BYTES == 0);
-    return chunk.bytes + index * NOTED_STRIDE;
-}
-
 DEVICE_FN uint64_t first_word(const chunk &chunk, int sample) {
-    return *reinterpret_cast<const uint64_t *>(noted_sample(chunk, sample));
+    static_assert(NOTED_STRIDE % WORD_BYTES == 0);
+    return *reinterpret_cast<const uint64_t *>(noted_sample(&chunk, sample));
 }
 
-DEVICE_FN bool has_repeats(const chunk &chunk, Survey &survey, uint16_t (&slots)[HASH_SLOTS]) {
+DEVICE_FN void count_echoes(const chunk &chunk, survey &totals, uint16_t (&slots)[SAMPLE_SLOTS]) {
     block_fill(slots, TWO_EMPTY_SLOTS);
     block_barrier();
-    for_each_by_warps(0, sample_count(&chunk, NOTED_STRIDE), [&](int i, bool is_inside) {
-        if (is_inside)
-            lower_slot(slots, sample_hash(noted_sample(chunk, i)), i);
+    const int first = first_sample(&chunk);
+    for_each_by_warps(first, sample_count(&chunk, NOTED_STRIDE), [&](int i, bool is_inside) {
+        if (!is_inside || is_flat(first_word(chunk, i)))
+            return;
+        if (i >= 0)
+            atomicAdd(&totals.busy_samples, 1);
+        lower_slot(slots, sample_hash(noted_sample(&chunk, i)), i - first);
     });
     block_barrier();
-    for (int i = threadIdx.x; i < sample_count(&chunk, SOUGHT_STRIDE); i += blockDim.x)
-        if (sample_repeats(&chunk, slots, i))
-            atomicAdd(&survey.repeats, 1);
+    for (int i = threadIdx.x; i < sample_count(&chunk, SOUGHT_STRIDE); i += blockDim.x) {
+        const int offset = i * SOUGHT_STRIDE;
+        if (is_flat(load_word(chunk.bytes + offset)))
+            continue;
+        const echo echo = seek_sample(&chunk, slots, offset);
+        if (echo.kind != ECHO_NONE)
+            atomicAdd(&totals.echoes[echo.kind], 1);
+        if (echo.nearness > 0)
+            atomicMax(&totals.nearness, echo.nearness);
+    }
     block_barrier();
-    return survey.repeats >= ENOUGH_REPEATS;
 }
 
-DEVICE_FN bool is_worth_hashing(const chunk &chunk, Survey &survey, match_index &index) {
-    const int samples = sample_count(&chunk, NOTED_STRIDE);
-    for (int i = threadIdx.x; i < samples; i += blockDim.x)
-        if (is_flat(first_word(chunk, i)))
-            atomicAdd(&survey.flat_samples, 1);
-    block_barrier();
-    return is_often_flat(survey.flat_samples, samples) ||
-           has_repeats(chunk, survey, index.anchors[0]);
-}
-
-DEVICE_FN void prepare_hashing(const chunk &chunk, Survey &survey, match_index &index) {
-    const int samples = sample_count(&chunk, NOTED_STRIDE);
-    for (int i = threadIdx.x; i < samples; i += blockDim.x) {
+DEVICE_FN void price_literals(const chunk &chunk, Survey &survey, uint8_t (&costs)[256]) {
+    for (int i = threadIdx.x; i < sample_count(&chunk, NOTED_STRIDE); i += blockDim.x) {
         const uint64_t word = first_word(chunk, i);
         if (!is_flat(word))
             for (int j = 0; j < WORD_BYTES; j++)
                 atomicAdd(&survey.byte_counts[byte_of(word, j)], 1);
     }
-    block_fill(index.anchors, TWO_EMPTY_SLOTS);
     block_barrier();
-    for (int byte = threadIdx.x; byte < 256; byte += blockDim.x)
-        index.literal_costs[byte] =
-            literal_cost(survey.byte_counts[byte], samples - survey.flat_samples);
+    for (int byte = threadIdx.x; byte < 256; byte += blockDim.x) {
+        costs[byte] = literal_cost(&survey.totals, survey.byte_counts[byte]);
+        const int cost = warp_sum(int(survey.byte_counts[byte]) * costs[byte]);
+        if (lane_index() == 0)
+            atomicAdd(&survey.totals.busy_cost, cost);
+    }
+    block_barrier();
+}
+
+// Leaves the table of anchors empty, if it will be needed.
+DEVICE_FN strategy survey_chunk(const chunk &chunk, Survey &survey, match_index &index) {
+    count_echoes(chunk, survey.totals, index.samples);
+    if (!may_be_worth_hashing(&chunk, &survey.totals))
+        return {SEARCH_RUNS, false, OUT_OF_REACH};
+    block_fill(index.anchors, TWO_EMPTY_SLOTS);
+    price_literals(chunk, survey, index.literal_costs);
+    return choose_strategy(&chunk, &survey.totals);
 }
 
 DEVICE_FN slopes slopes_at(const chunk &chunk, int offset) {
@@ -134,57 +142,66 @@ DEVICE_FN void for_each_anchor(int word_index, uint64_t anchors, Visit visit) {
     }
 }
 
-DEVICE_FN void note_anchor(const chunk &chunk, int position, match_index &index) {
-    const anchor_place place = locate_anchor(position);
-    lower_slot(index.anchors[place.quarter], anchor_hash(load_word(chunk.bytes + position)),
-               place.offset);
+DEVICE_FN void note_anchor(const chunk &chunk, table_layout layout, int position,
+                           match_index &index) {
+    const anchor_place place = locate_anchor(&chunk, layout, position);
+    lower_slot(index.anchors, place.slot, place.offset);
 }
 
 // Leaves all anchors in the start marks.
-template <bool Hashing>
-DEVICE_FN void mark_slopes(const chunk &chunk, match_index &index) {
-    const int first = Hashing ? -chunk.history / WORD_BITS : 0;
+template <search Search>
+DEVICE_FN void mark_slopes(const chunk &chunk, strategy strategy, match_index &index) {
+    constexpr bool HASHES = Search != SEARCH_RUNS;
+    const table_layout layout = table_layout_for(with_search(strategy, Search));
+    const int first = HASHES ? table_start(&chunk, layout) / WORD_BITS : 0;
     for_each_by_warps(first, mask_words(&chunk), [&](int i, bool is_inside) {
         uint64_t anchors = 0;
         if (is_inside) {
             const slopes slopes = slopes_at(chunk, i * WORD_BITS);
-            anchors = Hashing ? anchor_marks(&chunk, i * WORD_BITS, slopes) : 0;
+            anchors = HASHES ? anchor_marks(&chunk, i * WORD_BITS, slopes) : 0;
             if (i >= 0) {
                 index.marks.repeats[i] = repeat_marks(&chunk, i * WORD_BITS, slopes);
                 index.marks.starts[i] = anchors;
             }
         }
-        if (Hashing)
-            for_each_anchor(i, anchors, [&](int position) { note_anchor(chunk, position, index); });
+        if (HASHES)
+            for_each_anchor(i, anchors,
+                            [&](int position) { note_anchor(chunk, layout, position, index); });
     });
 }
 
-// Adds the runs, and keeps only the anchors that have a candidate.
-DEVICE_FN void mark_starts(const chunk &chunk, match_index &index) {
+// Adds the runs. A quick search keeps only the anchors that have a candidate.
+DEVICE_FN void mark_starts(const chunk &chunk, search search, match_index &index) {
     marks &marks = index.marks;
     for_each_by_warps(0, mask_words(&chunk), [&](int i, bool is_inside) {
         const uint64_t anchors = is_inside ? marks.starts[i] : 0;
         if (is_inside)
-            marks.starts[i] = run_marks(marks.repeats[i], marks.repeats[i + 1]);
+            marks.starts[i] = run_marks(marks.repeats[i], marks.repeats[i + 1]) |
+                              (search == SEARCH_THOROUGH ? anchors : 0);
+        if (search != SEARCH_QUICK)
+            return;
         warp_barrier();
         for_each_anchor(i, anchors, [&](unsigned position) {
-            if (has_candidate(&index, locate_anchor(int(position)), chunk.bytes + position))
+            const anchor_place place = locate_anchor(&chunk, quick_layout(), int(position));
+            if (has_candidate(&index, place, chunk.bytes + position))
                 atomicOr(reinterpret_cast<uint32_t *>(marks.starts) + position / 32,
                          1U << position % 32);
         });
     });
 }
 
-DEVICE_FN void index_chunk(const chunk &chunk, Survey &survey, match_index &index) {
-    if (is_worth_hashing(chunk, survey, index)) {
-        prepare_hashing(chunk, survey, index);
-        mark_slopes<true>(chunk, index);
-    } else {
-        mark_slopes<false>(chunk, index);
-    }
+DEVICE_FN strategy index_chunk(const chunk &chunk, Survey &survey, match_index &index) {
+    const strategy strategy = survey_chunk(chunk, survey, index);
+    if (strategy.search == SEARCH_THOROUGH)
+        mark_slopes<SEARCH_THOROUGH>(chunk, strategy, index);
+    else if (strategy.search == SEARCH_QUICK)
+        mark_slopes<SEARCH_QUICK>(chunk, strategy, index);
+    else
+        mark_slopes<SEARCH_RUNS>(chunk, strategy, index);
     if (threadIdx.x == 0)
         index.marks.repeats[mask_words(&chunk)] = index.marks.starts[mask_words(&chunk)] = 0;
     block_barrier();
-    mark_starts(chunk, index);
+    mark_starts(chunk, strategy.search, index);
     block_barrier();
+    return strategy;
 }

@@ -32,20 +32,22 @@ DEVICE_FN void record_match(const match &match, Tallies &tallies, CellMatch *mat
     const unsigned cell = unsigned(match.start) / WORD_BYTES;
     matches[cell] = {uint16_t(match.length), uint16_t(match.distance)};
     atomicOr(&tallies.coverage.match_starts[cell / 32], 1U << cell % 32);
-    cover(tallies.coverage, match.start, match.start + match.length);
+    cover(tallies.coverage, match.start, match_end(match));
     atomicAdd(&tallies.counts.literal_length[split_length(match.length).symbol], 1);
     atomicAdd(&tallies.counts.distance[split_distance(match.distance).symbol], 1);
 }
 
-DEVICE_FN void parse_segment(const chunk &chunk, Shared &shared, CellMatch *matches) {
+DEVICE_FN void parse_segment(const chunk &chunk, strategy strategy, Shared &shared,
+                             CellMatch *matches) {
     const int start = int(threadIdx.x) * SEGMENT_BYTES;
     if (start >= chunk.size)
         return;
-    for (parser parser = parser_start(&chunk, &shared.index, start); !parser_done(&parser);) {
-        match match;
-        if (parser_step(&chunk, &shared.index, &parser, &match))
+    parser parser = parser_start(&chunk, &shared.index, start);
+    for (match match; !parser_done(&parser);)
+        if (parser_step(&chunk, &shared.index, strategy, &parser, &match))
             record_match(match, shared.tallies, matches);
-    }
+    if (parser.held.length > 0)
+        record_match(parser.held, shared.tallies, matches);
 }
 
 // Chunks but the last are whole groups, and zeros follow the last, so no stray byte is summed.
@@ -93,10 +95,10 @@ __global__ void __launch_bounds__(THREADS, 4) png_parse_kernel(const encode_imag
     block_fill(tallies, 0);
     block_barrier();
 
-    index_chunk(chunk, tallies.survey, shared.index);
+    const strategy strategy = index_chunk(chunk, tallies.survey, shared.index);
     if (threadIdx.x == 0)
         cover(tallies.coverage, chunk.size, group_count(chunk) * GROUP_BYTES);
-    parse_segment(chunk, shared, scratch.matches_of(blockIdx.x));
+    parse_segment(chunk, strategy, shared, scratch.matches_of(blockIdx.x));
     block_barrier();
     count_bytes(chunk, tallies);
     block_barrier();

@@ -92,6 +92,19 @@ static void extreme_shapes_survive(void **state) {
     }
 }
 
+/* A row takes one byte more than its pixels. */
+static void matches_reach_across_the_window_and_no_further(void **state) {
+    enum { WINDOW = 32768, PERIOD_ROWS = 32, PERIODS = 8 };
+    for (int width = WINDOW / PERIOD_ROWS - 1; width <= WINDOW / PERIOD_ROWS; width++) {
+        const struct shape shape = {width, (int64_t)PERIODS * PERIOD_ROWS, nth_png_layout(0)};
+        const struct image image = scene_image(shape, SCENE_STRIPS);
+        struct buffer file = encode(&image, false, NULL);
+        assert_int_equal(file.size < (size_t)2 * WINDOW, (width + 1) * PERIOD_ROWS <= WINDOW);
+        buffer_free(&file);
+        check_round_trip(image, false);
+    }
+}
+
 static void bilevel_pictures_survive(void **state) {
     for (int width = 1; width < 3000; width += 1 + width / 2) {
         const struct image image =
@@ -141,6 +154,7 @@ int main(void) {
         cmocka_unit_test(every_scene_survives_in_every_layout),
         cmocka_unit_test(small_pictures_survive),
         cmocka_unit_test(extreme_shapes_survive),
+        cmocka_unit_test(matches_reach_across_the_window_and_no_further),
         cmocka_unit_test(bilevel_pictures_survive),
         cmocka_unit_test(bytes_do_not_depend_on_threads),
         cmocka_unit_test(a_limited_code_is_complete_and_ordered),

@@ -10,6 +10,8 @@ enum scene {
     SCENE_TEXT,   /* has glyphs that recur on a flat ground */
     SCENE_TILES,  /* has repeats but no runs */
     SCENE_SPIKES, /* has ever rarer values, so that codewords reach their limit */
+    SCENE_DITHER, /* has black rows, and elsewhere two values, and so long keys */
+    SCENE_STRIPS, /* repeats only after 32 rows */
     SCENE_MEDLEY, /* has each of the others in turn */
     SCENE_COUNT
 };
@@ -43,6 +45,10 @@ static inline uint8_t scene_byte(enum scene scene, int64_t x, int64_t y, uint64_
         return (uint8_t)scramble(x % 504, y % 5, seed);
     case SCENE_SPIKES:
         return (uint8_t)(__builtin_ctz(random | 1U << 31) * 7);
+    case SCENE_DITHER:
+        return y % 64 >= 4 && scramble(x % 8, y % 4, seed) % 1024 < (x + y) % 1024 ? 255 : 0;
+    case SCENE_STRIPS:
+        return (uint8_t)scramble(x, y % 32, seed);
     default:
         return (uint8_t)random;
     }

@@ -12,9 +12,9 @@ enum {
     CHUNK_SEGMENTS = 256,
     MAX_CHUNK_BYTES = CHUNK_SEGMENTS * SEGMENT_BYTES,
 
-    /* A match comes from its own quarter of a chunk, or from the quarter before. */
-    CHUNK_QUARTERS = 4,
-    QUARTER_BYTES = MAX_CHUNK_BYTES / CHUNK_QUARTERS,
+    QUARTER_BYTES = MAX_CHUNK_BYTES / 4,
+    /* What is kept of the stream before a chunk: a little more than DEFLATE's window. */
+    HISTORY_BYTES = 2 * QUARTER_BYTES,
 
     /* What may be read before a chunk's history, and after its end. Before the stream it is zero;
      * after a chunk, its value changes nothing. */
@@ -30,17 +30,26 @@ enum {
     ZLIB_HEADER = 0x5e78,
 };
 
+/* The distances in the stream to the pixel on the left and to the one above. */
+struct spacing {
+    int pixel, row; /* the latter is cut to MAX_CHUNK_BYTES, which is out of reach too */
+};
+
 struct chunking {
     int64_t stream_size, count;
     int chunk_size; /* of all but the last: a multiple of WORD_BITS */
+    struct spacing spacing;
 };
 
-/* The chunks are of even size, so that a small image does not end in a runt. */
+/* The chunks are of even size, so that a small image does not end in a runt, and so that the first
+ * holds all of the second's history. */
 SHARED_FN struct chunking chunking_of(struct shape shape) {
     const int64_t stream_size = png_filtered_size(shape);
     const int64_t fewest = ceil_div(stream_size, MAX_CHUNK_BYTES);
     const int64_t size = round_up(ceil_div(stream_size, fewest), WORD_BITS);
-    const struct chunking chunking = {stream_size, ceil_div(stream_size, size), (int)size};
+    const struct spacing spacing = {pixel_bytes(shape.layout),
+                                    (int)min64(row_bytes(shape) + 1, MAX_CHUNK_BYTES)};
+    const struct chunking chunking = {stream_size, ceil_div(stream_size, size), (int)size, spacing};
     return chunking;
 }
 
@@ -48,6 +57,7 @@ struct chunk {
     const uint8_t *bytes;
     int size;
     int history; /* the bytes before it that matches may come from */
+    struct spacing spacing;
     int64_t bytes_after;
 };
 
@@ -56,7 +66,8 @@ SHARED_FN struct chunk chunk_at(const struct chunking *chunking, int64_t index,
                                 const uint8_t *bytes) {
     const int64_t remaining = chunking->stream_size - index * chunking->chunk_size;
     const int size = (int)min64(remaining, chunking->chunk_size);
-    const struct chunk chunk = {bytes, size, index > 0 ? QUARTER_BYTES : 0, remaining - size};
+    const struct chunk chunk = {bytes, size, index > 0 ? HISTORY_BYTES : 0, chunking->spacing,
+                                remaining - size};
     return chunk;
 }
 

@@ -39,13 +39,20 @@ SHARED_FN uint8_t residual_cost(uint8_t value) {
 }
 
 /* Paeth, the best on most rows, gives way only to a filter that is an eighth cheaper: the probes
- * are few, and rows that are filtered alike match each other. */
-SHARED_FN enum png_filter cheapest_filter(const uint32_t costs[PNG_FILTERS]) {
+ * are few, and rows that are filtered alike match each other. `paeth_misses` counts the probed
+ * bytes whose residual under it is not zero. */
+SHARED_FN enum png_filter cheapest_filter(struct probes probes, const uint32_t costs[PNG_FILTERS],
+                                          int paeth_misses) {
+    /* On black, the type zero lets one run span many rows. */
+    if (probes.count > 0 && costs[FILTER_NONE] == 0 && paeth_misses == 0)
+        return FILTER_NONE;
+    /* In a drawing, averages make new values of the few that would recur. */
+    const bool may_average = paeth_misses * 4 >= probes.count * WORD_BYTES;
     enum png_filter best = FILTER_PAETH;
     uint32_t least = costs[FILTER_PAETH];
     for (int filter = FILTER_NONE; filter < FILTER_PAETH; filter++) {
         const uint32_t cost = costs[filter] + costs[filter] / 8;
-        if (cost < least) {
+        if (cost < least && (filter != FILTER_AVERAGE || may_average)) {
             least = cost;
             best = (enum png_filter)filter;
         }

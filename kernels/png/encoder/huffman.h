@@ -26,14 +26,14 @@ struct huffman_workspace {
     int per_length[MAX_CODE_BITS + 1], next_code[MAX_CODE_BITS + 1];
 };
 
-/* Lists the symbols in use, rarest first, and returns their number. Symbols 0 and 1 are always
- * among them, since a complete code needs two. */
+/* Lists the symbols in use, rarest first, and returns their number. A complete code needs two, so
+ * symbols 0 and 1 are always among them, except with literals, where END_OF_BLOCK makes sure. */
 TEAM_FN int sort_symbols(const uint32_t *counts, int symbols, struct huffman_workspace *work) {
     int used = 0;
     for (int first = 0; first < symbols; first += TEAM_SIZE) {
         const int symbol = first + team_member();
         const uint32_t count = symbol < symbols ? counts[symbol] : 0;
-        const bool is_used = count > 0 || symbol < 2;
+        const bool is_used = count > 0 || (symbol < 2 && symbols <= END_OF_BLOCK);
         const int place = team_append(is_used, &used);
         if (is_used)
             work->keys[place] = (int32_t)(count << KEY_SYMBOL_BITS) | symbol;

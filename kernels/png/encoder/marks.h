@@ -48,11 +48,11 @@ SHARED_FN uint64_t anchor_marks(const struct chunk *chunk, int offset, struct sl
 
 /* The bits that begin SHORTEST_MATCH set bits, which may reach into the next word. */
 SHARED_FN uint64_t run_marks(uint64_t repeats, uint64_t next) {
-    for (int width = 1; width < SHORTEST_MATCH; width *= 2) {
-        repeats &= repeats >> width | next << (WORD_BITS - width);
-        next &= next >> width;
-    }
-    return repeats;
+    uint64_t runs = repeats;
+    UNROLLED
+    for (int shift = 1; shift < SHORTEST_MATCH; shift++)
+        runs &= repeats >> shift | next << (WORD_BITS - shift);
+    return runs;
 }
 
 SHARED_FN int mask_words(const struct chunk *chunk) {

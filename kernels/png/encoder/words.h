@@ -60,3 +60,20 @@ SHARED_FN uint64_t lowest_bits(int count) {
 SHARED_FN int smaller(int a, int b) {
     return a < b ? a : b;
 }
+
+SHARED_FN int common_length(const uint8_t *a, const uint8_t *b, int limit) {
+    for (int length = 0; length < limit; length += WORD_BYTES) {
+        const uint64_t difference = load_word(a + length) ^ load_word(b + length);
+        if (difference)
+            return smaller(length + lowest_set_bit(difference) / 8, limit);
+    }
+    return limit;
+}
+
+/* Folds whole words into one, to be hashed. */
+SHARED_FN uint64_t digest_words(const uint8_t *bytes, int size) {
+    uint64_t digest = load_word(bytes);
+    for (int i = WORD_BYTES; i < size; i += WORD_BYTES)
+        digest = (digest << 13 | digest >> (WORD_BITS - 13)) + load_word(bytes + i);
+    return digest;
+}

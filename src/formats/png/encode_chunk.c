@@ -11,8 +11,8 @@ VECTORISED static void plan_chunk(const struct chunk *chunk, struct chunk_worksp
 }
 
 size_t deflate_chunk(const struct chunk *chunk, struct chunk_workspace *work, uint8_t *out) {
-    index_chunk(chunk, &work->index);
-    parse_chunk(chunk, &work->index, &work->parsed);
+    const struct strategy strategy = index_chunk(chunk, &work->index);
+    parse_chunk(chunk, &work->index, strategy, &work->parsed);
     count_literals(work->parsed.literals, work->parsed.literal_count, &work->pairs,
                    work->parsed.counts.literal_length);
     plan_chunk(chunk, work);

@@ -17,13 +17,20 @@ struct row {
     int pixel_size;
 };
 
-SPECIALISED uint32_t cost_of(enum png_filter filter, const struct gathered *probed, int size) {
-    uint16_t cost = 0;
+struct rating {
+    uint16_t cost, misses;
+};
+
+SPECIALISED struct rating rate(enum png_filter filter, const struct gathered *probed, int size) {
+    struct rating rating = {0, 0};
     _Static_assert(PROBED_BYTES * 128 <= UINT16_MAX, "the cost must fit");
-    for (int i = 0; i < size; i++)
-        cost += residual_cost(residual(filter, probed->bytes[i], probed->left[i], probed->above[i],
-                                       probed->corner[i]));
-    return cost;
+    for (int i = 0; i < size; i++) {
+        const uint16_t cost = residual_cost(residual(filter, probed->bytes[i], probed->left[i],
+                                                     probed->above[i], probed->corner[i]));
+        rating.cost += cost;
+        rating.misses += cost < 1 ? cost : 1;
+    }
+    return rating;
 }
 
 /* `probed` is zero after the probes, which costs nothing under any filter. */
@@ -38,11 +45,11 @@ SPECIALISED enum png_filter choose_filter(const struct row *row, struct probes p
         memcpy(probed->corner + at, row->above + x - row->pixel_size, WORD_BYTES);
     }
     const int size = (probes.count * WORD_BYTES + VECTOR - 1) & -VECTOR;
+    const struct rating paeth = rate(FILTER_PAETH, probed, size);
     const uint32_t costs[PNG_FILTERS] = {
-        cost_of(FILTER_NONE, probed, size), cost_of(FILTER_SUB, probed, size),
-        cost_of(FILTER_UP, probed, size), cost_of(FILTER_AVERAGE, probed, size),
-        cost_of(FILTER_PAETH, probed, size)};
-    return cheapest_filter(costs);
+        rate(FILTER_NONE, probed, size).cost, rate(FILTER_SUB, probed, size).cost,
+        rate(FILTER_UP, probed, size).cost, rate(FILTER_AVERAGE, probed, size).cost, paeth.cost};
+    return cheapest_filter(probes, costs, paeth.misses);
 }
 
 SPECIALISED void filter_span(enum png_filter filter, const struct row *row, int64_t start,

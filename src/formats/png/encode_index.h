@@ -3,4 +3,4 @@
 
 #include "kernels/png/encoder/matches.h"
 
-void index_chunk(const struct chunk *chunk, struct match_index *index);
+struct strategy index_chunk(const struct chunk *chunk, struct match_index *index);

@@ -22,4 +22,4 @@ struct parsed_chunk {
 };
 
 void parse_chunk(const struct chunk *chunk, const struct match_index *index,
-                 struct parsed_chunk *parsed);
+                 struct strategy strategy, struct parsed_chunk *parsed);

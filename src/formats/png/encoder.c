@@ -73,7 +73,7 @@ static bool write_chunks(struct encoder *encoder, int64_t count, cuimg_error *er
 
 /* Drops what the next chunk cannot refer to. */
 static void slide_window(struct encoder *encoder) {
-    const size_t kept = STREAM_MARGIN + QUARTER_BYTES;
+    const size_t kept = STREAM_MARGIN + HISTORY_BYTES;
     if (encoder->next_offset <= kept)
         return;
     struct buffer *window = &encoder->window;
