@@ -32,13 +32,19 @@ struct encoder {
     struct adler_sums adler;
 
     struct chunk_workspace *workspaces;
-    struct compressed_chunk *compressed;
     int64_t chunks_at_once;
+    /* A ring with room for two rounds: one is written while the next is compressed. */
+    struct compressed_chunk *compressed;
+    int64_t ring_size, chunks_written;
 };
 
-static void compress_chunk(void *context, int64_t index, int slot) {
-    const struct encoder *encoder = context;
-    struct compressed_chunk *out = &encoder->compressed[index];
+static struct compressed_chunk *place_of(const struct encoder *encoder, int64_t chunk) {
+    return &encoder->compressed[chunk % encoder->ring_size];
+}
+
+/* `index` counts from the next chunk. */
+static void compress_chunk(const struct encoder *encoder, int64_t index, int slot) {
+    struct compressed_chunk *out = place_of(encoder, encoder->next_chunk + index);
     const struct chunk chunk = chunk_at(&encoder->chunking, encoder->next_chunk + index,
                                         encoder->window.data + encoder->next_offset +
                                             index * encoder->chunking.chunk_size);
@@ -47,26 +53,49 @@ static void compress_chunk(void *context, int64_t index, int slot) {
     out->size = deflate_chunk(&chunk, &encoder->workspaces[slot], out->data);
 }
 
-static bool write_next_chunk(struct encoder *encoder, struct compressed_chunk *chunk,
-                             cuimg_error *error) {
-    encoder->adler.plain += chunk->adler.plain;
-    encoder->adler.weighted += chunk->adler.weighted;
-    encoder->next_offset += (size_t)encoder->chunking.chunk_size;
-    if (++encoder->next_chunk == encoder->chunking.count) {
-        const uint32_t adler = htonl(adler_checksum(encoder->adler, encoder->chunking.stream_size));
-        memcpy(chunk->data + chunk->size, &adler, ZLIB_TRAILER_BYTES);
-        chunk->size += ZLIB_TRAILER_BYTES;
+static bool write_compressed(struct encoder *encoder, cuimg_error *error) {
+    while (encoder->chunks_written < encoder->next_chunk) {
+        struct compressed_chunk *chunk = place_of(encoder, encoder->chunks_written++);
+        encoder->adler.plain += chunk->adler.plain;
+        encoder->adler.weighted += chunk->adler.weighted;
+        if (encoder->chunks_written == encoder->chunking.count) {
+            const uint32_t adler =
+                htonl(adler_checksum(encoder->adler, encoder->chunking.stream_size));
+            memcpy(chunk->data + chunk->size, &adler, ZLIB_TRAILER_BYTES);
+            chunk->size += ZLIB_TRAILER_BYTES;
+        }
+        if (!write_png_chunk(encoder->sink, "IDAT", (struct bytes){chunk->data, chunk->size},
+                             error))
+            return false;
     }
-    return write_png_chunk(encoder->sink, "IDAT", (struct bytes){chunk->data, chunk->size}, error);
+    return true;
 }
 
-static bool write_chunks(struct encoder *encoder, int64_t count, cuimg_error *error) {
+struct round {
+    struct encoder *encoder;
+    bool starts_by_writing, ok;
+    cuimg_error *error;
+};
+
+/* Index 0 is always the caller's, so the sink sees no other thread. */
+static void do_task(void *context, int64_t index, int slot) {
+    struct round *round = context;
+    if (round->starts_by_writing && index == 0)
+        round->ok = write_compressed(round->encoder, round->error);
+    else
+        compress_chunk(round->encoder, index - round->starts_by_writing, slot);
+}
+
+/* Leaves the last round to be written. */
+static bool compress_chunks(struct encoder *encoder, int64_t count, cuimg_error *error) {
     for (; count > 0; count -= encoder->chunks_at_once) {
         const int64_t now = min64(count, encoder->chunks_at_once);
-        pool_for(encoder->pool, now, compress_chunk, encoder);
-        for (int64_t i = 0; i < now; i++)
-            if (!write_next_chunk(encoder, &encoder->compressed[i], error))
-                return false;
+        struct round round = {encoder, encoder->next_chunk > 0, true, error};
+        pool_for(encoder->pool, round.starts_by_writing + now, do_task, &round);
+        if (!round.ok)
+            return false;
+        encoder->next_chunk += now;
+        encoder->next_offset += (size_t)(now * encoder->chunking.chunk_size);
     }
     return true;
 }
@@ -103,11 +132,12 @@ static bool encode_band(void *context, const struct view *band, cuimg_error *err
     if (!extend_window(encoder, band, error))
         return false;
     if (band->rows.end == encoder->shape.height)
-        return write_chunks(encoder, encoder->chunking.count - encoder->next_chunk, error);
+        return compress_chunks(encoder, encoder->chunking.count - encoder->next_chunk, error) &&
+               write_compressed(encoder, error);
     memcpy(encoder->row_above, view_row(band, band->rows.end - 1),
            (size_t)row_bytes(encoder->shape));
     const int64_t waiting = (int64_t)(encoder->window.size - encoder->next_offset);
-    return write_chunks(encoder, waiting / encoder->chunking.chunk_size, error);
+    return compress_chunks(encoder, waiting / encoder->chunking.chunk_size, error);
 }
 
 static bool allocate_memory(struct encoder *encoder, cuimg_error *error) {
@@ -115,11 +145,12 @@ static bool allocate_memory(struct encoder *encoder, cuimg_error *error) {
     const int threads = pool_threads(encoder->pool);
     const int64_t count = encoder->chunking.count;
     encoder->chunks_at_once = threads == 1 ? 1 : min64(count, (int64_t)threads * CHUNKS_PER_THREAD);
+    encoder->ring_size = min64(count, 2 * encoder->chunks_at_once);
     encoder->next_offset = sizeof margin;
     encoder->workspaces =
         allocate((size_t)min64(count, threads), sizeof(struct chunk_workspace), error);
     encoder->compressed =
-        allocate((size_t)encoder->chunks_at_once, sizeof(struct compressed_chunk), error);
+        allocate((size_t)encoder->ring_size, sizeof(struct compressed_chunk), error);
     encoder->row_above = allocate(1, (size_t)row_bytes(encoder->shape), error);
     return encoder->workspaces && encoder->compressed && encoder->row_above &&
            buffer_append(&encoder->window, margin, sizeof margin, error);
