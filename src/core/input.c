@@ -2,14 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/resources.h"
+#include "kernels/common/arithmetic.h"
 
 /* A file that is read at once, since a look at its header would save nothing that matters. */
 enum { SMALL_FILE_BYTES = 16 << 20, HEAD_BYTES = 64 << 10, HEAD_GROWTH = 4 };
-enum { DIGESTED_PIECE_BYTES = 256 << 10 };
+enum { DIGESTED_PIECE_BYTES = 256 << 10, MIN_SHARE_BYTES = 256 << 10, MIN_SHARES = 4 };
 
 struct input input_of_memory(struct bytes bytes) {
     return (struct input){.loaded = bytes, .size = bytes.size, .descriptor = -1};
@@ -55,13 +57,50 @@ static bool load_to_end_of_pipe(struct input *input, cuimg_error *error) {
     return true;
 }
 
+struct shared_read {
+    const struct input *input;
+    uint64_t first, size, shares;
+    atomic_bool failed;
+};
+
+static void read_share(void *context, int64_t index, int slot) {
+    struct shared_read *job = context;
+    const uint64_t first = job->first + job->size * (uint64_t)index / job->shares;
+    const uint64_t end = job->first + job->size * ((uint64_t)index + 1) / job->shares;
+    if (!input_read_at(job->input, first, job->input->buffer->data + first, end - first,
+                       &(cuimg_error){0}))
+        job->failed = true;
+}
+
+/* Most of a read's time goes to faulting the buffer in, which threads do side by side. After a
+ * failure nothing is loaded, and the plain read meets it again. */
+static void load_on_all_threads(struct input *input) {
+    struct buffer *buffer = input->buffer;
+    const uint64_t size = input->size - buffer->size;
+    const int64_t shares = min64(pool_threads(input->pool), (int64_t)size / MIN_SHARE_BYTES);
+    if (shares < MIN_SHARES || lseek(input->descriptor, 0, SEEK_CUR) != (off_t)buffer->size)
+        return;
+    struct shared_read job = {input, buffer->size, size, (uint64_t)shares, false};
+    pool_for(input->pool, shares, read_share, &job);
+    if (job.failed || lseek(input->descriptor, (off_t)size, SEEK_CUR) < 0)
+        return;
+    if (input->add_to_digest)
+        input->digest = input->add_to_digest(input->digest, buffer->data + buffer->size, size);
+    buffer->size += size;
+}
+
+static bool load_to_end_of_file(struct input *input, cuimg_error *error) {
+    if (!buffer_reserve(input->buffer, input->size - input->buffer->size, error))
+        return false;
+    load_on_all_threads(input);
+    return load_up_to(input, input->size, error);
+}
+
 bool input_load(struct input *input, cuimg_error *error) {
     if (input_is_loaded(input))
         return true;
-    const bool ok = input_is_long_pipe(input)
-                        ? load_to_end_of_pipe(input, error)
-                        : buffer_reserve(input->buffer, input->size - input->buffer->size, error) &&
-                              load_up_to(input, input->size, error);
+    const bool ok = input_is_long_pipe(input) ? load_to_end_of_pipe(input, error)
+                                              : load_to_end_of_file(input, error);
     if (ok)
         note_end(input);
     return ok;
@@ -97,15 +136,16 @@ static bool load_head(struct input *input, cuimg_error *error) {
 }
 
 bool input_open(struct input *input, const char *path, struct buffer *buffer, cuimg_error *error) {
-    return input_open_digested(input, path, buffer, NULL, error);
+    return input_open_digested(input, path, buffer, NULL, NULL, error);
 }
 
 bool input_open_digested(struct input *input, const char *path, struct buffer *buffer,
-                         digester *add_to_digest, cuimg_error *error) {
+                         digester *add_to_digest, struct pool *pool, cuimg_error *error) {
     *input = (struct input){.descriptor = path ? open(path, O_RDONLY | O_CLOEXEC)
                                                : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0),
                             .buffer = buffer,
                             .name = path,
+                            .pool = pool,
                             .add_to_digest = add_to_digest};
     buffer->size = 0;
     if (input->descriptor < 0)

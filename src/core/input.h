@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "core/memory.h"
+#include "core/pool.h"
 
 typedef uint64_t digester(uint64_t digest, const void *data, size_t size);
 
@@ -16,6 +17,7 @@ struct input {
     struct buffer *buffer;   /* the caller's, which holds what is loaded of a file */
     struct stat status;      /* of a file, from before it was read */
     const char *name;        /* or NULL; its extension tells a format that has no signature */
+    struct pool *pool;       /* or NULL; shares out a long read */
     digester *add_to_digest; /* or NULL */
     uint64_t digest;         /* if so, of what is loaded */
 };
@@ -27,9 +29,10 @@ struct input input_of_memory(struct bytes bytes);
  * until a decoder is open. What `buffer` held is replaced, and its memory used again. After a
  * failure there is nothing to close. */
 bool input_open(struct input *input, const char *path, struct buffer *buffer, cuimg_error *error);
-/* The same, and digests each piece as it is loaded, while it is in the cache. */
+/* The same, and digests each piece as it is loaded, while it is in the cache. The pool stays with
+ * the input. */
 bool input_open_digested(struct input *input, const char *path, struct buffer *buffer,
-                         digester *add_to_digest, cuimg_error *error);
+                         digester *add_to_digest, struct pool *pool, cuimg_error *error);
 void input_close(struct input *input);
 
 /* Loads the rest, which may move what was loaded. */

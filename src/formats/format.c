@@ -123,6 +123,7 @@ const struct format *default_output_format(const struct input *input) {
 
 bool decoder_open(struct decoder *decoder, struct input *input, const struct read_options *options,
                   struct pool *pool, cuimg_error *error) {
+    input->pool = pool;
     if (!load_pipe(input, options, error))
         return false;
     const struct format *format = format_of_input(input);

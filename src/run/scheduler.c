@@ -228,8 +228,8 @@ static void send_to_gpu(struct worker *worker, struct item *item) {
 static bool open_job(struct worker *worker, struct item *item, struct input *input) {
     const struct scheduler *scheduler = worker->scheduler;
     struct job *job = &item->job;
-    const bool threads_to_spare = scheduler->source->left < pool_threads(scheduler->runner->pool);
-    job->pool = threads_to_spare || input->size >= HUGE_FILE_BYTES ? scheduler->runner->pool : NULL;
+    if (input->size >= HUGE_FILE_BYTES)
+        job->pool = scheduler->runner->pool;
     job->claim = claim_memory;
     job->claim_context = worker;
     if (item->needs_all_memory)
@@ -276,6 +276,8 @@ static void start_item(struct worker *worker, struct item *item) {
     struct scheduler *scheduler = worker->scheduler;
     struct job *job = worker->job = &item->job;
     job->recipe = &scheduler->runner->recipe;
+    const bool threads_to_spare = scheduler->source->left < pool_threads(scheduler->runner->pool);
+    job->pool = threads_to_spare ? scheduler->runner->pool : NULL;
     struct input input = input_of_memory((struct bytes){0});
     struct io_span span;
     io_span_begin(&span, job->recipe->timing, "read");

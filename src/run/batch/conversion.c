@@ -127,8 +127,9 @@ static bool close_part(struct destination *destination, struct sink *sink, bool 
 
 static bool open_input(struct item *item, struct input *input, struct buffer *buffer) {
     struct conversion *conversion = (struct conversion *)item;
-    conversion->was_opened = input_open_taken(conversion->batch, &conversion->taken,
-                                              conversion->path, input, buffer, &item->job.error);
+    conversion->was_opened =
+        input_open_taken(conversion->batch, &conversion->taken, conversion->path, input, buffer,
+                         item->job.pool, &item->job.error);
     return conversion->was_opened;
 }
 

@@ -77,7 +77,7 @@ static bool read_header(struct header_pass *pass, struct batch_input *taken, str
     if (is_pipe(paths.input))
         return true;
     struct input input;
-    if (!input_open_taken(batch, taken, paths.input, &input, buffer, &job->error))
+    if (!input_open_taken(batch, taken, paths.input, &input, buffer, NULL, &job->error))
         return false;
     job->key = paths.key;
     job->destination->format = format_of_result(batch, taken->index);

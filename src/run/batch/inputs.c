@@ -37,7 +37,8 @@ static bool open_member(const struct batch *batch, struct batch_input *taken, st
 }
 
 bool input_open_taken(const struct batch *batch, struct batch_input *taken, const char *path,
-                      struct input *input, struct buffer *buffer, cuimg_error *error) {
+                      struct input *input, struct buffer *buffer, struct pool *pool,
+                      cuimg_error *error) {
     if (!check_input(batch, taken->index, error))
         return false;
     if (listing_is_member(batch->listing, taken->index))
@@ -46,7 +47,7 @@ bool input_open_taken(const struct batch *batch, struct batch_input *taken, cons
         lseek(STDIN_FILENO, 0, SEEK_SET);
     if (!taken->is_held) {
         if (!input_open_digested(input, unless_standard(path), buffer,
-                                 batch->record ? digest_bytes : NULL, error))
+                                 batch->record ? digest_bytes : NULL, pool, error))
             return false;
         if (!load_pipe(input, &batch->request->recipe->read, error)) {
             input_close(input);

@@ -25,4 +25,5 @@ bool input_hold(const struct batch *batch, struct batch_input *taken, cuimg_erro
 
 /* As input_open(), as often as need be. `path` is listing_path()'s. */
 bool input_open_taken(const struct batch *batch, struct batch_input *taken, const char *path,
-                      struct input *input, struct buffer *buffer, cuimg_error *error);
+                      struct input *input, struct buffer *buffer, struct pool *pool,
+                      cuimg_error *error);
