@@ -6,7 +6,7 @@
 #include "formats/png/unfilter.h"
 
 enum {
-    MIN_THREADS = 8, /* since it is over twice the work, and the serial decoder uses two */
+    MIN_THREADS = 4, /* since it is more work, and the serial decoder uses two */
     MAX_PIECES = 32,
     MIN_PIECES = 4,
     MIN_PIECE_BYTES = 192 << 10, /* a few of zlib's blocks */
