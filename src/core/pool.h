@@ -21,9 +21,9 @@ bool pool_check_interruption(const struct pool *pool, cuimg_error *error);
 typedef void loop_body(void *context, int64_t index, int slot);
 
 /* Calls `body` for each index below `count`, roughly in ascending order, and returns when all are
- * done. Loops may nest, and several threads may run loops at once: the caller always works, and
- * threads that are idle join it. A body may wait for an earlier index, but never for a later one.
- */
+ * done. Loops may nest, and several threads may run loops at once: the caller always runs index 0
+ * itself, and threads that are idle join it. A body may wait for an earlier index, but never for a
+ * later one. */
 void pool_for(struct pool *pool, int64_t count, loop_body *body, void *context);
 
 /* Waits until `ready`, and meanwhile helps with loops that are nested deeper than the caller is.
