@@ -17,8 +17,11 @@ static const double HELPING_SHARE = 0.5;
 static const double GPU_BYTES_PER_BYTE = 3;
 /* Of each thread's work, before its rate says more than the model does. */
 static const double MEASURING_SECONDS = 0.02;
+/* Until then. Many threads mean slower ones: a server's, or two to a core, sharing its memory. */
+static const double CROWDED_CORRECTION = 1.8;
 
 enum {
+    CROWDED_THREADS = 8,
     LEAST_SAMPLES = 4,          /* before any guess about files that were not seen */
     TAIL_FILES_PER_THREAD = 24, /* left wholly to the GPU, which is done with them sooner */
     EARLY_START_FILES = 100000, /* fewer are planned too quickly for an overlap to matter */
@@ -85,7 +88,7 @@ static double process_seconds(void) {
 struct auto_policy auto_policy_begin(int threads) {
     return (struct auto_policy){.lock = PTHREAD_MUTEX_INITIALIZER,
                                 .threads = threads,
-                                .correction = 1,
+                                .correction = threads >= CROWDED_THREADS ? CROWDED_CORRECTION : 1,
                                 .process_seconds_at_start = process_seconds()};
 }
 
