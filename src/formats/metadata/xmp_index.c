@@ -141,7 +141,9 @@ static void index_element(struct indexer *indexer, struct bytes tag, struct byte
     const bool empty = tag.data[tag.size - 2] == '/';
     const struct attribute place = {
         tag, name, bytes_between(end_of(tag), empty ? end_of(tag) : end_of(indexer->packet))};
-    const enum xmp_role role = find_role(indexer, name, place.value);
+    /* Text in the root is no property's value, though it may come first once one is taken out. */
+    const enum xmp_role role =
+        find_role(indexer, name, indexer->depth > 1 ? place.value : (struct bytes){tag.data, 0});
     if (indexer->depth == 1)
         indexer->index->root = tag;
     if (indexer->outer.depth > 0) {
