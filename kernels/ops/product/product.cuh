@@ -68,15 +68,15 @@ struct QuadColumn {
 
 // Conversions run at an eighth of the rate of additions. So an integer goes into the mantissa of
 // the power of two whose last place is 1, which is then subtracted.
-template <typename Real, typename Sample>
-DEVICE_FN Real sample_value(const Packet<Sample, QUAD> &quad, int i) {
+template <typename Real, typename Sample, int Count>
+DEVICE_FN Real sample_value(const Packet<Sample, Count> &packet, int i) {
     if constexpr (std::is_same_v<Sample, float>) {
-        return quad.get(i);
+        return packet.get(i);
     } else {
         constexpr uint32_t FLOAT_BITS = 0x4b000000;             // of 2^23
         constexpr uint64_t DOUBLE_BITS = uint64_t(0x433) << 52; // of 2^52
-        const uint32_t word = quad.words[i / Packet<Sample, QUAD>::PER_WORD];
-        const uint32_t selector = sizeof(Sample) == 1 ? 0x7440 + i : 0x7410 + i % 2 * 0x22;
+        const uint32_t word = packet.words[i / packet.PER_WORD];
+        const uint32_t selector = sizeof(Sample) == 1 ? 0x7440 + i % 4 : 0x7410 + i % 2 * 0x22;
         if constexpr (std::is_same_v<Real, float>)
             return __uint_as_float(__byte_perm(word, FLOAT_BITS, selector)) - 0x1p23F;
         const uint64_t bits = DOUBLE_BITS | __byte_perm(word, 0, selector);
@@ -106,6 +106,21 @@ DEVICE_FN Sample sum_to_sample(float sum, float white) {
         return sum_to_float(sum);
     else
         return static_cast<Sample>(round_to_sample(sum, white));
+}
+
+// The bits of alpha_reciprocal(), without a branch. A division is the approximation and one step of
+// Newton's method, unless the result is subnormal, and no sum of counts is so large.
+template <typename Sample>
+DEVICE_FN float reciprocal_of_alpha(float alpha_sum) {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_integral_v<Sample>) {
+        float guess;
+        asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(alpha_sum));
+        guess = alpha_sum >= FLT_MIN ? guess : 0;
+        return fmaf(guess, fmaf(-alpha_sum, guess, 1), guess);
+    }
+#endif
+    return alpha_reciprocal(alpha_sum);
 }
 
 // Stores those of a quad of sums that lie inside a row of floats.

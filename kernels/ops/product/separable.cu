@@ -115,27 +115,31 @@ DEVICE_FN void store_run(float (&sums)[RUN], const task &task, int64_t first, in
     constexpr int CHANNELS = Px::CHANNELS;
     const int64_t length = task.out.width * CHANNELS;
     constexpr int SAMPLES_TOGETHER = Px::HAS_ALPHA ? CHANNELS : 1;
-    Packet<Sample, RUN> run;
-    const auto finish = [&](auto own) {
+    Packet<Sample, RUN> own = {}, run;
+    const auto finish = [&](bool sharpens) {
 #pragma unroll
         for (int pixel = 0; pixel < RUN; pixel += SAMPLES_TOGETHER) {
             const float last_sum = sums[pixel + SAMPLES_TOGETHER - 1];
-            const float reciprocal = Px::HAS_ALPHA ? alpha_reciprocal(last_sum) : 1;
+            const float reciprocal = Px::HAS_ALPHA ? reciprocal_of_alpha<Sample>(last_sum) : 1;
 #pragma unroll
-            for (int i = pixel; i < pixel + SAMPLES_TOGETHER; i++)
-                sums[i] = finished_sum(&form, Px::HAS_ALPHA, i % CHANNELS == CHANNELS - 1, sums[i],
-                                       last_sum, reciprocal, own(i));
+            for (int i = pixel; i < pixel + SAMPLES_TOGETHER; i++) {
+                const bool is_last = i % CHANNELS == CHANNELS - 1;
+                const float result = finished_sum(&form, Px::HAS_ALPHA, is_last, sums[i], last_sum,
+                                                  reciprocal, sample_value<float>(own, i));
+                // A count that is copied needs no rounding.
+                const bool copied =
+                    std::is_integral_v<Sample> && Px::HAS_ALPHA && is_last && sharpens;
+                run.set(i,
+                        copied ? own.get(i) : sum_to_sample<Sample>(result, float(form.out.white)));
+            }
         }
     };
     if (form.sharpening != 0) {
-        run.load(view_row(&task.in, y), first, length);
-        finish([&](int i) { return float(run.get(i)); });
+        own.load(view_row(&task.in, y), first, length);
+        finish(true);
     } else {
-        finish([](int) { return 0.0F; });
+        finish(false);
     }
-#pragma unroll
-    for (int i = 0; i < RUN; i++)
-        run.set(i, sum_to_sample<Sample>(sums[i], float(form.out.white)));
     run.store(view_row(&task.out, y), first, length);
 }
 
