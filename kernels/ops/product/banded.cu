@@ -33,14 +33,30 @@ struct Tile {
 template <typename Px, bool Whole>
 DEVICE_FN void sum_column(double (&sums)[QUAD], QuadColumn<Px> column, const double *weights,
                           int taps, alpha_weighting alpha) {
-#pragma unroll(Whole ? 4 : 1)
-    for (int t = 0; t < taps; t++) {
+    using Quad = typename QuadColumn<Px>::Quad;
+    const auto add = [&](const Quad &quad) {
         double samples[QUAD];
-        widen_quad<Px>(samples, column.template next<Whole>(), alpha);
+        widen_quad<Px>(samples, quad, alpha);
 #pragma unroll
         for (int i = 0; i < QUAD; i++)
-            sums[i] = fma(weights[t], samples[i], sums[i]);
+            sums[i] = fma(*weights, samples[i], sums[i]);
+        weights++;
+    };
+    // Few threads share long bands, so each keeps many loads under way, where those are small.
+    constexpr int AHEAD = Whole ? 16 : 8;
+#pragma unroll 1
+    for (; Quad::WORDS == 1 && taps >= AHEAD; taps -= AHEAD) {
+        Quad quads[AHEAD];
+#pragma unroll
+        for (Quad &quad : quads)
+            quad = column.template next<Whole>();
+#pragma unroll
+        for (const Quad &quad : quads)
+            add(quad);
     }
+#pragma unroll(Whole ? 4 : 1)
+    for (int t = 0; t < taps; t++)
+        add(column.template next<Whole>());
 }
 
 template <typename Px>
@@ -71,7 +87,7 @@ DEVICE_FN void apply_right(double (&sums)[ROWS], const Chunk &chunk, const Tile 
     const int64_t passed = ceil_div(max64(-first_tap, 0), Channels);
     const int end = int(clamp64(first_tap + int64_t(band.count) * Channels, 0, CHUNK));
     const double *weight = tile.right.weights + band.offset + passed;
-#pragma unroll 2
+#pragma unroll 8
     for (int at = int(min64(first_tap + passed * Channels, CHUNK)); at < end; at += Channels) {
 #pragma unroll
         for (int row = 0; row < ROWS; row++)
@@ -167,7 +183,7 @@ Extent tile_for(const launch &launch) {
     };
     while (tile.y > 1 && too_few())
         tile.y /= 2;
-    while (tile.x > max64(fitting / 4, 1) && too_few())
+    while (tile.x > max64(fitting / 16, 1) && too_few())
         tile.x /= 2;
     return tile;
 }

@@ -14,7 +14,7 @@
 
 enum {
     NODES = 4,
-    GROUP_OUTPUTS = 4, /* that share their loads on the GPU */
+    GROUP_OUTPUTS = 5, /* that share their loads on the GPU; odd, to spread those over the banks */
 };
 
 /* The vertical pass comes first, from 8-bit samples to floats. For sharpening, it follows each row
