@@ -6,7 +6,8 @@
 enum { MAX_TESTS = 1024 };
 
 const char *const mixed_chains[] = {"gray,smooth,resize=50%", "median=3,normalize=1,flip=v,edges",
-                                    "blur=1,rotate=90,dct=8,spectrum", NULL};
+                                    "blur=1,rotate=90,dct=8,spectrum",
+                                    "rgb,rotate=37:filter=bicubic:color=20c0f0", NULL};
 
 static chain_test *chosen_test;
 static struct CMUnitTest tests[MAX_TESTS];

@@ -141,8 +141,8 @@ SHARED_FN float tap_weight(int tap, int count, float fraction) {
 
 /* Bilinear weights are not negative, so their results need no clamping. */
 SHARED_FN uint32_t round_interpolated(float value, int count, float white) {
-    return count == WARP_BILINEAR ? (uint32_t)(int32_t)(value + 0.5F)
-                                  : round_to_sample(value, white);
+    const float raised = value + 0.5F;
+    return count == WARP_BILINEAR ? (uint32_t)(int32_t)raised : round_to_sample(value, white);
 }
 
 /* Of a square of values, row after row, each times its alpha unless that is NULL. */
