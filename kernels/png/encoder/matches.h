@@ -166,14 +166,14 @@ SHARED_FN struct match thorough_match(const struct chunk *chunk, const struct ma
     return best.match;
 }
 
+/* The row above is nearer than most first anchors, and as good. */
 SHARED_FN struct match quick_match(const struct chunk *chunk, const struct match_index *index,
                                    const struct parser *parser) {
-    const struct anchor_place place = locate_anchor(chunk, quick_layout(), parser->position);
-    const struct match hashed = extend_match(chunk, parser, quick_distance(index, place));
-    if (!is_candidate(chunk, parser, (uint32_t)chunk->spacing.row - 1))
-        return hashed;
-    const struct match above = extend_match(chunk, parser, chunk->spacing.row);
-    return above.length >= hashed.length ? above : hashed;
+    const int hashed =
+        quick_distance(index, locate_anchor(chunk, quick_layout(), parser->position));
+    const int above = chunk->spacing.row;
+    return extend_match(chunk, parser,
+                        is_candidate(chunk, parser, (uint32_t)above - 1) ? above : hashed);
 }
 
 /* The word at the anchor is priced byte by byte, and other literals at the least that one costs. */

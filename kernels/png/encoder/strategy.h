@@ -6,7 +6,7 @@
 
 enum search {
     SEARCH_RUNS,     /* photographs gain nothing from more */
-    SEARCH_QUICK,    /* two candidates for a match, which serves text and drawings */
+    SEARCH_QUICK,    /* one candidate for a match, which serves text and drawings */
     SEARCH_THOROUGH, /* the best of many, for ramps, dither and tiles */
 };
 
