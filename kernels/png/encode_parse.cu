@@ -37,6 +37,8 @@ DEVICE_FN void record_match(const match &match, Tallies &tallies, CellMatch *mat
     atomicAdd(&tallies.counts.distance[split_distance(match.distance).symbol], 1);
 }
 
+// A loop for each search keeps the thorough one's registers out of the other's way.
+template <search Search>
 DEVICE_FN void parse_segment(const chunk &chunk, strategy strategy, Shared &shared,
                              CellMatch *matches) {
     const int start = int(threadIdx.x) * SEGMENT_BYTES;
@@ -44,7 +46,7 @@ DEVICE_FN void parse_segment(const chunk &chunk, strategy strategy, Shared &shar
         return;
     parser parser = parser_start(&chunk, &shared.index, start);
     for (match match; !parser_done(&parser);)
-        if (parser_step(&chunk, &shared.index, strategy, &parser, &match))
+        if (parser_step(&chunk, &shared.index, with_search(strategy, Search), &parser, &match))
             record_match(match, shared.tallies, matches);
     if (parser.held.length > 0)
         record_match(parser.held, shared.tallies, matches);
@@ -98,7 +100,11 @@ __global__ void __launch_bounds__(THREADS, 4) png_parse_kernel(const encode_imag
     const strategy strategy = index_chunk(chunk, tallies.survey, shared.index);
     if (threadIdx.x == 0)
         cover(tallies.coverage, chunk.size, group_count(chunk) * GROUP_BYTES);
-    parse_segment(chunk, strategy, shared, scratch.matches_of(blockIdx.x));
+    CellMatch *matches = scratch.matches_of(blockIdx.x);
+    if (strategy.search == SEARCH_THOROUGH)
+        parse_segment<SEARCH_THOROUGH>(chunk, strategy, shared, matches);
+    else
+        parse_segment<SEARCH_QUICK>(chunk, strategy, shared, matches);
     block_barrier();
     count_bytes(chunk, tallies);
     block_barrier();
