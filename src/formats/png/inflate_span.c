@@ -193,7 +193,8 @@ VECTORISED static void decode_tokens(struct span_inflater *span, struct markers 
     markers->size = (size_t)(to - first);
 }
 
-enum span_outcome span_inflate(struct span_inflater *span, uint64_t goal_bit, struct markers *markers) {
+enum span_outcome span_inflate(struct span_inflater *span, uint64_t goal_bit,
+                               struct markers *markers) {
     markers->size = markers->reach = 0;
     while (span->place != AT_DAMAGE && stage_input(span)) {
         if (span->place == BETWEEN_BLOCKS && span->is_last_block)

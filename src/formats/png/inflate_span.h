@@ -41,7 +41,8 @@ enum span_outcome {
 void span_start(struct span_inflater *span, const struct block_start *start);
 
 /* Replaces the markers. It can be called again, and their window then ends where this call did. */
-enum span_outcome span_inflate(struct span_inflater *span, uint64_t goal_bit, struct markers *markers);
+enum span_outcome span_inflate(struct span_inflater *span, uint64_t goal_bit,
+                               struct markers *markers);
 
 /* The next of the stream. */
 uint64_t span_bit(const struct span_inflater *span);

@@ -113,7 +113,7 @@ static void inflate_wave(struct parallel_inflater *inflater) {
 }
 
 static void resolve_markers(uint8_t *restrict to, const uint16_t *restrict markers, size_t size,
-                          const struct meanings *meanings) {
+                            const struct meanings *meanings) {
     UNROLLED
     for (size_t i = 0; i < size; i++)
         to[i] = meanings->of[markers[i]];
@@ -140,7 +140,7 @@ static void pass_window(struct parallel_inflater *inflater, struct piece *piece)
     piece->meanings = inflater->meanings;
     memmove(window, window + tail, DEFLATE_WINDOW - tail);
     resolve_markers(window + DEFLATE_WINDOW - tail, piece->markers.data + size - tail, tail,
-                  &piece->meanings);
+                    &piece->meanings);
     inflater->total += size;
 }
 
@@ -183,8 +183,8 @@ static bool take_pieces(struct parallel_inflater *inflater, struct piece *first,
 bool parallel_inflate(struct parallel_inflater *inflater, uint8_t *to, size_t *made) {
     struct piece *piece = inflater->overrun;
     if (piece) {
-        piece->outcome =
-            span_inflate(&piece->span, start_bit(&inflater->starts[inflater->next]), &piece->markers);
+        piece->outcome = span_inflate(&piece->span, start_bit(&inflater->starts[inflater->next]),
+                                      &piece->markers);
     } else {
         if (inflater->next >= inflater->wave_end)
             inflate_wave(inflater);
