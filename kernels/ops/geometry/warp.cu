@@ -28,7 +28,10 @@ struct Tile {
     // The diagonal with its taps and corner_box()'s spare pixels, which holds the tile at any
     // angle.
     static constexpr int BOX_SIDE = (SIDE - 1) * 17 / 12 + 1 + MAX_WARP_TAPS + 2;
-    static constexpr int BOX_PITCH = pitch_for(BOX_SIDE * P::BYTES + PIECE_BYTES - 1);
+    // RGB is read a byte at a time, and meets fewer bank conflicts at the pitch of RGBA, which puts
+    // each row one piece further round the banks.
+    static constexpr int BOX_PITCH =
+        pitch_for(BOX_SIDE * (P::BYTES == 3 ? 4 : P::BYTES) + PIECE_BYTES - 1);
     using Piece = Packet<typename P::Sample, PIECE_BYTES / sizeof(typename P::Sample)>;
 
     alignas(PIECE_BYTES) uint8_t box[BOX_SIDE * BOX_PITCH];
