@@ -84,7 +84,10 @@ A line such as `1,5` is two numbers. Only a file whose every line is like `0,5` 
 column with decimal commas, and refused.
 
 `matmul` refuses matrices whose product with samples up to white could overflow float32. A float
-result that overflows for another reason is an error too, and is not written.
+result that overflows for another reason is an error too, and is not written. Integers would hide
+an overflow. So a file with samples beyond 1e30, such as a map's marks for missing data, is refused
+by a chain that sums neighbouring floats and then makes integers: put `levels=LOW..HIGH,depth=16`
+first.
 
 ## Gallery
 
