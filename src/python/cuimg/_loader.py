@@ -6,7 +6,7 @@ import operator
 import os
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -110,6 +110,20 @@ class _Workers:
             return _core.item_path(self.handle, index)
 
 
+class _Pass(Iterator[Batch]):
+    """Threads may share it. A generator would refuse the second, and iter(callable, None) drops a
+    batch that arrives after another thread has met the end."""
+
+    def __init__(self, take: Callable[[], Batch | None]) -> None:
+        self._take = take
+
+    def __next__(self) -> Batch:
+        batch = self._take()
+        if batch is None:
+            raise StopIteration
+        return batch
+
+
 class Loader:
     """Reads, decodes, filters and lays out batches, and prepares the next while the model runs.
 
@@ -155,8 +169,7 @@ class Loader:
         workers = self._workers
         begun = workers.begin(self._epoch)
         self._epoch += 1
-        # Unlike a generator, this may be shared by threads.
-        return iter(lambda: self._next(workers, begun), None)
+        return _Pass(lambda: self._next(workers, begun))
 
     def _next(self, workers: _Workers, begun: int) -> Batch | None:
         errors: list[Error] = []
