@@ -140,9 +140,8 @@ bool count_repays_gpu(int64_t files) {
     return files >= EARLY_START_FILES;
 }
 
-/* Busy cores delay CUDA's start by more than they get done meanwhile. */
-bool should_give_way(int64_t thread, double seconds) {
-    return thread > 0 && seconds < SLOW_START;
+bool is_slow_start(double seconds) {
+    return seconds >= SLOW_START;
 }
 
 bool cpu_should_help(int helping, int threads, int64_t files_after) {

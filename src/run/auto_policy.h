@@ -17,7 +17,7 @@ struct auto_policy auto_policy_begin(int threads);
 
 enum advice {
     ADVICE_CPU,
-    ADVICE_START_GPU, /* but keep this file on the CPU */
+    ADVICE_START_GPU, /* and ask again once it is ready */
     ADVICE_USE_GPU,   /* for this file and the rest, waiting for it if need be */
 };
 
@@ -35,8 +35,8 @@ struct forecast auto_policy_consider(struct auto_policy *policy, const struct jo
 /* Whether so many files, none of which has been opened yet, are reason enough to start the GPU. */
 bool count_repays_gpu(int64_t files);
 
-/* Whether a thread should pause while the GPU starts, which it has been doing for `seconds`. */
-bool should_give_way(int64_t thread, double seconds);
+/* Whether the GPU has been starting for so long that the threads should wait no more. */
+bool is_slow_start(double seconds);
 
 /* Whether a thread that finds the GPU full should do its file itself, as `helping` others are. */
 bool cpu_should_help(int helping, int threads, int64_t files_after);

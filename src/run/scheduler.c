@@ -35,6 +35,7 @@ struct worker {
     struct buffer buffer;
     struct job *job; /* in hand */
     uint64_t claim;
+    double noticed_gpu_start;
 };
 
 void runner_say(const struct runner *runner, cuimg_notice level, const char *format, ...) {
@@ -247,7 +248,27 @@ static bool check_device(const struct scheduler *scheduler, cuimg_error *error) 
     return false;
 }
 
-static bool goes_to_gpu(struct scheduler *scheduler, const struct item *item) {
+/* Busy cores delay CUDA's start by more than they get done meanwhile. The disk need not pause with
+ * them. Returns whether it waited. */
+static bool give_way_to_gpu_start(struct worker *worker) {
+    const struct gpu_start *gpu = &worker->scheduler->runner->gpu;
+    struct source *source = worker->scheduler->source;
+    bool waited = false;
+    while (gpu->begun && !gpu->finished && source->left > 0) {
+        const double now = clock_seconds();
+        worker->noticed_gpu_start = worker->noticed_gpu_start > 0 ? worker->noticed_gpu_start : now;
+        if (is_slow_start(now - worker->noticed_gpu_start))
+            break;
+        if (source->prefetch)
+            source->prefetch(source);
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+        waited = true;
+    }
+    return waited;
+}
+
+static bool goes_to_gpu(struct worker *worker, const struct item *item) {
+    struct scheduler *scheduler = worker->scheduler;
     const struct job *job = &item->job;
     if (scheduler->runner->device == CUIMG_DEVICE_CUDA)
         return true;
@@ -255,7 +276,10 @@ static bool goes_to_gpu(struct scheduler *scheduler, const struct item *item) {
     if (!may_use_gpu(scheduler, item) ||
         (needs_gpu_alone(scheduler, job) && scheduler->source->left > 0))
         return false;
-    return job->plan->backend == BACKEND_GPU || consult_policy(scheduler, job, job->input->size);
+    if (job->plan->backend == BACKEND_GPU || consult_policy(scheduler, job, job->input->size))
+        return true;
+    return give_way_to_gpu_start(worker) &&
+           (scheduler->gpu || consult_policy(scheduler, job, job->input->size));
 }
 
 static void make_up_for_waiting(const struct worker *worker) {
@@ -287,7 +311,7 @@ static void start_item(struct worker *worker, struct item *item) {
     make_up_for_waiting(worker);
     if (!readable || !open_job(worker, item, &input))
         end_item(scheduler, item, STAGE_OPENING, false);
-    else if (goes_to_gpu(scheduler, item))
+    else if (goes_to_gpu(worker, item))
         send_to_gpu(worker, item);
     else
         run_on_cpu(worker, item);
@@ -295,22 +319,6 @@ static void start_item(struct worker *worker, struct item *item) {
     if (worker->buffer.capacity > thread_share(scheduler))
         buffer_free(&worker->buffer);
     budget_release(&scheduler->runner->budget, &worker->claim);
-}
-
-/* The disk need not pause with the threads. */
-static void give_way_to_gpu_start(const struct scheduler *scheduler, int64_t thread,
-                                  double *noticed) {
-    const struct gpu_start *gpu = &scheduler->runner->gpu;
-    struct source *source = scheduler->source;
-    while (gpu->begun && !gpu->finished && source->left > 0) {
-        const double now = clock_seconds();
-        *noticed = *noticed > 0 ? *noticed : now;
-        if (!should_give_way(thread, now - *noticed))
-            return;
-        if (source->prefetch)
-            source->prefetch(source);
-        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
-    }
 }
 
 /* Returns false if the source, the retries and the GPU were all empty. */
@@ -336,10 +344,9 @@ static void work(void *context, int64_t index, int slot) {
     struct scheduler *scheduler = context;
     struct source *source = scheduler->source;
     struct worker worker = {.scheduler = scheduler};
-    for (double noticed_gpu_start = 0;; scheduler->idle--) {
-        do
-            give_way_to_gpu_start(scheduler, index, &noticed_gpu_start);
-        while (take_turn(&worker));
+    for (;; scheduler->idle--) {
+        while (take_turn(&worker))
+            continue;
         scheduler->idle++;
         if (!source->await || !source->await(source))
             break;
@@ -351,11 +358,9 @@ static void work(void *context, int64_t index, int slot) {
 static void stand_in(void *context, int64_t index, int slot) {
     struct scheduler *scheduler = context;
     struct worker worker = {.scheduler = scheduler};
-    double noticed_gpu_start = 0;
-    do
-        give_way_to_gpu_start(scheduler, scheduler->threads + index, &noticed_gpu_start);
     while ((scheduler->idle > 0 || spare_is_needed(&scheduler->spares, index)) &&
-           take_turn(&worker));
+           take_turn(&worker))
+        continue;
     buffer_free(&worker.buffer);
 }
 
