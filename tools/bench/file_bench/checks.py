@@ -52,7 +52,7 @@ class Expected:
         pixels = np.asarray(image.convert("L") if self.pixels.ndim == 2 and not exact else image)
         allowed = PEER_MEAN_ERROR if not exact else JPEG_MEAN_ERROR if self.lossy else 0
         if pixels.shape != self.pixels.shape or cv2.absdiff(pixels, self.pixels).mean() > allowed:
-            raise SystemExit(f"{folder / self.name} is wrong")
+            raise SystemExit(f"{'cuimg' if exact else 'a peer'} made a wrong {self.name}")
 
 
 def expect(inputs: list[Path], steps: list[str]) -> list[Expected]:
