@@ -69,7 +69,7 @@ static bool compare_page(const struct reader *reader, struct side sides[2], cuim
     return worst->state == PAIR_MEASURED;
 }
 
-static bool turn_pages(const struct reader *reader, struct side sides[2], struct verdict *verdict) {
+static bool next_pages(const struct reader *reader, struct side sides[2], struct verdict *verdict) {
     const bool a_goes_on = input_file_has_more_pages(&sides[0].input);
     if (a_goes_on != input_file_has_more_pages(&sides[1].input)) {
         verdict->state = PAIR_UNLIKE;
@@ -97,7 +97,7 @@ static void compare_files(const struct comparison *comparison, const struct pair
     cuimg_image map = {0};
     while (more)
         more =
-            compare_page(reader, sides, claim, verdict, &map) && turn_pages(reader, sides, verdict);
+            compare_page(reader, sides, claim, verdict, &map) && next_pages(reader, sides, verdict);
     if (map.pixels && verdict->state == PAIR_MEASURED &&
         !save_heat_map(reader->cpu, reader->options, pair, &map, &verdict->error))
         verdict->state = PAIR_FAILED;

@@ -33,7 +33,7 @@ void json_layout(struct json *json, cuimg_shape shape) {
 }
 
 bool reader_open(struct reader *reader, const struct options *options, bool use_gpu) {
-    *reader = (struct reader){.options = options, .gpu_turn = PTHREAD_MUTEX_INITIALIZER};
+    *reader = (struct reader){.options = options, .gpu_lock = PTHREAD_MUTEX_INITIALIZER};
     const cuimg_context_options cpu = {.threads = options->runner.threads,
                                        .max_pixels = options->runner.max_pixels};
     const cuimg_context_options gpu = {.threads = 1,

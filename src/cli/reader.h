@@ -14,7 +14,7 @@ struct reader {
     enum exit_code exit_code; /* the worst so far; not for use while working on an item */
 
     /* Held for a call on the GPU, since each may take all of the budget. */
-    pthread_mutex_t gpu_turn;
+    pthread_mutex_t gpu_lock;
 };
 
 /* These say why they fail, and note it in the exit code. The reader must be closed even then. */

@@ -17,7 +17,7 @@ struct total {
     cuimg_statistics statistics;
 };
 
-struct survey {
+struct stats_run {
     struct reader reader;
     struct total *totals;
     size_t total_count;
@@ -44,15 +44,15 @@ static bool measure_image(struct reader *reader, const cuimg_image *image,
                           struct measurement *result, cuimg_error *error) {
     if (!reader->gpu)
         return measure_on(reader->cpu, reader->options, image, result, error);
-    pthread_mutex_lock(&reader->gpu_turn);
+    pthread_mutex_lock(&reader->gpu_lock);
     const bool ok = measure_on(reader->gpu, reader->options, image, result, error);
-    pthread_mutex_unlock(&reader->gpu_turn);
+    pthread_mutex_unlock(&reader->gpu_lock);
     return ok;
 }
 
 static bool load_and_measure(void *context, struct input_file *input, cuimg_claim *claim,
                              void *result, cuimg_error *error) {
-    struct reader *reader = &((struct survey *)context)->reader;
+    struct reader *reader = &((struct stats_run *)context)->reader;
     struct measurement *measurement = result;
     cuimg_claim_memory(claim, input_file_loading_bytes(input));
     if (input_file_load(input, reader, error) &&
@@ -114,11 +114,11 @@ static void report_total(const struct options *options, const struct total *tota
     }
 }
 
-static bool add_to_totals(struct survey *survey, const struct measurement *measurement,
+static bool add_to_totals(struct stats_run *run, const struct measurement *measurement,
                           cuimg_error *error) {
     const cuimg_shape shape = measurement->shape;
-    for (size_t i = 0; i < survey->total_count; i++) {
-        struct total *total = &survey->totals[i];
+    for (size_t i = 0; i < run->total_count; i++) {
+        struct total *total = &run->totals[i];
         if (total->layout.channels == shape.channels && total->layout.sample == shape.sample &&
             total->layout.maxval == shape.maxval) {
             total->images++;
@@ -126,39 +126,39 @@ static bool add_to_totals(struct survey *survey, const struct measurement *measu
             return true;
         }
     }
-    struct total *totals = reallocarray(survey->totals, survey->total_count + 1, sizeof *totals);
+    struct total *totals = reallocarray(run->totals, run->total_count + 1, sizeof *totals);
     if (!totals)
         return out_of_memory(error);
-    survey->totals = totals;
-    totals[survey->total_count++] = (struct total){shape, 1, measurement->statistics};
+    run->totals = totals;
+    totals[run->total_count++] = (struct total){shape, 1, measurement->statistics};
     return true;
 }
 
 static void report_image(void *context, const struct subject *subject, void *result) {
-    struct survey *survey = context;
-    const struct options *options = survey->reader.options;
+    struct stats_run *run = context;
+    const struct options *options = run->reader.options;
     struct measurement *measurement = result;
     cuimg_error error;
     if (measurement->line_sums)
         print_line_sums(options, subject, measurement->line_sums,
                         line_count(options, measurement->shape), measurement->shape.channels);
-    else if (add_to_totals(survey, measurement, &error))
+    else if (add_to_totals(run, measurement, &error))
         report_statistics(options, subject, measurement);
     else
-        report_failed_file(&survey->reader, subject->path, &error, subject->warnings);
+        report_failed_file(&run->reader, subject->path, &error, subject->warnings);
     free(measurement->line_sums);
 }
 
-static void measure_inputs(struct survey *survey) {
-    const struct options *options = survey->reader.options;
+static void measure_inputs(struct stats_run *run) {
+    const struct options *options = run->reader.options;
     if ((options->rows || options->columns) && !options->json)
         print_line_sums_header(options);
-    for_each_image(&(struct image_loop){&survey->reader, sizeof(struct measurement), survey,
+    for_each_image(&(struct image_loop){&run->reader, sizeof(struct measurement), run,
                                         load_and_measure, report_image});
     if (options->operand_count > 1 || names_tree(options->operands[0]) || options->runner.pages)
-        for (size_t i = 0; i < survey->total_count; i++)
-            report_total(options, &survey->totals[i]);
-    free(survey->totals);
+        for (size_t i = 0; i < run->total_count; i++)
+            report_total(options, &run->totals[i]);
+    free(run->totals);
 }
 
 enum exit_code stats_command(const struct options *options) {
@@ -167,9 +167,9 @@ enum exit_code stats_command(const struct options *options) {
         return EXIT_USAGE;
     }
     /* Decoding takes far longer than summing, so by itself the GPU would never repay its start. */
-    struct survey survey = {0};
-    if (reader_open(&survey.reader, options, options->runner.device == CUIMG_DEVICE_CUDA) &&
-        reader_list(&survey.reader, options->operands, options->operand_count))
-        measure_inputs(&survey);
-    return reader_close(&survey.reader);
+    struct stats_run run = {0};
+    if (reader_open(&run.reader, options, options->runner.device == CUIMG_DEVICE_CUDA) &&
+        reader_list(&run.reader, options->operands, options->operand_count))
+        measure_inputs(&run);
+    return reader_close(&run.reader);
 }

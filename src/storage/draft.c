@@ -165,13 +165,14 @@ bool draft_copy(const struct draft *draft, const char *path, bool replace) {
     const int from = open(draft->hidden_path, O_RDONLY | O_CLOEXEC);
     if (from < 0)
         return false;
-    struct draft sign = {.descriptor = -1};
-    bool ok = give_hidden_name(&sign, path, DEFFILEMODE) && close_under_hidden_name(&sign, path);
+    struct draft marker = {.descriptor = -1};
+    bool ok =
+        give_hidden_name(&marker, path, DEFFILEMODE) && close_under_hidden_name(&marker, path);
     pthread_rwlock_rdlock(&naming);
     ok = ok && copy_to(from, path, replace);
     pthread_rwlock_unlock(&naming);
     const int cause = errno;
-    draft_close(&sign);
+    draft_close(&marker);
     close(from);
     errno = cause;
     return ok; /* NOLINT(clang-analyzer-core.StackAddressEscape): draft_close() unlists it */

@@ -11,7 +11,7 @@
 enum entry_kind { ENTRY_NO_FILE, ENTRY_OTHER, ENTRY_IMAGE, ENTRY_DIRECTORY };
 
 /* The entries that the directory itself says too little about. */
-struct doubts {
+struct unclassified {
     int directory;
     struct names names;
     uint8_t *kinds;
@@ -47,30 +47,30 @@ bool is_other_file(const char *path) {
     return examine(AT_FDCWD, path) == ENTRY_OTHER;
 }
 
-static void examine_doubt(void *context, int64_t index) {
-    const struct doubts *doubts = context;
-    doubts->kinds[index] = (uint8_t)examine(doubts->directory, name_at(&doubts->names, index));
+static void classify_one(void *context, int64_t index) {
+    const struct unclassified *unknown = context;
+    unknown->kinds[index] = (uint8_t)examine(unknown->directory, name_at(&unknown->names, index));
 }
 
-static bool settle_doubts(struct folder *folder, struct doubts *doubts, struct pool *pool,
-                          cuimg_error *error) {
-    const int64_t count = names_count(&doubts->names);
-    doubts->kinds = allocate((size_t)count, 1, error);
-    if (!doubts->kinds)
+static bool classify_all(struct folder *folder, struct unclassified *unknown, struct pool *pool,
+                         cuimg_error *error) {
+    const int64_t count = names_count(&unknown->names);
+    unknown->kinds = allocate((size_t)count, 1, error);
+    if (!unknown->kinds)
         return false;
-    pool_for_chunked(pool, count, examine_doubt, doubts);
+    pool_for_chunked(pool, count, classify_one, unknown);
     bool ok = true;
     for (int64_t i = 0; ok && i < count; i++) {
-        const enum entry_kind kind = doubts->kinds[i];
-        const char *name = name_at(&doubts->names, i);
+        const enum entry_kind kind = unknown->kinds[i];
+        const char *name = name_at(&unknown->names, i);
         if (kind == ENTRY_NO_FILE || (kind == ENTRY_OTHER && !folder->selection->others))
             folder->files.passed_over++;
         else
             ok = names_add(kind == ENTRY_DIRECTORY ? &folder->directories : &folder->files.names,
                            name, error) &&
-                 (kind != ENTRY_OTHER || names_add(&doubts->others, name, error));
+                 (kind != ENTRY_OTHER || names_add(&unknown->others, name, error));
     }
-    free(doubts->kinds);
+    free(unknown->kinds);
     return ok;
 }
 
@@ -86,7 +86,7 @@ static bool sort_files(struct selected *files, const struct names *others, cuimg
     return true;
 }
 
-static bool read_entries(struct folder *folder, struct doubts *doubts, DIR *directory,
+static bool read_entries(struct folder *folder, struct unclassified *unknown, DIR *directory,
                          cuimg_error *error) {
     for (int64_t unnoticed = 0;;) {
         errno = 0;
@@ -106,7 +106,7 @@ static bool read_entries(struct folder *folder, struct doubts *doubts, DIR *dire
         unnoticed += is_image;
         struct names *names = entry->d_type == DT_DIR               ? &folder->directories
                               : entry->d_type == DT_REG && is_image ? &folder->files.names
-                                                                    : &doubts->names;
+                                                                    : &unknown->names;
         if (!names_add(names, entry->d_name, error))
             return false;
     }
@@ -122,13 +122,13 @@ bool read_folder(struct folder *folder, int base, const char *path, struct pool 
             close(descriptor);
         return false;
     }
-    struct doubts doubts = {.directory = dirfd(directory)};
-    const bool ok = read_entries(folder, &doubts, directory, error) &&
-                    settle_doubts(folder, &doubts, pool, error) &&
-                    sort_files(&folder->files, &doubts.others, error);
+    struct unclassified unknown = {.directory = dirfd(directory)};
+    const bool ok = read_entries(folder, &unknown, directory, error) &&
+                    classify_all(folder, &unknown, pool, error) &&
+                    sort_files(&folder->files, &unknown.others, error);
     closedir(directory);
-    names_free(&doubts.names);
-    names_free(&doubts.others);
+    names_free(&unknown.names);
+    names_free(&unknown.others);
     names_sort(&folder->directories);
     return ok;
 }

@@ -19,7 +19,7 @@ struct open_output {
     enum destination destination;
     char *link_target; /* where the path is a link to a file */
     struct buffer pending;
-    uint64_t size, digest; /* of what the draft holds; the digest only for a witness */
+    uint64_t size, digest; /* of what the draft holds; the digest only for hooks */
     uint8_t start[MAX_REWRITTEN_BYTES];
     bool has_draft;
     struct draft draft;
@@ -100,11 +100,11 @@ static bool write_to_draft(const struct output *output, struct bytes bytes, cuim
         open->start[open->size + i] = bytes.data[i];
     open->size += bytes.size;
     /* The digest brings a piece into the cache, where the write then finds it. */
-    const size_t most = output->witness ? PENDING_BYTES : bytes.size;
+    const size_t most = output->hooks ? PENDING_BYTES : bytes.size;
     for (size_t done = 0; done < bytes.size; done += most) {
         const size_t left = bytes.size - done;
         const struct bytes piece = {bytes.data + done, left < most ? left : most};
-        if (output->witness)
+        if (output->hooks)
             open->digest = digest_bytes(open->digest, piece.data, piece.size);
         if (!write_fully(open->draft.descriptor, piece))
             return fail_errno(error, "cannot write");
@@ -147,7 +147,7 @@ static bool rewrite_start(struct sink *sink, const void *data, size_t size, cuim
     }
     if (!flush_to_draft(output, error))
         return false;
-    if (output->witness)
+    if (output->hooks)
         open->digest = digest_with_new_start(open->digest, open->size, open->start, data, size);
     return (lseek(open->draft.descriptor, 0, SEEK_SET) == 0 &&
             write_fully(open->draft.descriptor, (struct bytes){data, size})) ||
@@ -212,8 +212,7 @@ static bool publish(const struct output *output, cuimg_error *error) {
         return false;
     if (output->replacement == REPLACE_INPUT && fsync(open->draft.descriptor) != 0)
         return fail_errno(error, "cannot write");
-    if (output->witness &&
-        !output->witness->before(output->witness, open->size, open->digest, error))
+    if (output->hooks && !output->hooks->before(output->hooks, open->size, open->digest, error))
         return false;
     if (give_name(output, old))
         return true;
@@ -223,12 +222,12 @@ static bool publish(const struct output *output, cuimg_error *error) {
     return errno == EEXIST ? refuse_to_replace(output, error) : fail_errno(error, "cannot write");
 }
 
-static void tell_witness(const struct output *output) {
+static void call_after_hook(const struct output *output) {
     const int descriptor = output->open->draft.descriptor;
     struct stat status;
     if ((descriptor >= 0 ? fstat(descriptor, &status) : stat(output->path, &status)) == 0 &&
         (uint64_t)status.st_size == output->open->size)
-        output->witness->after(output->witness, &status);
+        output->hooks->after(output->hooks, &status);
 }
 
 bool output_commit(struct output *output, cuimg_error *error) {
@@ -239,8 +238,8 @@ bool output_commit(struct output *output, cuimg_error *error) {
         ok = send_to_stream(output, error);
     else if (ok)
         ok = flush_to_draft(output, error) && publish(output, error);
-    if (ok && output->witness && !is_stream(output->open))
-        tell_witness(output);
+    if (ok && output->hooks && !is_stream(output->open))
+        call_after_hook(output);
     output_discard(output);
     io_span_end(&span);
     return ok;

@@ -23,17 +23,16 @@ struct output {
     bool in_tree;      /* missing directories are created, and no pipe or device is opened */
     bool seen_absent;  /* saves looking at the path again before the commit */
     uint64_t replaces; /* the stamp of the only file that may be replaced, or NO_STAMP */
-    struct output_witness *witness;
+    struct commit_hooks *hooks;
 
     struct open_output *open;
 };
 
-/* Hears of a file before and after it gets its name. */
-struct output_witness {
+/* Called before and after a file gets its name. */
+struct commit_hooks {
     /* A failure keeps the file from getting it. */
-    bool (*before)(struct output_witness *witness, uint64_t size, uint64_t digest,
-                   cuimg_error *error);
-    void (*after)(struct output_witness *witness, const struct stat *status);
+    bool (*before)(struct commit_hooks *hooks, uint64_t size, uint64_t digest, cuimg_error *error);
+    void (*after)(struct commit_hooks *hooks, const struct stat *status);
 };
 
 /* What may be replaced is the file that is at the path now, and only while it stays as it is. */

@@ -93,22 +93,22 @@ static void only_the_file_that_was_there_at_first_is_replaced(void **state) {
     }
 }
 
-static uint64_t witnessed_digest;
+static uint64_t digest_at_commit;
 
-static bool note_digest(struct output_witness *witness, uint64_t size, uint64_t digest,
+static bool note_digest(struct commit_hooks *hooks, uint64_t size, uint64_t digest,
                         cuimg_error *failure) {
-    witnessed_digest = digest;
+    digest_at_commit = digest;
     return true;
 }
 
-static void ignore_status(struct output_witness *witness, const struct stat *status) {
+static void ignore_status(struct commit_hooks *hooks, const struct stat *status) {
 }
 
-static void a_witness_hears_the_digest_of_a_file_whose_start_was_rewritten(void **state) {
+static void a_hook_gets_the_digest_of_a_file_whose_start_was_rewritten(void **state) {
     static const size_t SIZES[] = {8, 100000, sizeof large - 3};
     for (size_t i = 0; i < COUNT_OF(SIZES); i++) {
         struct output output = output_to("result", REPLACE_FILE, NULL);
-        output.witness = &(struct output_witness){note_digest, ignore_status};
+        output.hooks = &(struct commit_hooks){note_digest, ignore_status};
         memset(large, 'a', sizeof large);
         assert_true(sink_write(&output.sink, "abc", 3, &error));
         assert_true(sink_write(&output.sink, large, SIZES[i], &error));
@@ -118,7 +118,7 @@ static void a_witness_hears_the_digest_of_a_file_whose_start_was_rewritten(void 
         assert_true(read_file("result", &contents, &error));
         assert_int_equal(contents.size, 3 + SIZES[i]);
         assert_memory_equal(contents.data, "new startaa", 11);
-        assert_int_equal(witnessed_digest, digest_bytes(0, contents.data, contents.size));
+        assert_int_equal(digest_at_commit, digest_bytes(0, contents.data, contents.size));
         buffer_free(&contents);
     }
 }
@@ -163,7 +163,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(of_two_writers_the_first_wins_unless_the_second_may_replace),
         SCRATCH_TEST(only_the_file_that_was_there_at_first_is_replaced),
-        SCRATCH_TEST(a_witness_hears_the_digest_of_a_file_whose_start_was_rewritten),
+        SCRATCH_TEST(a_hook_gets_the_digest_of_a_file_whose_start_was_rewritten),
         SCRATCH_TEST(a_discarded_output_leaves_nothing),
         SCRATCH_TEST(drafts_that_were_not_abandoned_can_be_recognised),
     };

@@ -183,7 +183,7 @@ static void end_in_failure(struct conversion *conversion, const cuimg_result *fa
     if (!conversion->pack || first == end)
         return;
     if (!is_fault_of_image(conversion))
-        pack_spoil(conversion->pack);
+        pack_fail(conversion->pack);
     for (int64_t index = first; index < end; index++)
         if (is_due(conversion, index))
             pack_omit(conversion->pack, index);

@@ -116,7 +116,8 @@ static bool needs_verdict(int state) {
     return state == FILE_IN_PLACE || state == FILE_TO_JUDGE || state == FILE_LINK_TO_JUDGE;
 }
 
-static int state_in_place(const struct batch *batch, int64_t index, const struct sighting *file) {
+static int state_in_place(const struct batch *batch, int64_t index,
+                          const struct existing_output *file) {
     const enum verdict verdict = judge_in_place(batch->record, file, !batch->request->resume);
     if (verdict == VERDICT_UP_TO_DATE)
         return FILE_UP_TO_DATE;
@@ -126,7 +127,7 @@ static int state_in_place(const struct batch *batch, int64_t index, const struct
     return verdict == VERDICT_OTHER_RECIPE ? FILE_CHANGED_OTHERWISE : FILE_IN_PLACE;
 }
 
-static int state_elsewhere(const struct batch *batch, const struct sighting *file) {
+static int state_elsewhere(const struct batch *batch, const struct existing_output *file) {
     const enum verdict verdict = judge_output(batch->record, file);
     if (verdict == VERDICT_UP_TO_DATE)
         return FILE_UP_TO_DATE;
@@ -148,13 +149,13 @@ static void judge_results(void *context, int64_t input, int slot) {
             fingerprint = fingerprint_of_input(batch, work->input_stamps, input);
         struct file_paths paths;
         batch_paths(batch, index, &paths);
-        const struct sighting file = {.input = origin_path(batch, &paths),
-                                      .output = paths.output,
-                                      .name = paths.name,
-                                      .key = paths.key,
-                                      .fingerprint = &fingerprint.lazy,
-                                      .output_stamp = batch->stamps[index],
-                                      .is_link = state == FILE_LINK_TO_JUDGE};
+        const struct existing_output file = {.input = origin_path(batch, &paths),
+                                             .output = paths.output,
+                                             .name = paths.name,
+                                             .key = paths.key,
+                                             .fingerprint = &fingerprint.lazy,
+                                             .output_stamp = batch->stamps[index],
+                                             .is_link = state == FILE_LINK_TO_JUDGE};
         batch->states[index] =
             (uint8_t)(state == FILE_IN_PLACE ? state_in_place(batch, index, &file)
                                              : state_elsewhere(batch, &file));

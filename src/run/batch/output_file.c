@@ -24,7 +24,7 @@ bool output_file_begin(struct output_file *file, const struct batch *batch, int6
         return true;
     file->note = record_note(batch->record, file->paths, path + (paths.name - paths.output),
                              paths.key, state == FILE_IN_PLACE);
-    file->output.witness = &file->note.witness;
+    file->output.hooks = &file->note.hooks;
     const int64_t input = input_of(batch, index);
     if (packed_with(batch, input).end == 0) {
         const struct range parts = results_of(batch, input);

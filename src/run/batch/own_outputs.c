@@ -5,12 +5,12 @@
 #include "run/batch/paths.h"
 
 /* One of an input's two origins, and the recipe as its entries have it. */
-struct maker {
+struct provenance {
     uint64_t origin, recipe;
 };
 
-static int compare_makers(const void *a, const void *b) {
-    return memcmp(a, b, sizeof(struct maker));
+static int compare_provenances(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(struct provenance));
 }
 
 /* Marks the inputs that are in OUTPUT at their relative paths, and returns whether there are any.
@@ -29,20 +29,20 @@ static bool mark_those_in_output(const struct batch *batch, bool *marks) {
     return any;
 }
 
-static void list_makers(const struct batch *batch, struct maker *makers, size_t count) {
+static void list_provenances(const struct batch *batch, struct provenance *known, size_t count) {
     struct record *record = batch->record;
     for (size_t i = 0; i < count; i += 2) {
         char path[PATH_MAX];
         const uint64_t key = draw_key(listing_path(batch->listing, (int64_t)i / 2, path));
         const struct origin origin = origin_of(&record->origins, path);
-        makers[i] = (struct maker){origin.absolute, recipe_for_key(&record->recipe, key)};
-        makers[i + 1] = (struct maker){origin.relative, makers[i].recipe};
+        known[i] = (struct provenance){origin.absolute, recipe_for_key(&record->recipe, key)};
+        known[i + 1] = (struct provenance){origin.relative, known[i].recipe};
     }
-    qsort(makers, count, sizeof *makers, compare_makers);
+    qsort(known, count, sizeof *known, compare_provenances);
 }
 
 static bool was_made_by_another(const struct batch *batch, int64_t input,
-                                const struct maker *makers, size_t count) {
+                                const struct provenance *known, size_t count) {
     struct record *record = batch->record;
     char path[PATH_MAX];
     const char *name = listing_path(batch->listing, input, path);
@@ -51,10 +51,10 @@ static bool was_made_by_another(const struct batch *batch, int64_t input,
         if (entry->kind != ENTRY_MADE ||
             is_same_origin(entry->origin, origin_of(&record->origins, path)))
             continue;
-        const struct maker wanted[] = {{entry->origin.absolute, entry->recipe},
-                                       {entry->origin.relative, entry->recipe}};
+        const struct provenance wanted[] = {{entry->origin.absolute, entry->recipe},
+                                            {entry->origin.relative, entry->recipe}};
         for (size_t i = 0; i < COUNT_OF(wanted); i++)
-            if (bsearch(&wanted[i], makers, count, sizeof *makers, compare_makers))
+            if (bsearch(&wanted[i], known, count, sizeof *known, compare_provenances))
                 return true;
     }
     return false;
@@ -63,14 +63,14 @@ static bool was_made_by_another(const struct batch *batch, int64_t input,
 static bool drop_among(const struct batch *batch, bool *marks, cuimg_error *error) {
     const int64_t inputs = listing_count(batch->listing);
     const size_t count = 2 * (size_t)inputs;
-    struct maker *makers =
-        record_read(batch->record, error) ? allocate(count, sizeof *makers, error) : NULL;
-    if (!makers)
+    struct provenance *known =
+        record_read(batch->record, error) ? allocate(count, sizeof *known, error) : NULL;
+    if (!known)
         return false;
-    list_makers(batch, makers, count);
+    list_provenances(batch, known, count);
     for (int64_t i = 0; i < inputs; i++)
-        marks[i] = marks[i] && was_made_by_another(batch, i, makers, count);
-    free(makers);
+        marks[i] = marks[i] && was_made_by_another(batch, i, known, count);
+    free(known);
     return listing_drop(batch->listing, marks, error);
 }
 

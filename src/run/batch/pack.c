@@ -5,20 +5,20 @@
 
 enum { MOST_WAITING_BYTES = 128 << 20 };
 
-struct arrival {
+struct queued_member {
     struct blob own; /* empty if the bytes are in the overflow */
     bool in_overflow;
     uint64_t offset, size;
     struct fingerprint input;
 };
 
-static struct arrival omitted;
+static struct queued_member omitted;
 
 struct pack {
     const struct batch *batch;
     struct range results;
-    atomic_bool has_omission, spoiled;
-    cuimg_error error; /* set by whoever spoils it first */
+    atomic_bool has_omission, failed;
+    cuimg_error error; /* set by the first failure */
 
     /* For the thread that is `writing`. */
     struct output_file file;
@@ -32,7 +32,7 @@ struct pack {
     int64_t next;
     uint64_t waiting_bytes;
     struct blob overflow; /* grows only while nobody is writing */
-    struct arrival *arrivals[];
+    struct queued_member *queue[];
 };
 
 void fold_member(struct fingerprint *archive, uint64_t path_hash, struct fingerprint input) {
@@ -43,35 +43,35 @@ void fold_member(struct fingerprint *archive, uint64_t path_hash, struct fingerp
                          : digest_bytes(archive->stamp, stamp, sizeof stamp) | 1;
 }
 
-static void spoil(struct pack *pack, const cuimg_error *error) {
-    if (!atomic_exchange(&pack->spoiled, true))
+static void note_failure(struct pack *pack, const cuimg_error *error) {
+    if (!atomic_exchange(&pack->failed, true))
         pack->error = *error;
 }
 
-void pack_spoil(struct pack *pack) {
+void pack_fail(struct pack *pack) {
     static const cuimg_error INCOMPLETE = {.status = CUIMG_ERROR_IO,
                                            .message = "not written, since an input failed"};
-    spoil(pack, &INCOMPLETE);
+    note_failure(pack, &INCOMPLETE);
 }
 
-bool pack_is_spoiled(const struct pack *pack) {
-    return pack->spoiled;
+bool pack_has_failed(const struct pack *pack) {
+    return pack->failed;
 }
 
-static struct arrival **place_of(struct pack *pack, int64_t index) {
-    return &pack->arrivals[index - pack->results.first];
+static struct queued_member **place_of(struct pack *pack, int64_t index) {
+    return &pack->queue[index - pack->results.first];
 }
 
-static void arrival_free(struct arrival *arrival) {
-    if (!arrival || arrival == &omitted)
+static void queued_free(struct queued_member *queued) {
+    if (!queued || queued == &omitted)
         return;
-    blob_free(&arrival->own);
-    free(arrival);
+    blob_free(&queued->own);
+    free(queued);
 }
 
 void pack_abandon(struct pack *pack) {
     for (int64_t i = pack->next; i < pack->results.end; i++)
-        arrival_free(*place_of(pack, i));
+        queued_free(*place_of(pack, i));
     tar_writer_free(pack->writer);
     output_file_free(&pack->file);
     blob_free(&pack->overflow);
@@ -80,7 +80,8 @@ void pack_abandon(struct pack *pack) {
 
 struct pack *pack_create(const struct batch *batch, struct range results, cuimg_error *error) {
     const size_t count = (size_t)(results.end - results.first);
-    struct pack *pack = allocate_zeroed(1, sizeof *pack + count * sizeof(struct arrival *), error);
+    struct pack *pack =
+        allocate_zeroed(1, sizeof *pack + count * sizeof(struct queued_member *), error);
     if (!pack)
         return NULL;
     pack->batch = batch;
@@ -98,30 +99,30 @@ struct pack *pack_create(const struct batch *batch, struct range results, cuimg_
 }
 
 /* One that lacks a member matches no input, so a resumed run tries it again. */
-static void write_member(struct pack *pack, int64_t index, const struct arrival *arrival) {
-    if (arrival == &omitted) {
+static void write_member(struct pack *pack, int64_t index, const struct queued_member *queued) {
+    if (queued == &omitted) {
         pack->input = (struct fingerprint){unique_number(), NO_STAMP};
         return;
     }
     struct file_paths paths;
     result_paths(pack->batch, index, &paths);
-    fold_member(&pack->input, hash_path(paths.relative), arrival->input);
+    fold_member(&pack->input, hash_path(paths.relative), queued->input);
     pack->members++;
     cuimg_error error;
-    if (!pack->spoiled && !tar_writer_add(pack->writer, paths.name,
-                                          arrival->in_overflow ? &pack->overflow : &arrival->own,
-                                          arrival->offset, arrival->size, &error))
-        spoil(pack, &error);
+    if (!pack->failed && !tar_writer_add(pack->writer, paths.name,
+                                         queued->in_overflow ? &pack->overflow : &queued->own,
+                                         queued->offset, queued->size, &error))
+        note_failure(pack, &error);
 }
 
 static void finish(struct pack *pack) {
     /* The failure of an archive's only input says it all. */
-    const bool is_told = pack->has_omission && pack->results.end - pack->results.first == 1;
+    const bool is_reported = pack->has_omission && pack->results.end - pack->results.first == 1;
     if (pack->members == 0)
-        pack_spoil(pack);
-    if ((pack->spoiled || !tar_writer_finish(pack->writer, &pack->error) ||
+        pack_fail(pack);
+    if ((pack->failed || !tar_writer_finish(pack->writer, &pack->error) ||
          !output_file_commit(&pack->file, pack->input, &pack->error)) &&
-        !is_told) {
+        !is_reported) {
         struct file_paths paths;
         batch_paths(pack->batch, pack->results.first, &paths);
         batch_report_at(pack->batch, &paths,
@@ -131,21 +132,21 @@ static void finish(struct pack *pack) {
 }
 
 /* A large member's descriptor counts as much as the memory that it saves. */
-static uint64_t weight_of(const struct arrival *arrival) {
-    if (arrival == &omitted)
+static uint64_t weight_of(const struct queued_member *queued) {
+    if (queued == &omitted)
         return 0;
-    return arrival->own.descriptor >= 0 ? BLOB_MEMORY_BYTES : arrival->own.rest.capacity;
+    return queued->own.descriptor >= 0 ? BLOB_MEMORY_BYTES : queued->own.rest.capacity;
 }
 
 /* Under the lock, which it drops while it writes. Returns whether it has written the last. */
-static bool write_those_in_turn(struct pack *pack) {
+static bool write_ready_members(struct pack *pack) {
     pack->writing = true;
-    for (struct arrival *arrival;
-         pack->next < pack->results.end && (arrival = *place_of(pack, pack->next));) {
-        const uint64_t weight = weight_of(arrival);
+    for (struct queued_member *queued;
+         pack->next < pack->results.end && (queued = *place_of(pack, pack->next));) {
+        const uint64_t weight = weight_of(queued);
         pthread_mutex_unlock(&pack->lock);
-        write_member(pack, pack->next, arrival);
-        arrival_free(arrival);
+        write_member(pack, pack->next, queued);
+        queued_free(queued);
         pthread_mutex_lock(&pack->lock);
         pack->next++;
         pack->waiting_bytes -= weight;
@@ -157,28 +158,28 @@ static bool write_those_in_turn(struct pack *pack) {
     return pack->next == pack->results.end;
 }
 
-static void move_to_overflow(struct pack *pack, struct arrival *arrival) {
+static void move_to_overflow(struct pack *pack, struct queued_member *queued) {
     cuimg_error error;
-    arrival->in_overflow = true;
-    arrival->offset = blob_size(&pack->overflow);
-    if (!pack->spoiled && !blob_copy(&arrival->own, 0, arrival->size, &pack->overflow.sink, &error))
-        spoil(pack, &error);
-    blob_free(&arrival->own);
+    queued->in_overflow = true;
+    queued->offset = blob_size(&pack->overflow);
+    if (!pack->failed && !blob_copy(&queued->own, 0, queued->size, &pack->overflow.sink, &error))
+        note_failure(pack, &error);
+    blob_free(&queued->own);
 }
 
-static bool has_room(const struct pack *pack, const struct arrival *arrival) {
-    return pack->waiting_bytes + weight_of(arrival) <= MOST_WAITING_BYTES;
+static bool has_room(const struct pack *pack, const struct queued_member *queued) {
+    return pack->waiting_bytes + weight_of(queued) <= MOST_WAITING_BYTES;
 }
 
-static void arrive(struct pack *pack, int64_t index, struct arrival *arrival) {
+static void enqueue(struct pack *pack, int64_t index, struct queued_member *queued) {
     pthread_mutex_lock(&pack->lock);
-    while (pack->writing && !has_room(pack, arrival))
+    while (pack->writing && !has_room(pack, queued))
         pthread_cond_wait(&pack->progress, &pack->lock);
-    if (index != pack->next && weight_of(arrival) > 0 && !has_room(pack, arrival))
-        move_to_overflow(pack, arrival);
-    *place_of(pack, index) = arrival;
-    pack->waiting_bytes += weight_of(arrival);
-    const bool is_whole = !pack->writing && index == pack->next && write_those_in_turn(pack);
+    if (index != pack->next && weight_of(queued) > 0 && !has_room(pack, queued))
+        move_to_overflow(pack, queued);
+    *place_of(pack, index) = queued;
+    pack->waiting_bytes += weight_of(queued);
+    const bool is_whole = !pack->writing && index == pack->next && write_ready_members(pack);
     pthread_mutex_unlock(&pack->lock);
     if (is_whole)
         finish(pack);
@@ -186,18 +187,18 @@ static void arrive(struct pack *pack, int64_t index, struct arrival *arrival) {
 
 void pack_omit(struct pack *pack, int64_t index) {
     pack->has_omission = true;
-    arrive(pack, index, &omitted);
+    enqueue(pack, index, &omitted);
 }
 
 void pack_put(struct pack *pack, int64_t index, struct blob *member, struct fingerprint input) {
     cuimg_error error;
-    struct arrival *arrival = allocate(1, sizeof *arrival, &error);
-    if (arrival) {
-        *arrival = (struct arrival){.own = *member, .size = blob_size(member), .input = input};
+    struct queued_member *queued = allocate(1, sizeof *queued, &error);
+    if (queued) {
+        *queued = (struct queued_member){.own = *member, .size = blob_size(member), .input = input};
         *member = empty_blob();
     } else {
         blob_free(member);
-        spoil(pack, &error);
+        note_failure(pack, &error);
     }
-    arrive(pack, index, arrival ? arrival : &omitted);
+    enqueue(pack, index, queued ? queued : &omitted);
 }

@@ -17,8 +17,8 @@ void pack_put(struct pack *pack, int64_t index, struct blob *member, struct fing
 void pack_omit(struct pack *pack, int64_t index);
 
 /* No archive is to be written, since an input could not be read. */
-void pack_spoil(struct pack *pack);
-bool pack_is_spoiled(const struct pack *pack);
+void pack_fail(struct pack *pack);
+bool pack_has_failed(const struct pack *pack);
 
 /* To the record, an archive's input is the inputs of all its results, folded in one by one. */
 #define NO_MEMBERS ((struct fingerprint){.stamp = 1})

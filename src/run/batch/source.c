@@ -13,10 +13,10 @@ static bool is_input_pending(const struct batch *batch, int64_t input) {
 }
 
 /* What one thread has taken on. */
-struct turn {
+struct assignment {
     struct batch_input taken;
     struct pack *pack;
-    enum { TURN_READY, TURN_FAILED, TURN_IN_VAIN } state;
+    enum { INPUT_READY, INPUT_FAILED, INPUT_SKIPPED } state;
     cuimg_error error;
 };
 
@@ -31,29 +31,29 @@ static struct pack *begin_pack(const struct batch *batch, struct range results,
     struct pack *pack = pack_create(batch, results, error);
     for (int64_t input = 0; pack && batch->to_archive && input < batch->input_count; input++)
         if (!is_readable(batch, input))
-            pack_spoil(pack);
+            pack_fail(pack);
     return pack;
 }
 
-static void take_input(struct batch_source *source, int64_t input, struct turn *turn) {
+static void take_input(struct batch_source *source, int64_t input, struct assignment *work) {
     const struct batch *batch = source->batch;
     const struct range results = results_of(batch, input), packed = packed_with(batch, input);
     const bool is_packed = packed.end > 0, is_first = is_packed && results.first == packed.first;
-    turn->taken = (struct batch_input){.index = input, .held = empty_blob()};
-    turn->pack = source->pack = is_first ? begin_pack(batch, packed, &turn->error) : source->pack;
+    work->taken = (struct batch_input){.index = input, .held = empty_blob()};
+    work->pack = source->pack = is_first ? begin_pack(batch, packed, &work->error) : source->pack;
     if (results.end == packed.end)
         source->pack = NULL;
-    if (is_packed && !turn->pack)
-        turn->state = is_first ? TURN_FAILED : TURN_IN_VAIN;
-    else if (is_packed && pack_is_spoiled(turn->pack) && is_readable(batch, input))
-        turn->state = TURN_IN_VAIN;
+    if (is_packed && !work->pack)
+        work->state = is_first ? INPUT_FAILED : INPUT_SKIPPED;
+    else if (is_packed && pack_has_failed(work->pack) && is_readable(batch, input))
+        work->state = INPUT_SKIPPED;
     else
-        turn->state = input_take(batch, input, &source->cursor, &turn->taken, &turn->error)
-                          ? TURN_READY
-                          : TURN_FAILED;
+        work->state = input_take(batch, input, &source->cursor, &work->taken, &work->error)
+                          ? INPUT_READY
+                          : INPUT_FAILED;
 }
 
-static bool take_turn(struct batch_source *source, struct turn *turn) {
+static bool take_assignment(struct batch_source *source, struct assignment *work) {
     pthread_mutex_lock(&source->lock);
     const bool has_work = source->untaken > 0 && !source->cancelled;
     if (has_work) {
@@ -61,7 +61,7 @@ static bool take_turn(struct batch_source *source, struct turn *turn) {
             source->next_input++;
         source->untaken--;
         source->source.left -= !listing_is_other(source->batch->listing, source->next_input);
-        take_input(source, source->next_input++, turn);
+        take_input(source, source->next_input++, work);
     }
     pthread_mutex_unlock(&source->lock);
     return has_work;
@@ -78,46 +78,46 @@ static bool write_copy(const struct batch *batch, int64_t index, const struct bl
 }
 
 /* Has reported it, unless it could not be read. */
-static bool copy_other(const struct batch *batch, struct turn *turn) {
-    struct batch_input *taken = &turn->taken;
+static bool copy_other(const struct batch *batch, struct assignment *work) {
+    struct batch_input *taken = &work->taken;
     struct fingerprint input = {0};
-    if (!input_hold(batch, taken, &turn->error) ||
-        (batch->record && !blob_digest(&taken->held, &input.digest, &turn->error)))
+    if (!input_hold(batch, taken, &work->error) ||
+        (batch->record && !blob_digest(&taken->held, &input.digest, &work->error)))
         return false;
     input.stamp = taken->stamp;
     const int64_t index = results_of(batch, taken->index).first;
-    const bool ok = turn->pack || write_copy(batch, index, &taken->held, input, &turn->error);
+    const bool ok = work->pack || write_copy(batch, index, &taken->held, input, &work->error);
     batch_report(batch, index,
-                 (cuimg_result){.error = ok ? NULL : &turn->error, .output_to_blame = !ok});
-    if (turn->pack)
-        pack_put(turn->pack, index, &taken->held, input);
+                 (cuimg_result){.error = ok ? NULL : &work->error, .output_to_blame = !ok});
+    if (work->pack)
+        pack_put(work->pack, index, &taken->held, input);
     return true;
 }
 
-static void give_up(const struct batch *batch, const struct turn *turn) {
-    const struct range results = results_of(batch, turn->taken.index);
-    if (turn->state != TURN_IN_VAIN)
-        batch_report(batch, results.first, (cuimg_result){.error = &turn->error});
-    if (!turn->pack)
+static void give_up(const struct batch *batch, const struct assignment *work) {
+    const struct range results = results_of(batch, work->taken.index);
+    if (work->state != INPUT_SKIPPED)
+        batch_report(batch, results.first, (cuimg_result){.error = &work->error});
+    if (!work->pack)
         return;
-    pack_spoil(turn->pack);
+    pack_fail(work->pack);
     for (int64_t index = results.first; index < results.end; index++)
-        pack_omit(turn->pack, index);
+        pack_omit(work->pack, index);
 }
 
 static struct item *next_item(struct source *base) {
     struct batch_source *source = (struct batch_source *)base;
     const struct batch *batch = source->batch;
-    for (struct turn turn; take_turn(source, &turn); blob_free(&turn.taken.held)) {
-        const bool is_ready = turn.state == TURN_READY;
-        const bool is_other = listing_is_other(batch->listing, turn.taken.index);
+    for (struct assignment work; take_assignment(source, &work); blob_free(&work.taken.held)) {
+        const bool is_ready = work.state == INPUT_READY;
+        const bool is_other = listing_is_other(batch->listing, work.taken.index);
         struct item *item = is_ready && !is_other
-                                ? conversion_create(batch, &turn.taken, turn.pack, &turn.error)
+                                ? conversion_create(batch, &work.taken, work.pack, &work.error)
                                 : NULL;
         if (item)
             return item;
-        if (!is_ready || !is_other || !copy_other(batch, &turn))
-            give_up(batch, &turn);
+        if (!is_ready || !is_other || !copy_other(batch, &work))
+            give_up(batch, &work);
     }
     return NULL;
 }

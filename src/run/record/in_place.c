@@ -81,7 +81,7 @@ static struct history find_history(const struct record *record, const char *name
 }
 
 /* Leaves the file's content in `found`, unless the verdict is to make it. */
-static enum verdict find_verdict(struct record *record, const struct sighting *file,
+static enum verdict find_verdict(struct record *record, const struct existing_output *file,
                                  struct record_entry *found) {
     const struct table *table = &record->table;
     struct stat status;
@@ -106,7 +106,7 @@ static enum verdict find_verdict(struct record *record, const struct sighting *f
     return !result && claim == DATED_UP_TO_DATE ? VERDICT_UP_TO_DATE : VERDICT_OTHER_RECIPE;
 }
 
-enum verdict judge_in_place(struct record *record, const struct sighting *file, bool anew) {
+enum verdict judge_in_place(struct record *record, const struct existing_output *file, bool anew) {
     struct record_entry found = {.kind = ENTRY_CHANGED, .recipe = record->recipe.digest};
     const enum verdict verdict = find_verdict(record, file, &found);
     if (anew && verdict == VERDICT_OTHER_RECIPE)

@@ -23,13 +23,13 @@ static bool is_output(const struct record_entry *entry) {
  * since it may turn up under another name. */
 static bool is_superseded(const struct table *table, const struct record_entry *entry,
                           const char *directory) {
-    bool has_rival = false;
+    bool has_other = false;
     for (const struct record_entry *other = NULL; (other = table_next(table, entry->name, other));)
-        has_rival |= is_output(other) && other->output.digest != entry->output.digest;
+        has_other |= is_output(other) && other->output.digest != entry->output.digest;
     char path[PATH_MAX];
     struct stat status;
     record_file_path(directory, entry->name, path);
-    if (!is_output(entry) || !has_rival || stat(path, &status) != 0)
+    if (!is_output(entry) || !has_other || stat(path, &status) != 0)
         return false;
     if ((uint64_t)status.st_size != entry->size)
         return true;

@@ -125,33 +125,33 @@ bool read_record_file(struct record_reader *reader, const char *path, cuimg_erro
 }
 
 /* Which files a record had at some moment. Entries only ever move along with a change in these. */
-struct roster {
+struct record_files {
     struct names logs;
     uint64_t merged; /* the stamp of RECORD_NAME, or NO_STAMP */
     uint64_t digest;
 };
 
-static bool find_roster(struct roster *roster, const char *directory, cuimg_error *error) {
+static bool list_files(struct record_files *files, const char *directory, cuimg_error *error) {
     char path[PATH_MAX];
     struct stat status;
-    names_free(&roster->logs);
+    names_free(&files->logs);
     record_file_path(directory, RECORD_NAME, path);
-    roster->merged =
+    files->merged =
         stat(path, &status) == 0 && S_ISREG(status.st_mode) ? stamp_of(&status) : NO_STAMP;
-    if (!list_logs(directory, &roster->logs, error))
+    if (!list_logs(directory, &files->logs, error))
         return false;
-    roster->digest = roster->merged;
-    for (int64_t i = 0; i < names_count(&roster->logs); i++)
-        roster->digest = digest_text(roster->digest, name_at(&roster->logs, i));
+    files->digest = files->merged;
+    for (int64_t i = 0; i < names_count(&files->logs); i++)
+        files->digest = digest_text(files->digest, name_at(&files->logs, i));
     return true;
 }
 
-/* A file that has gone shows in the next roster. */
-static bool read_roster(struct record_reader *reader, const struct roster *roster,
-                        const char *directory, cuimg_error *error) {
-    for (int64_t i = roster->merged == NO_STAMP ? 0 : -1; i < names_count(&roster->logs); i++) {
+/* A file that has gone shows in the next list. */
+static bool read_files(struct record_reader *reader, const struct record_files *files,
+                       const char *directory, cuimg_error *error) {
+    for (int64_t i = files->merged == NO_STAMP ? 0 : -1; i < names_count(&files->logs); i++) {
         char path[PATH_MAX];
-        record_file_path(directory, i < 0 ? RECORD_NAME : name_at(&roster->logs, i), path);
+        record_file_path(directory, i < 0 ? RECORD_NAME : name_at(&files->logs, i), path);
         if (!read_record_file(reader, path, error) && errno != ENOENT && errno != ESTALE)
             return false;
         reader->untidy |= i >= 0 && log_is_abandoned(path, NULL);
@@ -160,15 +160,14 @@ static bool read_roster(struct record_reader *reader, const struct roster *roste
 }
 
 bool read_record(struct record_reader *reader, const char *directory, cuimg_error *error) {
-    struct roster roster = {0};
-    bool ok = find_roster(&roster, directory, error), steady = false;
+    struct record_files files = {0};
+    bool ok = list_files(&files, directory, error), steady = false;
     for (int i = 0; ok && !steady && i < MOST_READINGS; i++) {
-        const uint64_t before = roster.digest;
-        ok = read_roster(reader, &roster, directory, error) &&
-             find_roster(&roster, directory, error);
-        steady = roster.digest == before;
+        const uint64_t before = files.digest;
+        ok = read_files(reader, &files, directory, error) && list_files(&files, directory, error);
+        steady = files.digest == before;
     }
-    names_free(&roster.logs);
+    names_free(&files.logs);
     return ok && (steady || fail(error, CUIMG_ERROR_IO,
                                  "%.700s: other runs keep changing the batch record", directory));
 }

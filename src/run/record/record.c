@@ -185,9 +185,9 @@ bool record_begin(struct record *record, cuimg_error *error) {
     return true;
 }
 
-static bool note_before(struct output_witness *witness, uint64_t size, uint64_t digest,
+static bool note_before(struct commit_hooks *hooks, uint64_t size, uint64_t digest,
                         cuimg_error *error) {
-    struct record_note *note = (struct record_note *)witness;
+    struct record_note *note = (struct record_note *)hooks;
     note->entry.origin = origin_of(&note->record->origins, note->input);
     note->entry.size = size;
     note->entry.output = (struct fingerprint){digest, NO_STAMP};
@@ -196,8 +196,8 @@ static bool note_before(struct output_witness *witness, uint64_t size, uint64_t 
                      note->entry.kind == ENTRY_CHANGED, error);
 }
 
-static void note_after(struct output_witness *witness, const struct stat *status) {
-    struct record_note *note = (struct record_note *)witness;
+static void note_after(struct commit_hooks *hooks, const struct stat *status) {
+    struct record_note *note = (struct record_note *)hooks;
     note->entry.output.stamp = stamp_of(status);
     char line[MAX_ENTRY_BYTES];
     log_write_when_settled(&note->record->log, entry_format(&note->entry, line), status->st_ctim);
@@ -206,7 +206,7 @@ static void note_after(struct output_witness *witness, const struct stat *status
 struct record_note record_note(struct record *record, const char *input, const char *name,
                                uint64_t key, bool in_place) {
     return (struct record_note){
-        .witness = {note_before, note_after},
+        .hooks = {note_before, note_after},
         .record = record,
         .input = input,
         .entry = {.kind = in_place ? ENTRY_CHANGED : ENTRY_MADE,

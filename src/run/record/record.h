@@ -59,9 +59,9 @@ bool record_claim(struct record *record, cuimg_error *error);
 /* The directory must exist by now. */
 bool record_begin(struct record *record, cuimg_error *error);
 
-/* Notes one output, as its witness. */
+/* Notes one output, through its hooks. */
 struct record_note {
-    struct output_witness witness;
+    struct commit_hooks hooks;
     struct record *record;
     const char *input;
     struct record_entry entry; /* whose `input` the caller sets, on reading that */

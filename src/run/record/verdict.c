@@ -9,7 +9,7 @@ bool prepare_verdicts(struct record *record, cuimg_error *error) {
     return record->copies;
 }
 
-static bool read_output(const struct sighting *file, struct record_entry *entry) {
+static bool read_output(const struct existing_output *file, struct record_entry *entry) {
     struct stat status;
     cuimg_error ignored;
     if (!fingerprint_file(file->output, &entry->output, &status, &ignored))
@@ -18,7 +18,7 @@ static bool read_output(const struct sighting *file, struct record_entry *entry)
     return true;
 }
 
-static bool recognise_input(const struct record *record, const struct sighting *file,
+static bool recognise_input(const struct record *record, const struct existing_output *file,
                             struct fingerprint *input) {
     struct lazy_fingerprint *fingerprint = file->fingerprint;
     for (const struct record_entry *entry = NULL;
@@ -36,7 +36,7 @@ static bool recognise_input(const struct record *record, const struct sighting *
     return fingerprint->state == FINGERPRINT_FOUND;
 }
 
-static enum verdict judge_by_date(struct record *record, const struct sighting *file) {
+static enum verdict judge_by_date(struct record *record, const struct existing_output *file) {
     struct record_entry kept = {.kind = ENTRY_KEPT, .recipe = record->recipe.digest};
     if (dated_claim(&record->table, &record->recipe, file->input, file->output) != DATED_UP_TO_DATE)
         return VERDICT_FOREIGN;
@@ -45,7 +45,7 @@ static enum verdict judge_by_date(struct record *record, const struct sighting *
     return VERDICT_UP_TO_DATE;
 }
 
-enum verdict judge_output(struct record *record, const struct sighting *file) {
+enum verdict judge_output(struct record *record, const struct existing_output *file) {
     if (!table_next(&record->table, file->name, NULL))
         return judge_by_date(record, file);
     struct fingerprint input, output;

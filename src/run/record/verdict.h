@@ -13,7 +13,7 @@ struct lazy_fingerprint {
 
 /* An output that is a regular file and not empty, as it was seen BEFORE the record was read. If
  * another run wrote it, the record then knows that. */
-struct sighting {
+struct existing_output {
     const char *input, *output;
     const char *name; /* the end of `output`, from the record's directory */
     uint64_t key;     /* as in struct job */
@@ -34,8 +34,8 @@ enum verdict {
  * and what they find out goes into the record when the run begins. */
 bool prepare_verdicts(struct record *record, cuimg_error *error);
 
-enum verdict judge_output(struct record *record, const struct sighting *file);
+enum verdict judge_output(struct record *record, const struct existing_output *file);
 
 /* With `anew`, the run was asked to change the file whatever it is, which the record is then told,
  * so that the run can be resumed. */
-enum verdict judge_in_place(struct record *record, const struct sighting *file, bool anew);
+enum verdict judge_in_place(struct record *record, const struct existing_output *file, bool anew);
