@@ -20,7 +20,8 @@ static const char *hint_for(cuimg_remedy remedy) {
     case CUIMG_REMEDY_NUL_SEPARATED:
         return "; give null=True if they separate its paths, or else save it as UTF-8";
     case CUIMG_REMEDY_FIRST_FRAME:
-        return "; first_frame=True takes the first image alone";
+        return "; first_frame=True takes the first image alone, and cuimg.Pages() each page of a "
+               "TIFF or PNM";
     case CUIMG_REMEDY_MAX_PIXELS:
         return ", which max_pixels= sets";
     case CUIMG_REMEDY_PAGES:
@@ -95,12 +96,16 @@ PyObject *new_error(const char *path, const cuimg_error *error) {
     return exception;
 }
 
-PyObject *raise_error(const cuimg_error *error) {
-    PyObject *exception = PyErr_Occurred() ? NULL : new_error(NULL, error);
+PyObject *raise_error_about(const char *path, const cuimg_error *error) {
+    PyObject *exception = PyErr_Occurred() ? NULL : new_error(path, error);
     if (exception)
         PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);
     return NULL;
+}
+
+PyObject *raise_error(const cuimg_error *error) {
+    return raise_error_about(NULL, error);
 }
 
 bool refuse(const char *format, ...) {

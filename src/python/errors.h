@@ -8,6 +8,7 @@ PyObject *new_error(const char *path, const cuimg_error *error);
 
 /* Returns NULL. An exception that is already set, by a signal's handler, is the cause and stays. */
 PyObject *raise_error(const cuimg_error *error);
+PyObject *raise_error_about(const char *path, const cuimg_error *error);
 
 /* Raises cuimg.UsageError, from a format of PyUnicode_FromFormat(). Returns false. */
 bool refuse(const char *format, ...);

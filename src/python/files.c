@@ -12,12 +12,14 @@ struct image_call {
     cuimg_context *context;
     cuimg_warnings warnings;
     cuimg_error error;
+    const char *culprit; /* the path of a file in memory, which the library's message lacks */
 };
 
 /* Releases the GIL, unless it fails. */
 static bool begin_call(struct image_call *call, enum call kind, PyObject *keywords) {
     if (!parse_options(keywords, kind, &call->options))
         return false;
+    call->culprit = NULL;
     call->warnings.count = 0;
     call->options.runner.load.warnings = call->options.runner.save.warnings = &call->warnings;
     call->held = take_context(&call->options, &call->context);
@@ -30,7 +32,16 @@ static bool begin_call(struct image_call *call, enum call kind, PyObject *keywor
 static bool end_call(struct image_call *call, bool ok, const char *path) {
     regain_gil();
     Py_DECREF(call->held);
-    return ok ? issue_warnings(path, &call->warnings) : raise_error(&call->error) != NULL;
+    return ok ? issue_warnings(path, &call->warnings)
+              : raise_error_about(call->culprit, &call->error) != NULL;
+}
+
+static const cuimg_load_options *reading_of(struct image_call *call, const cuimg_loader_input *file,
+                                            uint64_t place) {
+    cuimg_load_options *options = &call->options.runner.load;
+    options->name = call->culprit = file->data ? file->path : NULL;
+    options->page = place;
+    return options;
 }
 
 static void release_image(void *image) {
@@ -55,20 +66,22 @@ static PyObject *adopt_image(cuimg_image *image) {
 
 PyObject *core_load(PyObject *module, PyObject *args) {
     cuimg_loader_input file;
+    unsigned long long place;
     const cuimg_filter *filter;
     PyObject *keywords;
     struct image_call call;
-    if (!PyArg_ParseTuple(args, "O&O&O!", to_source, &file, to_filter, &filter, &PyDict_Type,
-                          &keywords) ||
+    if (!PyArg_ParseTuple(args, "O&KO&O!", to_source, &file, &place, to_filter, &filter,
+                          &PyDict_Type, &keywords) ||
         !begin_call(&call, CALL_LOAD, keywords))
         return NULL;
-    const cuimg_load_options *options = &call.options.runner.load;
+    const cuimg_load_options *options = reading_of(&call, &file, place);
     const uint64_t seed = call.options.runner.seed;
     cuimg_image image = {0};
-    const bool ok = file.path ? cuimg_filter_load(call.context, filter, file.path, options, seed,
-                                                  &image, &call.error)
-                              : cuimg_filter_load_memory(call.context, filter, file.data, file.size,
-                                                         options, seed, &image, &call.error);
+    const bool ok =
+        !file.data
+            ? cuimg_filter_load(call.context, filter, file.path, options, seed, &image, &call.error)
+            : cuimg_filter_load_memory(call.context, filter, file.data, file.size, options, seed,
+                                       &image, &call.error);
     cuimg_image *kept = end_call(&call, ok, file.path) ? malloc(sizeof *kept) : NULL;
     if (!kept) {
         cuimg_image_free(&image);
@@ -91,6 +104,16 @@ static PyObject *new_info(const cuimg_file_info *info) {
                          PyBool_FromLong(info->has_gps));
 }
 
+static bool inspect(struct image_call *call, const cuimg_loader_input *file, uint64_t place,
+                    cuimg_file_info *info) {
+    const cuimg_load_options *options = reading_of(call, file, place);
+    const bool check = call->options.check;
+    return file->data
+               ? cuimg_inspect_memory(call->context, file->data, file->size, options, check, info,
+                                      &call->error)
+               : cuimg_inspect(call->context, file->path, options, check, info, &call->error);
+}
+
 PyObject *core_info(PyObject *module, PyObject *args) {
     cuimg_loader_input file;
     PyObject *keywords;
@@ -98,14 +121,22 @@ PyObject *core_info(PyObject *module, PyObject *args) {
     if (!PyArg_ParseTuple(args, "O&O!", to_source, &file, &PyDict_Type, &keywords) ||
         !begin_call(&call, CALL_INFO, keywords))
         return NULL;
-    const cuimg_load_options *options = &call.options.runner.load;
-    const bool check = call.options.check;
     cuimg_file_info info;
-    const bool ok = file.path
-                        ? cuimg_inspect(call.context, file.path, options, check, &info, &call.error)
-                        : cuimg_inspect_memory(call.context, file.data, file.size, options, check,
-                                               &info, &call.error);
-    return end_call(&call, ok, file.path) ? new_info(&info) : NULL;
+    return end_call(&call, inspect(&call, &file, 0, &info), file.path) ? new_info(&info) : NULL;
+}
+
+PyObject *core_next_page(PyObject *module, PyObject *args) {
+    cuimg_loader_input file;
+    unsigned long long place;
+    PyObject *keywords;
+    struct image_call call;
+    if (!PyArg_ParseTuple(args, "O&KO!", to_source, &file, &place, &PyDict_Type, &keywords) ||
+        !begin_call(&call, CALL_LOAD, keywords))
+        return NULL;
+    cuimg_file_info info;
+    return end_call(&call, inspect(&call, &file, place, &info), file.path)
+               ? PyLong_FromUnsignedLongLong(info.next_page)
+               : NULL;
 }
 
 PyObject *core_save(PyObject *module, PyObject *args) {

@@ -6,6 +6,7 @@ static PyMethodDef functions[] = {
     {"parse", core_parse, METH_VARARGS, NULL},
     {"load", core_load, METH_VARARGS, NULL},
     {"info", core_info, METH_VARARGS, NULL},
+    {"next_page", core_next_page, METH_VARARGS, NULL},
     {"save", core_save, METH_VARARGS, NULL},
     {"encode", core_encode, METH_VARARGS, NULL},
     {"compare", core_compare, METH_VARARGS, NULL},
@@ -29,7 +30,8 @@ PyMODINIT_FUNC PyInit__core(void);
 
 PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = watch_for_forks() ? PyModule_Create(&definition) : NULL;
-    if (module && PyModule_AddStringConstant(module, "version", cuimg_version()) != 0)
+    if (module && (PyModule_AddStringConstant(module, "version", cuimg_version()) != 0 ||
+                   PyModule_AddIntConstant(module, "first_page", CUIMG_FIRST_PAGE) != 0))
         Py_CLEAR(module);
     return module;
 }

@@ -11,6 +11,7 @@
 PyObject *core_parse(PyObject *module, PyObject *args);
 PyObject *core_load(PyObject *module, PyObject *args);
 PyObject *core_info(PyObject *module, PyObject *args);
+PyObject *core_next_page(PyObject *module, PyObject *args);
 PyObject *core_save(PyObject *module, PyObject *args);
 PyObject *core_encode(PyObject *module, PyObject *args);
 PyObject *core_compare(PyObject *module, PyObject *args);

@@ -19,6 +19,8 @@ def test_examples_run(example, photos, request):
         request.getfixturevalue("needs_gpu")
         pytest.importorskip("torch")
     shutil.copy(photos[0], "in.jpg")
+    Path("stack.pgm").write_bytes(b"P5 1 1 255 x" * 3)
+    cuimg.convert("copy", "stack.pgm", "stack.tif")
     Path("a.cls").write_text("3")
     cuimg.save(cuimg.load("in.jpg", "threshold=otsu"), "a.png")
     with tarfile.open("shard.tar", "w") as tar:

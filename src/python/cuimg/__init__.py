@@ -28,6 +28,7 @@ from cuimg._errors import (
 )
 from cuimg._files import Difference, Info, compare, encode, info, load, save
 from cuimg._loader import Batch, Loader, load_batch
+from cuimg._pages import Pages
 
 __version__: str = _core.version
 
@@ -47,6 +48,7 @@ __all__ = [
     "MissingFileError",
     "OutOfMemoryError",
     "Outcome",
+    "Pages",
     "Report",
     "Tensor",
     "UnsupportedError",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cuimg import _core
 from cuimg._arguments import FILE_TYPES, File, Path, Steps, file_of, filter_of
 from cuimg._arrays import Array, NDArray, array_of, dense_rows
+from cuimg._pages import load_page
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -16,14 +17,21 @@ if TYPE_CHECKING:
     from cuimg._options import Comparing, Encoding, Inspecting, Loading, Saving
 
 
-def load(file: File, steps: Steps = "copy", **options: Unpack[Loading]) -> NDArray:
+def load(
+    file: File, steps: Steps = "copy", *, page: int | None = None, **options: Unpack[Loading]
+) -> NDArray:
     """Reads a path or a file's bytes, turns the picture upright, and runs the steps on it.
 
-    The array is H x W for gray and otherwise H x W x C, of uint8, uint16 or float32.
+    The array is H x W for gray and otherwise H x W x C, of uint8, uint16 or float32. `page`
+    picks one of a TIFF or PNM stack, as an index of `Pages`, which is quicker for many.
 
     Keywords: no_orient, first_frame, labels, seed, max_pixels, threads.
     """
-    pixels: NDArray = array_of(_core.load(file_of(file), filter_of(steps), options))
+    if page is None:
+        parts = _core.load(file_of(file), 0, filter_of(steps), options)
+    else:
+        parts = load_page(file, steps, page, options)
+    pixels: NDArray = array_of(parts)
     return pixels
 
 
