@@ -21,7 +21,7 @@ static const char *hint_for(cuimg_remedy remedy, enum command command) {
     case CUIMG_REMEDY_NUL_SEPARATED:
         return "; give -0 if they separate its paths, or else save it as UTF-8";
     case CUIMG_REMEDY_FIRST_FRAME:
-        return command == COMMAND_FILTER || command == COMMAND_VERIFY
+        return command == COMMAND_FILTER
                    ? "; --first-frame takes the first image alone"
                    : "; --first-frame takes the first image alone, and --pages each page of a TIFF "
                      "or PNM";

@@ -251,7 +251,7 @@ const struct option_kind option_kinds[] = {
      FLAG(runner.load.no_orient)},
     {"first-frame", 0, READERS, NULL, "take the first image of a file that holds several",
      FLAG(runner.load.first_frame)},
-    {"pages", 0, READERS & ~VERIFY, NULL,
+    {"pages", 0, READERS, NULL,
      "take each page of a TIFF or PNM file; outputs are NAME_p0001.EXT and so on",
      FLAG(runner.pages)},
     {"labels", 0, READERS, NULL, "take samples as class numbers, which no step may mix",

@@ -25,7 +25,8 @@ struct verification {
 /* What one back end makes of an input. */
 struct rendering {
     cuimg_result *file;
-    cuimg_image image;
+    cuimg_image image;  /* of one page */
+    uint64_t next_page; /* as in cuimg_file_info */
 };
 
 static bool produce(struct back_end *back_end, const cuimg_item *item, struct rendering *made,
@@ -42,11 +43,16 @@ static bool produce(struct back_end *back_end, const cuimg_item *item, struct re
 }
 
 /* Settles the item's format too, as the first that can hold the result. The input's own keeps a
- * PNM's maxval, and takes a JPEG through both of the GPU's codecs. */
-static bool produce_on_cpu(struct back_end *cpu, const cuimg_file_info *input, cuimg_item *item,
+ * PNM's maxval, and takes a JPEG through both of the GPU's codecs. Only a TIFF holds a stack. */
+static bool produce_on_cpu(struct back_end *cpu, const struct input_file *input, cuimg_item *item,
                            struct rendering *made, cuimg_error *error) {
-    const bool own_format = strcmp(input->format, "pnm") == 0 || strcmp(input->format, "jpg") == 0;
-    const char *const formats[] = {own_format ? input->format : "png", "png", "npy"};
+    if (input_file_has_more_pages(input)) {
+        item->format = "tif";
+        return produce(cpu, item, made, error);
+    }
+    const char *own = input->info.format;
+    const bool own_format = strcmp(own, "pnm") == 0 || strcmp(own, "jpg") == 0;
+    const char *const formats[] = {own, "png", "npy"};
     for (size_t i = !own_format; i < COUNT_OF(formats); i++) {
         item->format = formats[i];
         if (produce(cpu, item, made, error))
@@ -57,24 +63,46 @@ static bool produce_on_cpu(struct back_end *cpu, const cuimg_file_info *input, c
     return false;
 }
 
+/* Replaces the image with that of the next page. */
 static bool decode(const struct reader *reader, struct rendering *made, cuimg_error *error) {
     const cuimg_result *file = made->file;
-    if (cuimg_load_memory(reader->cpu, file->data, file->size, NULL, &made->image, error))
+    const cuimg_load_options options = {.exact = true, .page = made->next_page};
+    cuimg_file_info info;
+    cuimg_image_free(&made->image);
+    if (cuimg_inspect_memory(reader->cpu, file->data, file->size, &options, false, &info, error) &&
+        cuimg_load_memory(reader->cpu, file->data, file->size, &options, &made->image, error)) {
+        made->next_page = info.next_page;
         return true;
+    }
     blame(error, "reading its result back");
     return false;
 }
 
-static void judge(const struct reader *reader, const struct rendering *a, const struct rendering *b,
-                  struct verdict *verdict) {
+/* Gives the verdict on the worst page, unless a result cannot be read. */
+static bool judge(const struct reader *reader, struct rendering *a, struct rendering *b,
+                  struct verdict *worst) {
+    a->next_page = b->next_page = CUIMG_FIRST_PAGE;
+    for (int64_t page = 1; a->next_page && b->next_page; page++) {
+        if (!decode(reader, a, &worst->error) || !decode(reader, b, &worst->error))
+            return false;
+        struct verdict verdict = {.page = reader->options->runner.pages ? page : 0};
+        measure_pair(reader, &a->image, &b->image, NULL, &verdict);
+        if (page == 1 || verdict.state != PAIR_MEASURED ||
+            is_worse(reader->options, &verdict, worst))
+            *worst = verdict;
+        if (worst->state != PAIR_MEASURED)
+            return true;
+    }
     const cuimg_result *file = a->file, *other = b->file;
-    measure_pair(reader, &a->image, &b->image, NULL, verdict);
-    if (verdict->state == PAIR_MEASURED && verdict->difference.differing_pixels == 0 &&
-        (file->size != other->size || memcmp(file->data, other->data, file->size) != 0)) {
-        verdict->state = PAIR_UNLIKE;
-        set_failure(&verdict->error, CUIMG_ERROR_UNSUPPORTED,
+    if (a->next_page != b->next_page ||
+        (worst->difference.differing_pixels == 0 &&
+         (file->size != other->size || memcmp(file->data, other->data, file->size) != 0))) {
+        worst->state = PAIR_UNLIKE;
+        worst->page = 0;
+        set_failure(&worst->error, CUIMG_ERROR_UNSUPPORTED,
                     "the pixels are equal, but they are encoded differently");
     }
+    return true;
 }
 
 static void rendering_free(struct rendering *made) {
@@ -90,22 +118,22 @@ static void verify_file(void *context, int64_t index, void *result, cuimg_claim 
     struct input_file input = {.warnings = &verdict->warnings[0]};
     struct rendering on_gpu = {0}, on_cpu = {0};
     const bool opened = input_file_open(&input, reader, reader->inputs, index, claim, error);
+    /* The results of a stack are held whole, and are about as large as it. */
+    const uint64_t stack_bytes = input_file_has_more_pages(&input) ? 2 * input.size : 0;
     if (opened)
-        cuimg_claim_memory(claim, input.info.decoding_bytes +
+        cuimg_claim_memory(claim, input.info.decoding_bytes + stack_bytes +
                                       IMAGES_HELD * input_file_image_bytes(&input));
     cuimg_item item = {.input = input.path,
                        .data = input.bytes,
                        .size = input.size,
                        .target = CUIMG_TO_BUFFER,
                        .key = (uint64_t)index};
-    if (opened && produce_on_cpu(&verification->cpu, &input.info, &item, &on_cpu, error) &&
-        produce(&verification->gpu, &item, &on_gpu, error) && decode(reader, &on_gpu, error) &&
-        decode(reader, &on_cpu, error)) {
+    if (opened && produce_on_cpu(&verification->cpu, &input, &item, &on_cpu, error) &&
+        produce(&verification->gpu, &item, &on_gpu, error) &&
+        judge(reader, &on_gpu, &on_cpu, verdict))
         verdict->warnings[0] = *on_cpu.file->warnings;
-        judge(reader, &on_gpu, &on_cpu, verdict);
-    } else {
+    else
         fail_pair(verdict, input.path);
-    }
     rendering_free(&on_gpu);
     rendering_free(&on_cpu);
     input_file_free(&input);
@@ -122,6 +150,8 @@ static bool start(struct back_end *back_end, cuimg_device device, const cuimg_fi
                   struct reader *reader) {
     cuimg_runner_options options = reader->options->runner;
     options.device = device;
+    options.load.first_frame &= !options.pages;
+    options.pages = false; /* they stay in one file */
     options.save.strip = options.save.strip_colour = true;
     cuimg_error error;
     back_end->runner = cuimg_runner_create(filter, &options, &error);

@@ -110,3 +110,12 @@ def test_a_cut_archive_and_an_empty_member_are_failures(cuimg, tree):
 def test_verify_takes_archives_and_tga(cuimg, needs_gpu, tree):
     archive = shutil.make_archive(tree, "tar", tree)
     assert lines(cuimg("verify", "smooth", "--json", "in", archive))[-1]["pairs"] == 6
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.pgm"])
+def test_verify_takes_every_page(cuimg, needs_gpu, tmp_path, pages, name):
+    write_stack(tmp_path / name, pages)
+    assert "--pages" in cuimg.error("verify", "smooth", name, status=3)
+    assert cuimg("verify", "smooth", "--pages", name).stdout == f"{name}: equal\n".encode()
+    (tmp_path / "b.pgm").write_bytes(b"P5 2 1 255 xxP5 1 1 255 x")
+    assert "b.pgm: page 2: " in cuimg.error("verify", "crop=2x1+0+0", "--pages", "b.pgm", status=3)
