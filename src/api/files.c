@@ -6,6 +6,8 @@ bool given_file_open(struct given_file *file, const cuimg_load_options *options,
                      struct read_options *read, cuimg_error *error) {
     file->input = input_of_memory(file->bytes);
     file->input.name = options->name;
+    if (file->entry)
+        file->input = file->entry->input;
     if (file->path && !input_open(&file->input, file->path, &file->buffer, error))
         return false;
     read->pages = options->page != 0;
@@ -15,6 +17,13 @@ bool given_file_open(struct given_file *file, const cuimg_load_options *options,
 }
 
 void given_file_close(struct given_file *file) {
+    if (file->entry) {
+        /* The context may go before the entry, and a read that failed may have moved the bytes. */
+        file->input.pool = NULL;
+        file->input.loaded = buffer_bytes(&file->entry->buffer);
+        file->entry->input = file->input;
+        return;
+    }
     input_close(&file->input);
     buffer_free(&file->buffer);
 }

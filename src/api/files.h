@@ -5,10 +5,17 @@
 #include "plan/planner.h"
 #include "storage/output.h"
 
-/* A file that a caller names, or else has in memory. Set one of the first two. */
+struct cuimg_entry {
+    char path[CUIMG_PATH_SIZE];
+    struct buffer buffer;
+    struct input input;
+};
+
+/* A file that a caller names, has in memory, or has open. Set one of the first three. */
 struct given_file {
     const char *path;
     struct bytes bytes;
+    cuimg_entry *entry;
 
     struct buffer buffer;
     struct input input;

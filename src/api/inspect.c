@@ -55,3 +55,9 @@ bool cuimg_inspect_memory(cuimg_context *context, const void *data, size_t size,
     return inspect(context, (struct given_file){.bytes = {data, size}}, options, check, info,
                    error);
 }
+
+bool cuimg_inspect_entry(cuimg_context *context, cuimg_entry *entry,
+                         const cuimg_load_options *options, bool check, cuimg_file_info *info,
+                         cuimg_error *error) {
+    return inspect(context, (struct given_file){.entry = entry}, options, check, info, error);
+}

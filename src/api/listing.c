@@ -1,4 +1,4 @@
-#include "api/context.h"
+#include "api/files.h"
 #include "core/resources.h"
 #include "storage/walk.h"
 
@@ -32,31 +32,39 @@ bool cuimg_listing_readable(const cuimg_listing *listing, int64_t index, cuimg_e
     return listing_readable((const struct listing *)listing, index, OR_ZEROS(cuimg_error, error));
 }
 
-static bool read_member(const struct listing *listing, int64_t index, cuimg_claim *claim,
-                        struct memory_sink *memory, cuimg_error *error) {
-    struct blob blob = empty_blob();
-    uint64_t stamp;
-    bool ok = listing_fetch(listing, index, NULL, &blob, &stamp, error) &&
-              check_memory("reading it", blob_size(&blob), error);
-    if (ok && claim)
-        cuimg_claim_memory(claim, blob_size(&blob));
-    /* A spare byte gives an empty member an address too. */
-    ok = ok && buffer_reserve(&memory->buffer, blob_size(&blob) + 1, error) &&
-         blob_copy(&blob, 0, blob_size(&blob), &memory->sink, error);
-    blob_free(&blob);
-    return ok;
+cuimg_entry *cuimg_entry_open(const cuimg_listing *given, int64_t index, cuimg_error *error) {
+    const struct listing *listing = (const struct listing *)given;
+    error = OR_ZEROS(cuimg_error, error);
+    cuimg_entry *entry =
+        listing_readable(listing, index, error) ? allocate_zeroed(1, sizeof *entry, error) : NULL;
+    if (!entry)
+        return NULL;
+    listing_path(listing, index, entry->path);
+    if (listing_is_member(listing, index)
+            ? listing_open_member(listing, index, &entry->input, &entry->buffer, error)
+            : input_open(&entry->input, unless_standard(entry->path), &entry->buffer, error))
+        return entry;
+    buffer_free(&entry->buffer);
+    free(entry);
+    return NULL;
 }
 
-bool cuimg_listing_read_member(const cuimg_listing *listing, int64_t index, cuimg_claim *claim,
-                               void **data, size_t *size, cuimg_error *error) {
-    const struct listing *entries = (const struct listing *)listing;
-    struct memory_sink memory = memory_sink();
-    if (listing_is_member(entries, index) &&
-        !read_member(entries, index, claim, &memory, OR_ZEROS(cuimg_error, error))) {
-        buffer_free(&memory.buffer);
-        return false;
-    }
-    *data = memory.buffer.data;
-    *size = memory.buffer.size;
-    return true;
+void cuimg_entry_close(cuimg_entry *entry) {
+    if (!entry)
+        return;
+    input_close(&entry->input);
+    buffer_free(&entry->buffer);
+    free(entry);
+}
+
+uint64_t cuimg_entry_size(const cuimg_entry *entry) {
+    return entry->input.size;
+}
+
+bool cuimg_entry_read(cuimg_entry *entry, const void **data, cuimg_error *error) {
+    error = OR_ZEROS(cuimg_error, error);
+    const bool ok =
+        check_memory("reading it", entry->input.size, error) && input_load(&entry->input, error);
+    *data = entry->buffer.data;
+    return ok;
 }

@@ -81,6 +81,11 @@ bool cuimg_load_memory(cuimg_context *context, const void *data, size_t size,
                            error);
 }
 
+bool cuimg_load_entry(cuimg_context *context, cuimg_entry *entry, const cuimg_load_options *options,
+                      cuimg_image *image, cuimg_error *error) {
+    return load_unfiltered(context, (struct given_file){.entry = entry}, options, image, error);
+}
+
 bool cuimg_filter_load(cuimg_context *context, const cuimg_filter *filter, const char *path,
                        const cuimg_load_options *options, uint64_t seed, cuimg_image *image,
                        cuimg_error *error) {

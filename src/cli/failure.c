@@ -27,11 +27,3 @@ void blame(cuimg_error *error, const char *name) {
     set_failure(error, error->status, "%.*s: %s", LONGEST_NAME, name, error->message);
     error->remedy = remedy;
 }
-
-void unblame(cuimg_error *error, const char *name) {
-    const size_t length = strnlen(name, LONGEST_NAME);
-    if (strncmp(error->message, name, length) != 0 || error->message[length] != ':')
-        return;
-    const char *cause = error->message + length + strlen(": ");
-    memmove(error->message, cause, strlen(cause) + 1);
-}

@@ -11,10 +11,7 @@ void set_system_failure(cuimg_error *error, const char *action);
 
 /* Puts "name: " before the message. */
 void blame(cuimg_error *error, const char *name);
-/* Takes it away again, if it is there. */
-void unblame(cuimg_error *error, const char *name);
 
 /* For `return refuse(...)`. Macros, so that the compiler and the analyser see the false. */
 #define refuse(error, ...) (set_failure(error, CUIMG_ERROR_USAGE, __VA_ARGS__), false)
-#define system_failure(error, action) (set_system_failure(error, action), false)
 #define out_of_memory(error) (set_failure(error, CUIMG_ERROR_MEMORY, "out of memory"), false)

@@ -7,9 +7,9 @@ struct input_file {
     cuimg_warnings *warnings; /* or NULL */
 
     char path[CUIMG_PATH_SIZE];
-    void *bytes; /* of a member, a pipe or a small file; a large one is read only if need be */
+    cuimg_entry *entry; /* NULL once its last image has been loaded */
+    const void *bytes;  /* the entry's, of raw samples and for verify */
     size_t size;
-    bool is_file; /* a regular one, which can be opened again by its path */
     bool is_raw;
     uint64_t page;       /* as in cuimg_load_options */
     int64_t page_number; /* from 1 with --pages, and else 0 */

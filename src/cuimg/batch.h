@@ -13,7 +13,7 @@ typedef struct cuimg_shard {
     int index, count; /* a count of 0 stands for 1 */
 } cuimg_shard;
 
-/* Here alone, "-" is standard input or output. The runner's options give the format, and say
+/* Here, "-" is standard input or output. The runner's options give the format, and say
  * whether files may be replaced. */
 typedef struct cuimg_batch_options {
     const char *const *inputs; /* files, directories and archives */

@@ -2,7 +2,7 @@
 #ifndef CUIMG_LISTING_H
 #define CUIMG_LISTING_H
 
-#include "loops.h"
+#include "files.h"
 
 CUIMG_BEGIN
 
@@ -34,11 +34,27 @@ CUIMG_API const char *cuimg_listing_path(const cuimg_listing *listing, int64_t i
 CUIMG_CHECKED bool cuimg_listing_readable(const cuimg_listing *listing, int64_t index,
                                           cuimg_error *error);
 
-/* Reads a member of an archive into memory, which it claims first unless `claim` is NULL. Release
- * *data with free(). For any other entry, *data is NULL. */
-CUIMG_CHECKED bool cuimg_listing_read_member(const cuimg_listing *listing, int64_t index,
-                                             cuimg_claim *claim, void **data, size_t *size,
-                                             cuimg_error *error);
+/* An entry that is open, for one thread at a time: a file, a pipe, a member of an archive, or "-"
+ * for standard input. It can be described and loaded again and again, and of over 16 MiB no more
+ * is held than has been needed. The listing must outlive it. Its messages name no path. */
+typedef struct cuimg_entry cuimg_entry;
+
+CUIMG_CHECKED cuimg_entry *cuimg_entry_open(const cuimg_listing *listing, int64_t index,
+                                            cuimg_error *error);
+CUIMG_API void cuimg_entry_close(cuimg_entry *entry);
+
+/* In bytes. That of a long pipe is 0 until it has been read. */
+CUIMG_API uint64_t cuimg_entry_size(const cuimg_entry *entry);
+
+/* Lends all of its bytes until it is closed. */
+CUIMG_CHECKED bool cuimg_entry_read(cuimg_entry *entry, const void **data, cuimg_error *error);
+
+CUIMG_CHECKED bool cuimg_inspect_entry(cuimg_context *context, cuimg_entry *entry,
+                                       const cuimg_load_options *options, bool check,
+                                       cuimg_file_info *info, cuimg_error *error);
+CUIMG_CHECKED bool cuimg_load_entry(cuimg_context *context, cuimg_entry *entry,
+                                    const cuimg_load_options *options, cuimg_image *image,
+                                    cuimg_error *error);
 
 CUIMG_END
 

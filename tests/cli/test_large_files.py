@@ -5,6 +5,7 @@ import os
 import resource
 import struct
 import subprocess
+import tarfile
 from subprocess import PIPE
 
 import numpy as np
@@ -90,6 +91,18 @@ def test_info_reads_only_the_header(capped, kind):
     assert "50000x50000" in capped(STARTS[kind], size, "info", "in", status=0)
 
 
+def test_a_member_larger_than_memory_is_judged_by_its_header(cuimg, capped):
+    member = tarfile.TarInfo("a.pgm")
+    member.size = len(STARTS["pnm"]) + SIDE * SIDE
+    (cuimg.folder / "in.tar").symlink_to("in")
+    archive = (member.tobuf() + STARTS["pnm"], (member.size // 512 + 4) * 512)
+    assert "50000x50000" in capped(*archive, "info", "in.tar", status=0)
+    for command in ["info --check", "stats", "compare in.tar"]:
+        words = [*command.split(), "in.tar"]
+        assert "over the limit of 999 pixels" in capped(*archive, *words, "--max-pixels", "999")
+        assert "can have only 1024 MiB" in capped(*archive, *words)
+
+
 @COMMANDS
 def test_small_file_whose_coefficients_do_not_fit(capped, command):
     file = jpeg_start(65_500, 65_500, marker=b"\xff\xca")
@@ -120,3 +133,16 @@ def test_long_pipe_is_read_to_its_end(cuimg, size):
     pixels = (np.arange(size - 20) % 251).astype(np.uint8).tobytes()
     file = (b"P5 %d 1" % len(pixels)).ljust(16) + b"255\n" + pixels
     assert cuimg("copy", "-", "-", input=file).stdout.endswith(pixels)
+
+
+def test_large_pages_and_raw_samples_are_read_from_a_member_and_a_pipe(cuimg):
+    pixels = (np.arange(LARGE) % 251).astype(np.uint8).tobytes()
+    first = b"P5 %d 1024 255\n" % (LARGE // 1024) + pixels
+    (cuimg.folder / "a.pgm").write_bytes(first + b"P5 1 1 255\nx")
+    with tarfile.open(cuimg.folder / "a.tar", "w") as archive:
+        archive.add(cuimg.folder / "a.pgm", "a.pgm")
+    table = cuimg("stats", "--pages", "--rows", "a.tar").stdout.decode().splitlines()
+    last_row = sum(pixels[-(LARGE // 1024) :])
+    assert table[-2:] == [f"a.tar/a.pgm,1,1023,{last_row},,,", "a.tar/a.pgm,2,0,120,,,"]
+    raw = f"{LARGE // 1024}x1024:u8"
+    cuimg("compare", "-", "a.pgm", "--first-frame", "--raw", raw, input=pixels)
