@@ -55,6 +55,7 @@ static bool encode(const cuimg_context *context, const cuimg_image *image, const
         return false;
     saving.write.bilevel = saving.owner->bilevel && only_black_and_white(&saving.image);
     saving.write.labels = saving.owner->labels;
+    saving.write.keep_non_finite = !image->owner; /* the caller's own, and no step's overflow */
     const struct plan_request request = {.in = saving.image.shape,
                                          .max_pixels = UINT64_MAX,
                                          .widen = !saving.format->keeps_white,

@@ -74,6 +74,7 @@ PyObject *core_load(PyObject *module, PyObject *args) {
                           &PyDict_Type, &keywords) ||
         !begin_call(&call, CALL_LOAD, keywords))
         return NULL;
+    call.options.runner.load.exact = true; /* NaN marks missing data */
     const cuimg_load_options *options = reading_of(&call, &file, place);
     const uint64_t seed = call.options.runner.seed;
     cuimg_image image = {0};
@@ -192,6 +193,17 @@ static bool load_comparand(struct image_call *call, struct comparand *comparand)
                                             &comparand->image, &call->error);
 }
 
+/* An array has no maxval to differ in. */
+static bool compare(struct image_call *call, cuimg_image a, cuimg_image b,
+                    cuimg_difference *difference) {
+    if (a.shape.sample == b.shape.sample && a.shape.channels == b.shape.channels) {
+        a.shape.maxval = a.owner ? a.shape.maxval : b.shape.maxval;
+        b.shape.maxval = b.owner ? b.shape.maxval : a.shape.maxval;
+    }
+    return cuimg_compare_with(call->context, &a, &b, &call->options.compare, difference, NULL,
+                              &call->error);
+}
+
 static PyObject *new_difference(const cuimg_difference *d) {
     PyObject *first_non_finite =
         d->non_finite ? Py_BuildValue("LL", (long long)d->non_finite_x, (long long)d->non_finite_y)
@@ -211,8 +223,7 @@ PyObject *core_compare(PyObject *module, PyObject *args) {
         return NULL;
     cuimg_difference difference = {0};
     const bool ok = load_comparand(&call, &a) && load_comparand(&call, &b) &&
-                    cuimg_compare_with(call.context, &a.image, &b.image, &call.options.compare,
-                                       &difference, NULL, &call.error);
+                    compare(&call, a.image, b.image, &difference);
     cuimg_image_free(&a.image);
     cuimg_image_free(&b.image);
     return end_call(&call, ok, NULL) && issue_warnings(a.file.path, &a.warnings) &&

@@ -74,6 +74,8 @@ def test_inputs_are_let_go_and_results_are_their_own(picture):
         (np.zeros((4, 4)), "float64"),
         (np.zeros((4, 4), int), "int64"),
         (np.zeros((4, 4), np.float16), "float16"),
+        (np.zeros((4, 4), bool), "not bool$"),
+        (np.zeros((4, 4), object), "not object"),
         (np.zeros((3, 8, 9), np.uint8), "channels last"),
         (np.zeros((1, 4, 4, 3), np.uint8), "has 4"),
         (np.zeros((), np.uint8), "axes"),

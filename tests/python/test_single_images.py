@@ -116,10 +116,28 @@ def test_compare_keeps_float64_and_nan():
     assert (difference.ok, difference.non_finite, difference.first_non_finite) == (False, 1, (5, 2))
 
 
+def test_an_array_is_compared_by_the_maxval_of_the_file():
+    file, pixels = b"P5 2 1 4095 \x0f\xff\0\1", np.array([[4095, 9000]], np.uint16)
+    assert cuimg.compare(cuimg.load(file), file).ok
+    for difference in (cuimg.compare(pixels, file), cuimg.compare(file, pixels)):
+        assert (difference.max_diff, difference.range) == (8999, 4095)
+
+
+def test_missing_data_is_loaded_and_saved_but_not_filtered():
+    pixels = np.array([[1, np.nan], [-np.inf, 4]], np.float32)
+    Image.fromarray(pixels).save("a.tif")
+    assert_array_equal(cuimg.load("a.tif", "flip=v"), pixels[::-1])
+    with pytest.raises(cuimg.UnsupportedError, match="NaN"):
+        cuimg.load("a.tif", "smooth")
+    for format, read in [("tif", Image.open), ("npy", np.load)]:
+        assert_array_equal(read(io.BytesIO(cuimg.encode(pixels, format))), pixels)
+
+
 @pytest.mark.parametrize(
     "call, kind, words",
     [
         (lambda: cuimg.load("none.png"), FileNotFoundError, "none.png"),
+        (lambda: cuimg.convert("gray", b"none.png", "b.png"), FileNotFoundError, "1 of 1"),
         (lambda: cuimg.info("cut.png", check=True), cuimg.CorruptError, "cut.png"),
         (lambda: cuimg.load(b""), ValueError, "empty"),
         (lambda: cuimg.load("a.png", "grey"), ValueError, "gray"),
@@ -139,7 +157,7 @@ def test_errors_fit_pythons_and_name_the_cause(picture, call, kind, words):
     assert isinstance(caught.value, cuimg.Error)
     copy = pickle.loads(pickle.dumps(caught.value))
     assert (type(copy), str(copy)) == (type(caught.value), str(caught.value))
-    assert kind is not FileNotFoundError or caught.value.errno == errno.ENOENT
+    assert kind is not FileNotFoundError or caught.value.errno == copy.errno == errno.ENOENT
 
 
 def test_mistaken_arguments_are_refused():

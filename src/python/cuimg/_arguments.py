@@ -75,7 +75,7 @@ def file_of(file: File) -> bytes | tuple[bytes]:
 
 
 def paths_of(paths: Path | Iterable[Path]) -> tuple[bytes, ...]:
-    return tuple(map(os.fsencode, [paths] if isinstance(paths, PATH_TYPES) else paths))
+    return tuple(map(os.fsencode, [paths] if isinstance(paths, (*PATH_TYPES, bytes)) else paths))
 
 
 def _bytes_of(size: str) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 
 from cuimg import _core
 from cuimg._arguments import Steps, filter_of
+from cuimg._errors import UsageError
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -111,6 +112,8 @@ def _ask_for_capsule(array: Any, stream: int | None, version: object = _VERSION)
 def _host_capsule(array: Any) -> object:
     if not isinstance(array, np.ndarray):
         return _ask_for_capsule(array, None)
+    if array.dtype.char not in "BHfd":  # some of the others DLPack cannot even describe
+        raise UsageError(f"an image's samples are uint8, uint16 or float32, not {array.dtype}")
     try:
         if array.flags.aligned:
             return _ask_for_capsule(array, None)

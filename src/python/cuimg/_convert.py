@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -63,6 +64,7 @@ def convert(
     error = next((outcome.error for outcome in outcomes if outcome.error), None)
     if error is None or skip:
         return report
-    raised = type(error)(f"{error} ({report.failed} of {len(outcomes)} files failed)")
+    raised = copy.copy(error)
+    raised.args = (f"{error} ({report.failed} of {len(outcomes)} files failed)",)
     raised.report = report
     raise raised

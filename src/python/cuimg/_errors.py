@@ -21,6 +21,11 @@ class Error(Exception):
     path: str | None = None
     report: Report | None = None
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # OSError keeps errno only if it was an argument, which would change the message.
+        errno = {"errno": self.errno} if isinstance(self, OSError) else {}
+        return type(self), self.args, {**vars(self), **errno}
+
 
 class UsageError(Error, ValueError):
     """A wrong step, keyword value or array."""
