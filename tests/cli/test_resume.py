@@ -219,6 +219,17 @@ def test_in_place_a_copy_of_a_result_is_not_changed_again(cuimg, tree):
     assert changed(cuimg, "invert") == []
 
 
+@pytest.mark.parametrize("steps", ["invert", "invert,flip=h:chance=0.5"])
+def test_in_place_a_result_under_another_extension_outlives_its_original(cuimg, tree, steps):
+    words = [steps, "in", "in", "--format", "tif", "-f", "--resume"]
+    cuimg(*words)
+    for name in NAMES:
+        (tree / name).unlink()
+    results = snapshot(tree)
+    cuimg(*words)
+    assert len(results) == len(NAMES) and snapshot(tree) == results
+
+
 def test_two_runs_in_place_at_once_change_no_file_twice(cuimg, tmp_path, tree):
     cuimg("invert", "in", "expected")
     with paused(cuimg, "invert in in -f --resume", "create:1") as slow:

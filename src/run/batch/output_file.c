@@ -1,6 +1,18 @@
 #include "run/batch/output_file.h"
 
+#include <stdio.h>
 #include <string.h>
+
+/* Whether a run in place gives the file another name, as a.png becomes a.jpg. */
+static bool is_renamed_in_place(const struct batch *batch, int64_t index,
+                                const struct file_paths *paths) {
+    if (!batch->request->overwrite || !batch->to_directory || !is_file_for_file(batch, index) ||
+        strcmp(paths->name, paths->relative) == 0)
+        return false;
+    char root[PATH_MAX];
+    snprintf(root, sizeof root, "%.*s.", (int)(paths->relative - paths->input), paths->input);
+    return same_place(root, batch->request->output);
+}
 
 bool output_file_begin(struct output_file *file, const struct batch *batch, int64_t index,
                        cuimg_error *error) {
@@ -24,6 +36,7 @@ bool output_file_begin(struct output_file *file, const struct batch *batch, int6
         return true;
     file->note = record_note(batch->record, file->paths, path + (paths.name - paths.output),
                              paths.key, state == FILE_IN_PLACE);
+    file->note.beside_input = is_renamed_in_place(batch, index, &paths) ? path : NULL;
     file->output.hooks = &file->note.hooks;
     const int64_t input = input_of(batch, index);
     if (packed_with(batch, input).end == 0) {

@@ -14,7 +14,7 @@
 
 enum entry_kind {
     ENTRY_MADE,     /* the output was made from the input */
-    ENTRY_CHANGED,  /* likewise, and took its place */
+    ENTRY_CHANGED,  /* likewise, in place, if perhaps under another extension */
     ENTRY_KEPT,     /* version 1 called the output up to date, which does not prove it cuimg's */
     ENTRY_RELEASED, /* another recipe's result, which this one was asked to change in place */
     ENTRY_DATED,    /* what a record of version 1 said; see dated.h */

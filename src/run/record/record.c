@@ -192,6 +192,14 @@ static bool note_before(struct commit_hooks *hooks, uint64_t size, uint64_t dige
     note->entry.size = size;
     note->entry.output = (struct fingerprint){digest, NO_STAMP};
     char line[MAX_ENTRY_BYTES];
+    if (note->beside_input) {
+        struct record_entry changed = note->entry;
+        changed.kind = ENTRY_CHANGED;
+        changed.recipe = note->record->recipe.digest;
+        changed.origin = origin_of(&note->record->origins, note->beside_input);
+        if (!log_write(&note->record->log, entry_format(&changed, line), false, error))
+            return false;
+    }
     return log_write(&note->record->log, entry_format(&note->entry, line),
                      note->entry.kind == ENTRY_CHANGED, error);
 }

@@ -64,6 +64,9 @@ struct record_note {
     struct commit_hooks hooks;
     struct record *record;
     const char *input;
+    /* The output's path, if a run in place puts it beside its input. It then counts as changed too,
+     * so that it is not changed again once the input has been removed. */
+    const char *beside_input;
     struct record_entry entry; /* whose `input` the caller sets, on reading that */
 };
 
