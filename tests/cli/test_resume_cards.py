@@ -21,13 +21,14 @@ def card(tmp_path):
         yield Path(volume) / "DCIM"
 
 
-def test_another_card_at_the_same_place_loses_no_picture(cuimg, card):
+@pytest.mark.parametrize(("output", "kept"), [("out", "out/a.png"), ("out.tar", "out.tar")])
+def test_another_card_at_the_same_place_loses_no_picture(cuimg, card, output, kept):
     picture(card / "a.png", seed=1)
-    cuimg("gray", card, "out", "--resume")
+    cuimg("gray", card, output, "--resume")
     shutil.rmtree(card)
     await_tick(card.parent)
     picture(card / "a.png", seed=2)
-    assert "out/a.png already exists" in refused(cuimg, f"gray {card} out --resume")
+    assert f"{kept} already exists" in refused(cuimg, f"gray {card} {output} --resume")
 
 
 def test_an_edit_on_the_same_card_is_made_again(cuimg, tmp_path, card):

@@ -1,5 +1,6 @@
 #include "run/batch/batch.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -133,6 +134,9 @@ static bool list(struct batch *batch, struct pool *pool, cuimg_error *error) {
 bool batch_plan(struct batch *batch, const struct batch_request *request, struct pool *pool,
                 cuimg_error *error) {
     *batch = (struct batch){.request = request};
+    if (request->input_count > 0)
+        snprintf(batch->first_input, sizeof batch->first_input, "%s%s", request->inputs[0],
+                 is_directory(request->inputs[0]) ? "/" : "");
     return choose_destination(batch, error) && open_record(batch, error) &&
            list(batch, pool, error) && read_headers(batch, pool, error) &&
            inspect_outputs(batch, pool, error);

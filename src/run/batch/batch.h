@@ -44,6 +44,7 @@ struct batch {
     const struct batch_request *request;
     bool to_directory, to_archive; /* or neither */
     bool takes_parts;
+    char first_input[PATH_MAX]; /* a directory's path ends in a slash, however it was typed */
     struct listing *listing;
     int64_t input_count;
     struct header_failure **failures; /* for each input, or NULL, where the headers were read */

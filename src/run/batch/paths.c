@@ -119,7 +119,7 @@ void batch_paths(const struct batch *batch, int64_t index, struct file_paths *pa
 }
 
 const char *origin_path(const struct batch *batch, const struct file_paths *paths) {
-    return batch->to_archive ? batch->request->inputs[0] : paths->input;
+    return batch->to_archive ? batch->first_input : paths->input;
 }
 
 const struct format *format_of_result(const struct batch *batch, int64_t index) {
