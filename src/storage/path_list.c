@@ -7,6 +7,7 @@
 #include "core/input.h"
 #include "core/path.h"
 #include "formats/bytes.h"
+#include "storage/selection.h"
 
 /* Windows PowerShell redirects into UTF-16. */
 static bool convert_from_utf16(struct buffer *text, cuimg_error *error) {
@@ -39,12 +40,13 @@ static void tidy(const char *line, char path[PATH_MAX]) {
     *path = '\0';
 }
 
-static bool add_path(struct names *names, const char *path, cuimg_error *error) {
-    return !*path || names_add(names, is_standard_stream(path) ? "./-" : path, error);
+static bool add_path(struct names *names, char *path, cuimg_error *error) {
+    return !*path ||
+           names_add(names, is_standard_stream(path) ? "./-" : squeeze_slashes(path), error);
 }
 
 /* A line is taken as it stands wherever that names a file. */
-static bool add_line(struct names *names, const char *line, cuimg_error *error) {
+static bool add_line(struct names *names, char *line, cuimg_error *error) {
     char tidied[PATH_MAX];
     if (strlen(line) >= PATH_MAX)
         return fail(error, CUIMG_ERROR_USAGE, "a line is longer than any path");
@@ -74,8 +76,11 @@ static bool add_lines(struct names *names, struct buffer *text, cuimg_error *err
 
 static bool add_nul_separated(struct names *names, struct buffer *text, cuimg_error *error) {
     bool ok = buffer_append(text, "", 1, error);
-    for (size_t at = 0; ok && at < text->size; at += strlen((char *)text->data + at) + 1)
-        ok = add_path(names, (char *)text->data + at, error);
+    for (size_t at = 0; ok && at < text->size;) {
+        char *path = (char *)text->data + at;
+        at += strlen(path) + 1;
+        ok = add_path(names, path, error);
+    }
     return ok;
 }
 

@@ -62,6 +62,15 @@ void selected_free(struct selected *files) {
     buffer_free(&files->is_other);
 }
 
+char *squeeze_slashes(char *path) {
+    char *to = path;
+    for (const char *from = path; *from; from++)
+        if (from[0] != '/' || from[1] != '/')
+            *to++ = *from;
+    *to = '\0';
+    return path;
+}
+
 const char *plain_end(const char *path) {
     const char *end = path;
     for (const char *slash; (slash = strchr(path, '/')); path = slash + 1)

@@ -38,6 +38,9 @@ bool select_file(struct selected *files, const char *name, bool is_other, cuimg_
 bool selected_drop(struct selected *files, const bool *marks, cuimg_error *error);
 void selected_free(struct selected *files);
 
-/* The longest end of a path that stays inside whatever directory it is joined to, unless its last
- * component is "..". */
+/* Makes each run of slashes one, and returns the path. */
+char *squeeze_slashes(char *path);
+
+/* Of such a path, the longest end that stays inside whatever directory it is joined to, unless its
+ * last component is "..". */
 const char *plain_end(const char *path);

@@ -124,7 +124,7 @@ def test_a_directory_becomes_a_tar_that_is_no_part_of_it(cuimg, tmp_path):
     assert {line["output"] for line in lines} == {f"in/all.tar/{name}" for name in names}
     assert b'"ok"' not in cuimg(*words).stdout
     (tmp_path / "in" / "a.png").unlink()
-    cuimg(*words)
+    cuimg(words[0], "in/", *words[2:])
     assert list(unpack(tmp_path / "in" / "all.tar")) == names[2:]
 
 
@@ -141,6 +141,16 @@ def test_several_archives_give_one_each_and_resume_one_by_one(cuimg, tmp_path):
     assert [name for name, status in report.items() if status != "skipped"] == ["b.tar.gz/new.png"]
     cuimg("invert", "--files-from", "-", "listed", input=b"c.zip\n")
     assert names_in(tmp_path / "listed") == ["c.tar"]
+
+
+def test_a_member_is_not_taken_for_one_that_was_left_out(cuimg, tmp_path):
+    members = {"a.png": encoded(1), "a.tif": encoded(2, "TIFF")}
+    pack(tmp_path / "a.tar", members)
+    later = interfering(later=True)
+    for taken, left in itertools.permutations(members):
+        cuimg("copy", "a.tar", "out", "--format=png", "--resume", "--exclude", left, env=later)
+        made = (tmp_path / "out/a.png").read_bytes()
+        assert np.array_equal(pixels_of(made), pixels_of(members[taken]))
 
 
 def test_plans_that_would_lose_something_are_refused(cuimg, tmp_path):
@@ -164,14 +174,14 @@ def test_plans_that_would_lose_something_are_refused(cuimg, tmp_path):
 def test_names_stay_inside_the_output_and_links_are_passed_over(cuimg, tmp_path):
     image = encoded(1)
     names = ["../up.png", f"{tmp_path}/whole.png", "a/../../b.png", "./c.png", ".cuimg", "d/.."]
-    pack(tmp_path / "a.tar", dict.fromkeys(names, image))
+    pack(tmp_path / "a.tar", dict.fromkeys([*names, "//e//f.png"], image))
     with tarfile.open(tmp_path / "a.tar", "a") as archive:
         for kind in (tarfile.SYMTYPE, tarfile.LNKTYPE, tarfile.FIFOTYPE):
             member = tarfile.TarInfo(f"special{kind.decode()}.png")
             member.type, member.linkname = kind, "c.png"
             archive.addfile(member)
     cuimg("copy", "a.tar", "deep/out", "--copy-others")
-    kept = ["up.png", f"{str(tmp_path)[1:]}/whole.png", "b.png", "c.png"]
+    kept = ["up.png", f"{str(tmp_path)[1:]}/whole.png", "b.png", "c.png", "e/f.png"]
     assert names_in(tmp_path) == sorted(["a.tar", *(f"deep/out/{name}" for name in kept)])
     cuimg("copy", "a.tar", "out.tar")
     assert list(unpack(tmp_path / "out.tar")) == kept

@@ -162,6 +162,7 @@ def test_a_list_is_read_as_people_save_it(cuimg, tmp_path, saved):
     [
         ("in/x/a.png\nin/y/a.png", ["in/x/a.png", "in/y/a.png"]),
         ("./in/x/a.png", ["in/x/a.png"]),
+        ("in//x///a.png\nin/y//", ["in/x/a.png", "in/y/a.png"]),
         ("in/./x/a.png", ["x/a.png"]),
         ("../{name}/in/x/../y/a.png", ["y/a.png"]),
         ("{root}/in/x/a.png", ["{root}/in/x/a.png"]),

@@ -53,9 +53,11 @@ static bool is_hidden(const char *name) {
 }
 
 static bool consider(struct scan *scan, const struct member_header *header, cuimg_error *error) {
-    const char *name = plain_end(header->name);
-    if (strlen(scan->prefix) + strlen(name) >= PATH_MAX)
+    if (strlen(scan->prefix) + strlen(header->name) >= PATH_MAX)
         return fail(error, CUIMG_ERROR_LIMIT, "a member's name is too long for a path");
+    char path[PATH_MAX];
+    stpcpy(path, header->name);
+    const char *name = plain_end(squeeze_slashes(path));
     if (header->is_directory || !*name || is_hidden(name) ||
         is_left_out(scan->selection, scan->prefix, strlen(scan->prefix), name))
         return true;
@@ -178,8 +180,10 @@ bool member_fetch(const struct members *members, int64_t index, struct member_cu
     return ok;
 }
 
+/* Not of the index, which depends on what a run leaves out. */
 uint64_t member_stamp(const struct members *members, int64_t index) {
-    return members->settled ? digest_bytes(members->stamp, &index, sizeof index) | 1 : NO_STAMP;
+    const uint64_t place = member_at(members, index)->place.data;
+    return members->settled ? digest_bytes(members->stamp, &place, sizeof place) | 1 : NO_STAMP;
 }
 
 bool member_digest(const struct members *members, int64_t index, uint64_t *digest,
