@@ -8,6 +8,7 @@ option(CUIMG_TESTS "Build the tests" OFF)
 option(CUIMG_EMULATOR "Build only tests, whose kernels run on the host emulator" OFF)
 option(CUIMG_BENCH "Build the kernel benchmarks, where there is CUDA" OFF)
 option(CUIMG_PYTHON "Build the Python module, as the tests do where Python's headers are found" OFF)
+option(CUIMG_PORTABLE "Link libarchive and expat statically, as a wheel needs" OFF)
 option(CUIMG_WERROR "Make warnings errors" OFF)
 set(CUIMG_SANITIZE "" CACHE STRING "Sanitizers for the host code, such as address,undefined")
 

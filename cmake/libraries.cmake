@@ -41,6 +41,15 @@ find_package(GIF 5.1)
 cuimg_use_library(GIF_FOUND GIF::GIF libgif-dev giflib-devel)
 cuimg_use_module(ARCHIVE libarchive libarchive-dev libarchive-devel)
 
+# The shared libarchive brings libxml2 and 34 MB of ICU, for a format that is never used. auditwheel
+# counts on the system for expat, which Python's slim container images lack.
+if(CUIMG_PORTABLE AND NOT missing_debian)
+  set_property(TARGET PkgConfig::EXPAT PROPERTY INTERFACE_LINK_LIBRARIES libexpat.a)
+  set_property(TARGET PkgConfig::ARCHIVE PROPERTY INTERFACE_LINK_LIBRARIES
+               libarchive.a bz2 lz4 lzma nettle z zstd)
+  target_link_options(cuimg_libraries INTERFACE LINKER:--gc-sections)
+endif()
+
 if(missing_debian)
   message(FATAL_ERROR "cuimg needs libraries that are not installed.\n"
                       "  Debian and Ubuntu: apt-get install${missing_debian}\n"
