@@ -15,7 +15,9 @@ SAMPLED_FILES = 8
 # Pillow takes many seconds to save a larger picture.
 MOST_SIZED_PIXELS = 10_000_000
 # The peers differ in borders, luma and resampling, and JPEG encoders in their settings.
-PEER_MEAN_ERROR, JPEG_MEAN_ERROR = 8.0, 2.0
+PEER_MEAN_ERROR, JPEG_MEAN_ERROR = 4.0, 2.0
+# A peer is judged by local means, since libvips moves a picture a little as it enlarges it.
+PEER_WINDOW = (5, 5)
 
 
 def smooth(pixels: Pixels) -> Pixels:
@@ -50,8 +52,11 @@ class Expected:
         # OpenCV makes colour of the few gray files in a data set.
         image = Image.open(folder / self.name)
         pixels = np.asarray(image.convert("L") if self.pixels.ndim == 2 and not exact else image)
-        allowed = PEER_MEAN_ERROR if not exact else JPEG_MEAN_ERROR if self.lossy else 0
-        if pixels.shape != self.pixels.shape or cv2.absdiff(pixels, self.pixels).mean() > allowed:
+        expected, allowed = self.pixels, JPEG_MEAN_ERROR if self.lossy else 0
+        if not exact:
+            pixels, expected = cv2.blur(pixels, PEER_WINDOW), cv2.blur(expected, PEER_WINDOW)
+            allowed = PEER_MEAN_ERROR
+        if pixels.shape != expected.shape or cv2.absdiff(pixels, expected).mean() > allowed:
             raise SystemExit(f"{'cuimg' if exact else 'a peer'} made a wrong {self.name}")
 
 

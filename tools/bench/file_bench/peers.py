@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from multiprocessing.synchronize import Barrier
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -93,11 +94,17 @@ def pillow_step(image: Image.Image, step: str) -> Image.Image:
     return image.resize(resized(step, *image.size), Image.Resampling.LANCZOS)
 
 
+PILLOW_OPTIONS: dict[str, dict[str, Any]] = {
+    ".jpg": {"quality": JPEG_QUALITY},
+    ".tif": {"compression": "tiff_adobe_deflate"},
+}
+
+
 def with_pillow(steps: list[str], source: str, target: str) -> None:
     image: Image.Image = Image.open(source)
     for step in steps:
         image = pillow_step(image, step)
-    image.save(target, quality=JPEG_QUALITY)
+    image.save(target, **PILLOW_OPTIONS.get(Path(target).suffix, {}))
 
 
 PEERS: dict[str, Callable[[list[str], str, str], None]] = {
