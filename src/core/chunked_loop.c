@@ -2,23 +2,23 @@
 
 #include "kernels/common/arithmetic.h"
 
-enum { BLOCK_SIZE = 128 };
+enum { CHUNK_SIZE = 128 };
 
-struct blocks {
+struct chunks {
     int64_t count;
     void (*body)(void *context, int64_t index);
     void *context;
 };
 
-static void run_block(void *context, int64_t block, int slot) {
-    const struct blocks *blocks = context;
-    const int64_t end = min64((block + 1) * BLOCK_SIZE, blocks->count);
-    for (int64_t index = block * BLOCK_SIZE; index < end; index++)
-        blocks->body(blocks->context, index);
+static void run_chunk(void *context, int64_t chunk, int slot) {
+    const struct chunks *chunks = context;
+    const int64_t end = min64((chunk + 1) * CHUNK_SIZE, chunks->count);
+    for (int64_t index = chunk * CHUNK_SIZE; index < end; index++)
+        chunks->body(chunks->context, index);
 }
 
 void pool_for_chunked(struct pool *pool, int64_t count, void (*body)(void *context, int64_t index),
                       void *context) {
-    struct blocks blocks = {count, body, context};
-    pool_for(pool, ceil_div(count, BLOCK_SIZE), run_block, &blocks);
+    struct chunks chunks = {count, body, context};
+    pool_for(pool, ceil_div(count, CHUNK_SIZE), run_chunk, &chunks);
 }

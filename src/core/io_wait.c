@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <sys/resource.h>
-#include <time.h>
 
 /* A shorter sleep is for a lock, not for a device. */
 static const double SLOW_SECONDS = 300e-6;
@@ -14,12 +13,10 @@ static _Thread_local double slept;
 
 static struct thread_usage thread_usage(void) {
     /* The times that getrusage() gives can be a tick behind. */
-    struct timespec used;
+    const double cpu_seconds = read_clock(CLOCK_THREAD_CPUTIME_ID);
     struct rusage usage;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
     getrusage(RUSAGE_THREAD, &usage);
-    return (struct thread_usage){(double)used.tv_sec + 1e-9 * (double)used.tv_nsec, usage.ru_nvcsw,
-                                 usage.ru_minflt, usage.ru_inblock};
+    return (struct thread_usage){cpu_seconds, usage.ru_nvcsw, usage.ru_minflt, usage.ru_inblock};
 }
 
 /* A thread that never slept has only waited for a core. One that had page faults, and read no disk,

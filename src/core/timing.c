@@ -1,7 +1,6 @@
 #include "core/timing.h"
 
 #include <string.h>
-#include <time.h>
 
 /* Some distributions of the CUDA toolkit, such as conda's, package NVTX apart. */
 #if defined(CUIMG_NVTX) && __has_include(<nvtx3/nvToolsExt.h>)
@@ -13,10 +12,14 @@
 
 static _Thread_local struct span *innermost;
 
-double clock_seconds(void) {
+double read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double clock_seconds(void) {
+    return read_clock(CLOCK_MONOTONIC);
 }
 
 void timing_add(struct timing *timing, const char *name, double seconds) {

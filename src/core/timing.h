@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <time.h>
 
 enum { MAX_TIMED_STAGES = 64 };
 
@@ -18,6 +19,8 @@ struct timing {
 #define TIMING_INITIALIZER                                                                         \
     { .lock = PTHREAD_MUTEX_INITIALIZER }
 
+/* In seconds, on any clock or on the monotonic one. */
+double read_clock(clockid_t clock);
 double clock_seconds(void);
 
 /* Everywhere, a NULL timing records nothing. Names must outlive the timing. */

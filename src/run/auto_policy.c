@@ -1,7 +1,6 @@
 #include "run/auto_policy.h"
 
 #include <math.h>
-#include <time.h>
 
 #include "backend/route.h"
 
@@ -80,9 +79,7 @@ static struct cost model_cost(const struct job *job, double file_size) {
 
 /* Time spent waiting for a disk is left out, since no GPU would spare it. */
 static double process_seconds(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 struct auto_policy auto_policy_begin(int threads) {

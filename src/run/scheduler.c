@@ -300,8 +300,8 @@ static void start_item(struct worker *worker, struct item *item) {
     struct scheduler *scheduler = worker->scheduler;
     struct job *job = worker->job = &item->job;
     job->recipe = &scheduler->runner->recipe;
-    const bool threads_to_spare = scheduler->source->left < pool_threads(scheduler->runner->pool);
-    job->pool = threads_to_spare ? scheduler->runner->pool : NULL;
+    const bool is_among_last = scheduler->source->left < pool_threads(scheduler->runner->pool);
+    job->pool = is_among_last ? scheduler->runner->pool : NULL;
     struct input input = input_of_memory((struct bytes){0});
     struct io_span span;
     io_span_begin(&span, job->recipe->timing, "read");
@@ -322,7 +322,7 @@ static void start_item(struct worker *worker, struct item *item) {
 }
 
 /* Returns false if the source, the retries and the GPU were all empty. */
-static bool take_turn(struct worker *worker) {
+static bool work_once(struct worker *worker) {
     struct scheduler *scheduler = worker->scheduler;
     make_up_for_waiting(worker);
     if (collect_one(scheduler, false))
@@ -338,14 +338,14 @@ static bool take_turn(struct worker *worker) {
     return true;
 }
 
-/* A thread leaves only after a turn with nothing to do, so whatever it has put into the retries or
+/* A thread leaves only once it finds nothing to do, so whatever it has put into the retries or
  * the GPU is seen to. It then returns to the pool, and helps with the files still running. */
 static void work(void *context, int64_t index, int slot) {
     struct scheduler *scheduler = context;
     struct source *source = scheduler->source;
     struct worker worker = {.scheduler = scheduler};
     for (;; scheduler->idle--) {
-        while (take_turn(&worker))
+        while (work_once(&worker))
             continue;
         scheduler->idle++;
         if (!source->await || !source->await(source))
@@ -359,7 +359,7 @@ static void stand_in(void *context, int64_t index, int slot) {
     struct scheduler *scheduler = context;
     struct worker worker = {.scheduler = scheduler};
     while ((scheduler->idle > 0 || spare_is_needed(&scheduler->spares, index)) &&
-           take_turn(&worker))
+           work_once(&worker))
         continue;
     buffer_free(&worker.buffer);
 }
