@@ -21,7 +21,7 @@ static void read_text(char *text, size_t size) {
     FILE *stream = fmemopen(text, size, "r");
     require(stream && read_record_stream(&reader, stream, "record", &error));
     fclose(stream);
-    require(table_index_contents(&table, &error));
+    require(table_index_contents(&table, 0, &error));
     for (size_t i = 0; i < table_count(&table); i++) {
         const struct record_entry *entry = table_at(&table, i);
         require(table_find(&table, entry) == entry);

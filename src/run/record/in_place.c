@@ -44,12 +44,8 @@ static const struct record_entry *find_moved(struct record *record, const char *
         }
         record->copies[first] = start;
     }
-    if (start != ANY_TIME && !(find_birth(path, &birth) && birth > start))
-        return NULL;
-    for (size_t i = first; is_result(table_changed_at(table, i), file); i++)
-        if (table_changed_at(table, i)->recipe == record->recipe.digest)
-            return table_changed_at(table, i);
-    return table_changed_at(table, first);
+    const bool is_moved = start == ANY_TIME || (find_birth(path, &birth) && birth > start);
+    return is_moved ? table_changed_at(table, first) : NULL;
 }
 
 static bool has_result_of_size(const struct table *table, uint64_t size) {

@@ -131,13 +131,16 @@ static int compare_content(const struct record_entry *entry, uint64_t size, uint
     return (entry->output.digest > digest) - (entry->output.digest < digest);
 }
 
-static int compare_rows(const void *a, const void *b, void *table) {
+static int compare_rows(const void *a, const void *b, void *context) {
+    const struct table *table = context;
+    const struct record_entry *one = table_at(table, *(const uint32_t *)a);
     const struct record_entry *other = table_at(table, *(const uint32_t *)b);
-    return compare_content(table_at(table, *(const uint32_t *)a), other->size,
-                           other->output.digest);
+    const int order = compare_content(one, other->size, other->output.digest);
+    return order ? order : (other->recipe == table->recipe) - (one->recipe == table->recipe);
 }
 
-bool table_index_contents(struct table *table, cuimg_error *error) {
+bool table_index_contents(struct table *table, uint64_t recipe, cuimg_error *error) {
+    table->recipe = recipe;
     table->by_content = allocate(table_count(table), sizeof *table->by_content, error);
     if (!table->by_content)
         return false;

@@ -12,6 +12,7 @@ struct table {
     size_t chains;
     uint32_t *by_content; /* the rows that changed a file, in the order of size and digest */
     size_t changed_count;
+    uint64_t recipe; /* whose rows come first among those of one content */
 };
 
 /* Copies the entry. One that repeats a fact only brings its stamps up to date. */
@@ -29,7 +30,7 @@ const struct record_entry *table_next(const struct table *table, const char *nam
 const struct record_entry *table_find(const struct table *table, const struct record_entry *entry);
 
 /* Readies the two functions below, once all entries are in. */
-bool table_index_contents(struct table *table, cuimg_error *error);
+bool table_index_contents(struct table *table, uint64_t recipe, cuimg_error *error);
 /* The place, among the entries of ENTRY_CHANGED, of the first output that is not below this one. */
 size_t table_find_changed(const struct table *table, uint64_t size, uint64_t digest);
 /* NULL past the last. */

@@ -3,7 +3,7 @@
 #include "run/record/dated.h"
 
 bool prepare_verdicts(struct record *record, cuimg_error *error) {
-    if (!table_index_contents(&record->table, error))
+    if (!table_index_contents(&record->table, record->recipe.digest, error))
         return false;
     record->copies = allocate_zeroed(record->table.changed_count, sizeof *record->copies, error);
     return record->copies;
