@@ -32,7 +32,7 @@ struct listed_archive {
     struct members members;
     int64_t first, end;   /* its members' indices */
     const char *relative; /* the end of its path, as for a file */
-    bool repacked;        /* it is to become an archive again */
+    bool repacked;        /* it is to become an archive of its own */
 };
 
 /* The archive that it is a member of, or NULL. */

@@ -201,8 +201,14 @@ static bool add_archive(struct walk *walk, const char *path, cuimg_error *error)
     if (walk->options->archives == ARCHIVES_IN_ANY_ORDER)
         archive->members.unpacked = &walk->listing->unpacked;
     archive->relative = relative_end(walk, archive->members.path);
-    archive->repacked = walk->options->repack || walk->in_list;
+    archive->repacked = walk->options->repack >= (walk->in_list ? REPACK_LISTED : REPACK_ALL);
     return buffer_append(&walk->archives, (void *)&group, sizeof(struct group *), error);
+}
+
+/* No result would stand for its output, which would then be missing or stale in silence. */
+static bool check_not_empty(const struct group *group, cuimg_error *error) {
+    return !group->archive->repacked || names_count(&group->files.names) > 0 ||
+           fail(error, CUIMG_ERROR_IO, "the archive holds no file to take");
 }
 
 static void list_archive(void *context, int64_t index, int slot) {
@@ -213,7 +219,9 @@ static void list_archive(void *context, int64_t index, int slot) {
     selection.others |= group->archive->repacked;
     selection.pool = walk->pool;
     cuimg_error error;
-    if (!walk->failed && !members_list(members, group->prefix, &selection, &group->files, &error) &&
+    if (!walk->failed &&
+        !(members_list(members, group->prefix, &selection, &group->files, &error) &&
+          check_not_empty(group, &error)) &&
         (error.status == CUIMG_ERROR_MEMORY || error.status == CUIMG_ERROR_CANCELLED ||
          !list_unreadable(group, NULL, members->path, &error)))
         note_failure(walk, &error);

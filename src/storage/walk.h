@@ -15,7 +15,8 @@ struct walk_options {
     const char *excluded; /* unless NULL, a directory that is not entered from above, or a file */
     int listed_count; /* of the last inputs, which come from a list and keep their directories */
     enum archive_use archives;
-    bool repack; /* they become archives again, as those from a list always do, others and all */
+    /* Which archives each become one again, with their other files too. */
+    enum { REPACK_NONE, REPACK_LISTED, REPACK_ALL } repack;
 };
 
 /* A file that `inputs` names is listed unless a pattern matches it, and so is "-". A directory

@@ -141,6 +141,10 @@ def test_several_archives_give_one_each_and_resume_one_by_one(cuimg, tmp_path):
     assert [name for name, status in report.items() if status != "skipped"] == ["b.tar.gz/new.png"]
     cuimg("invert", "--files-from", "-", "listed", input=b"c.zip\n")
     assert names_in(tmp_path / "listed") == ["c.tar"]
+    pack(tmp_path / "b.tar.gz", {})
+    assert "b.tar.gz: the archive holds no" in cuimg.error("copy", *names, "new", status=3)
+    assert names_in(tmp_path / "new") == ["a.tar", "c.tar"]
+    cuimg("copy", "a.tar", "b.tar.gz", "one.tar")
 
 
 def test_a_member_is_not_taken_for_one_that_was_left_out(cuimg, tmp_path):
@@ -159,6 +163,7 @@ def test_plans_that_would_lose_something_are_refused(cuimg, tmp_path):
     pack(tmp_path / "b.tar", {"3.png": encoded(1)})
     for words, cause in {
         "a.tar out.tar --format png": "both be written to out.tar/1.png",
+        "a.tar out --format png": "a.tar/1.png and a.tar/1.jpg would both",
         "a.tar a.zip out": "both be written to out/a.tar",
         "a.tar b.tar": "b.tar already exists",
         "a.tar a.tar --overwrite": "is also the input",

@@ -121,8 +121,9 @@ static bool list(struct batch *batch, struct pool *pool, cuimg_error *error) {
     struct walk_options options = {.selection = request->selection,
                                    .excluded = is_tree ? request->output : NULL,
                                    .listed_count = request->listed_count,
-                                   .archives = ARCHIVES_IN_ORDER,
-                                   .repack = batch->to_archive || count_archives(request) > 1};
+                                   .archives = ARCHIVES_IN_ORDER};
+    if (batch->to_directory)
+        options.repack = count_archives(request) > 1 ? REPACK_ALL : REPACK_LISTED;
     options.selection.others = batch->to_archive || (is_tree && request->selection.others);
     batch->listing = list_inputs(request->inputs, request->input_count, &options, pool, error);
     if (!batch->listing || !drop_own_outputs(batch, error))

@@ -94,8 +94,8 @@ bool check_output_names(const struct batch *batch, cuimg_error *error) {
     for (int64_t i = 0; !has_archives && i < batch->input_count; i++)
         has_archives = packed_with(batch, i).end > 0;
     uint32_t *keys = allocate((size_t)batch->count, sizeof *keys, error);
-    const bool ok = keys && check_names(batch, batch_paths, keys, error) &&
-                    (!has_archives || check_names(batch, result_paths, keys, error));
+    const bool ok = keys && (!has_archives || check_names(batch, batch_paths, keys, error)) &&
+                    check_names(batch, result_paths, keys, error);
     free(keys);
     return ok;
 }

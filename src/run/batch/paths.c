@@ -93,7 +93,7 @@ void result_paths(const struct batch *batch, int64_t index, struct file_paths *p
     paths->relative = listing_path(batch->listing, input, paths->input);
     paths->key = draw_key(paths->relative);
     const struct listed_archive *archive = listing_archive(batch->listing, input);
-    if (archive && archive->repacked && batch->to_directory)
+    if (archive && archive->repacked)
         name_in_tree(batch, input, paths, stpcpy(name_archive(batch, archive, paths), "/"));
     else if (batch->to_directory || batch->to_archive)
         name_in_tree(batch, input, paths, append_directory(paths->output, batch->request->output));
