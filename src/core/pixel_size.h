@@ -1,6 +1,13 @@
 /* For loops that move whole pixels, which are fast only where a pixel's size is a constant. */
 #pragma once
 
+#include <stddef.h>
+
+/* An RGB pixel moves quickest with one sample more, which the next pixel then overwrites. */
+static inline size_t bytes_with_spill(int size) {
+    return (size_t)(size == 3 || size == 6 ? size / 3 * 4 : size);
+}
+
 /* Calls a SPECIALISED `function` with `size` as a constant, and then the other arguments. */
 /* clang-format off */
 #define WITH_PIXEL_SIZE(size, function, ...)                                                       \

@@ -16,8 +16,15 @@ static struct row_range gathered_rows(const struct op *op, struct row_range out)
 
 SPECIALISED void gather_row(int size, uint8_t *restrict to, const uint8_t *restrict from,
                             const int32_t *columns, int64_t width) {
+    /* Nothing need lie beyond the last column that is read. */
+    int64_t spilling = width - 1;
+    while (spilling > 0 && columns[spilling - 1] == columns[width - 1])
+        spilling--;
+    int64_t x = 0;
 #pragma GCC unroll 4
-    for (int64_t x = 0; x < width; x++)
+    for (; x < spilling; x++)
+        memcpy(to + x * size, from + (int64_t)columns[x] * size, bytes_with_spill(size));
+    for (; x < width; x++)
         memcpy(to + x * size, from + (int64_t)columns[x] * size, (size_t)size);
 }
 

@@ -12,7 +12,7 @@ bool lies_inside(struct rectangle area, struct shape image);
 bool plan_crop(struct plan *plan, struct rectangle area, cuimg_error *error);
 
 /* Returns indices to fill in: the input column of each output column, and then the input row of
- * each output row, which must never fall. The plan's scale and transform are left to the caller. */
+ * each output row. Neither may fall. The plan's scale and transform are left to the caller. */
 int32_t *plan_gather(struct plan *plan, int64_t width, int64_t height, cuimg_error *error);
 
 /* What to do to a picture, numbered as EXIF numbers it. Turns are clockwise. */

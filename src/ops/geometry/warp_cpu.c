@@ -314,11 +314,9 @@ VECTORISED static void store_run(const struct warp *warp, uint8_t *to, words *re
 
 SPECIALISED void pick_pixels(int size, uint8_t *restrict to, const uint8_t *from,
                              const uint32_t *offsets, int64_t count) {
-    /* As in store_pixels. */
-    const size_t moved = size == 3 || size == 6 ? (size_t)size / 3 * WORD : (size_t)size;
 #pragma GCC unroll 8
     for (int64_t i = 0; i < count - 1; i++)
-        memcpy(to + i * size, from + offsets[i], moved);
+        memcpy(to + i * size, from + offsets[i], bytes_with_spill(size));
     memcpy(to + (count - 1) * size, from + offsets[count - 1], (size_t)size);
 }
 
