@@ -130,7 +130,11 @@ void cuimg_batch_list_failures(cuimg_batch *batch,
 }
 
 bool cuimg_batch_begin(cuimg_batch *batch, cuimg_error *error) {
-    batch->begun = batch->begun || batch_begin(&batch->batch, OR_ZEROS(cuimg_error, error));
+    error = OR_ZEROS(cuimg_error, error);
+    if (batch->request.dry_run)
+        return fail(error, CUIMG_ERROR_USAGE,
+                    "a batch that was planned as a dry run writes nothing");
+    batch->begun = batch->begun || batch_begin(&batch->batch, error);
     return batch->begun;
 }
 

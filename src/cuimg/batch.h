@@ -24,7 +24,7 @@ typedef struct cuimg_batch_options {
     bool resume;
     cuimg_shard shard;
     bool transforms; /* for cuimg_batch_list(), at the price of reading every header on resuming */
-    bool dry_run;    /* it will not be run: no GPU is started, and every header is read */
+    bool dry_run;    /* it cannot be run: no GPU is started, and every header is read */
     const char *report; /* a file that the caller is to write, which no other may collide with */
     const char *const *exclude; /* shell patterns for files and directories to leave out */
     int exclude_count;

@@ -14,11 +14,11 @@ typedef struct cuimg_load_options {
      * counts. Steps then resample by nearest pixel, and refuse to mix values. */
     bool labels;
     cuimg_warnings *warnings; /* receives them, unless NULL */
-    /* For comparing: float64 stays CUIMG_F64, and NaN and infinities are kept. A filter still
+    /* NaN and infinities are kept, and float64 stays CUIMG_F64, for comparing. A filter still
      * rounds float64, and passes the others only through steps that move pixels. */
     bool exact;
     const char *name; /* of a file in memory, or NULL: only its extension tells a TGA */
-    /* For cuimg_load() and cuimg_inspect(), to take the pages of a TIFF or PNM file one by one:
+    /* To take the pages of a TIFF or PNM file one by one, other than in a runner or a loader:
      * CUIMG_FIRST_PAGE, and then each next_page. These are places, and not the pages' numbers. */
     uint64_t page;
 } cuimg_load_options;

@@ -78,6 +78,22 @@ static void a_cancelled_archive_is_absent(void **state) {
     cuimg_filter_free(filter);
 }
 
+static void a_dry_run_cannot_be_run(void **state) {
+    save_tree();
+    cuimg_filter *filter = cuimg_filter_parse("copy", NULL);
+    cuimg_runner *runner = runner_for(filter, 1);
+    const cuimg_batch_options options = {(const char *[]){"in"}, 1, .output = "out",
+                                         .dry_run = true};
+    cuimg_batch *batch = cuimg_batch_plan(runner, &options, NULL);
+    cuimg_error error;
+    assert_false(cuimg_batch_run(batch, NULL, NULL, &error));
+    assert_int_equal(error.status, CUIMG_ERROR_USAGE);
+    cuimg_batch_free(batch);
+    assert_int_equal(count_entries("."), 1);
+    cuimg_runner_free(runner);
+    cuimg_filter_free(filter);
+}
+
 /* Each member holds its own index, in a buffer so large that only some can wait in memory. */
 static void pack_backwards(void) {
     static const struct chain NO_STEPS;
@@ -123,6 +139,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_submitted_item_lists_its_tiles_in_order),
         SCRATCH_TEST(a_cancelled_archive_is_absent),
+        SCRATCH_TEST(a_dry_run_cannot_be_run),
         SCRATCH_TEST(members_that_come_early_wait_for_their_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
