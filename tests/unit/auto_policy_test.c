@@ -6,6 +6,9 @@ enum { SIDE = 1024, THREADS = 16, FILES = 100000, IMAGE_BYTES = SIDE * SIDE };
 
 /* On the eighth of many equal PNGs. */
 static enum advice advice_with(uint64_t gpu_memory) {
+#ifndef CUIMG_CUDA
+    skip(); /* The formats have no device codecs, whose costs the advice rests on. */
+#endif
     static uint8_t pixels[IMAGE_BYTES];
     cuimg_error error;
     const cuimg_image image = {.shape = {SIDE, SIDE, 1, CUIMG_U8, 0}, .pixels = pixels};
