@@ -6,7 +6,6 @@
 #include "formats/metadata/exif_tags.h"
 #include "formats/metadata/ifd.h"
 
-enum { UNIT_INCH = 2, UNIT_CENTIMETRE = 3 };
 enum { CHARACTER_SET_BYTES = 8 }; /* before a user's comment */
 
 /* Cameras fill the places for text with zeros or spaces. */
@@ -16,7 +15,7 @@ static bool is_text(const struct ifd_tree *tiff, const struct ifd_entry *entry) 
         entry->tag >= TAG_FIRST_WINDOWS_TEXT && entry->tag <= TAG_LAST_WINDOWS_TEXT;
     if (entry->tag == TAG_USER_COMMENT)
         value = bytes_after(value, CHARACTER_SET_BYTES);
-    else if (!windows && entry->type != IFD_ASCII && entry->type != IFD_UTF8)
+    else if (!windows && entry->type != TIFF_ASCII && entry->type != UTF8_TYPE)
         return false;
     if (entry->tag == TAG_SOFTWARE || entry->tag == TAG_FILE_DATE)
         return false;
@@ -110,14 +109,14 @@ struct resolution exif_resolution(struct bytes exif) {
     const double x = ifd_find_number(&tiff, tiff.first_directory, TAG_X_RESOLUTION, 0);
     const double y = ifd_find_number(&tiff, tiff.first_directory, TAG_Y_RESOLUTION, x);
     const double unit =
-        ifd_find_number(&tiff, tiff.first_directory, TAG_RESOLUTION_UNIT, UNIT_INCH);
-    if (x == 0 || y == 0 || (unit != UNIT_INCH && unit != UNIT_CENTIMETRE))
+        ifd_find_number(&tiff, tiff.first_directory, TAG_RESOLUTION_UNIT, RESUNIT_INCH);
+    if (x == 0 || y == 0 || (unit != RESUNIT_INCH && unit != RESUNIT_CENTIMETER))
         return (struct resolution){0};
-    const double metres = unit == UNIT_INCH ? METRES_PER_INCH : METRES_PER_CENTIMETRE;
+    const double metres = unit == RESUNIT_INCH ? METRES_PER_INCH : METRES_PER_CENTIMETRE;
     return (struct resolution){x / metres, y / metres, false};
 }
 
-static uint8_t *put_entry(uint8_t *at, enum exif_tag tag, enum ifd_type type, size_t value) {
+static uint8_t *put_entry(uint8_t *at, enum exif_tag tag, TIFFDataType type, size_t value) {
     at = put_little_endian(put_little_endian(at, tag, 2), type, 2);
     return put_little_endian(put_little_endian(at, 1, 4), value, IFD_OFFSET_BYTES);
 }
@@ -127,9 +126,9 @@ struct bytes exif_of_resolution(uint8_t room[RESOLUTION_EXIF_BYTES], struct reso
     const size_t fractions = ifd_entry_offset(IFD_HEADER_BYTES, ENTRIES) + IFD_OFFSET_BYTES;
     uint8_t *at = put_little_endian(mempcpy(room, "II*", 4), IFD_HEADER_BYTES, IFD_OFFSET_BYTES);
     at = put_little_endian(at, ENTRIES, IFD_COUNT_BYTES);
-    at = put_entry(at, TAG_X_RESOLUTION, IFD_RATIONAL, fractions);
-    at = put_entry(at, TAG_Y_RESOLUTION, IFD_RATIONAL, fractions + FRACTION_BYTES);
-    at = put_entry(at, TAG_RESOLUTION_UNIT, IFD_SHORT, UNIT_INCH);
+    at = put_entry(at, TAG_X_RESOLUTION, TIFF_RATIONAL, fractions);
+    at = put_entry(at, TAG_Y_RESOLUTION, TIFF_RATIONAL, fractions + FRACTION_BYTES);
+    at = put_entry(at, TAG_RESOLUTION_UNIT, TIFF_SHORT, RESUNIT_INCH);
     at = put_little_endian(at, 0, IFD_OFFSET_BYTES);
     const double per_inch[] = {resolution.x * METRES_PER_INCH, resolution.y * METRES_PER_INCH};
     for (size_t i = 0; i < COUNT_OF(per_inch); i++) {

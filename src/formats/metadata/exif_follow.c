@@ -45,8 +45,8 @@ static void store(struct rewrite *rewrite, size_t offset, uint64_t value, int si
 
 /* Replaces an entry's one number. False if its type cannot hold the new one. */
 static bool store_number(struct rewrite *rewrite, const struct ifd_entry *entry, double number) {
-    const bool fraction = entry->type == IFD_RATIONAL;
-    const int size = entry->type == IFD_SHORT ? 2 : 4;
+    const bool fraction = entry->type == TIFF_RATIONAL;
+    const int size = type_bytes(entry->type) / (fraction ? 2 : 1);
     const uint32_t denominator = fraction ? grid_denominator(number) : 1;
     const double numerator = round(number * denominator);
     if (!ifd_is_number(entry) || numerator < 1 || numerator >= ldexp(1, 8 * size))
@@ -59,7 +59,7 @@ static bool store_number(struct rewrite *rewrite, const struct ifd_entry *entry,
 
 static bool store_area(struct rewrite *rewrite, const struct ifd_entry *entry) {
     const size_t count = entry->size / 2;
-    if (entry->type != IFD_SHORT || count < 2 || count > MAX_AREA_NUMBERS)
+    if (entry->type != TIFF_SHORT || count < 2 || count > MAX_AREA_NUMBERS)
         return false;
     const uint8_t *old = ifd_value(&rewrite->old, entry).data;
     double numbers[MAX_AREA_NUMBERS] = {0};
@@ -84,7 +84,7 @@ static bool store_value(struct rewrite *rewrite, const struct ifd_entry *entry) 
         return store_area(rewrite, entry);
     for (size_t i = 0; i < COUNT_OF(GRID_TAGS); i++) {
         const double number = rewrite->grid.numbers[GRID_TAGS[i].number];
-        if (entry->tag == GRID_TAGS[i].tag &&
+        if (entry->tag == (int)GRID_TAGS[i].tag &&
             !grid_tag_stands(ifd_number(&rewrite->old, entry), number, rewrite->revision))
             return store_number(rewrite, entry, number);
     }

@@ -1,9 +1,48 @@
 #include "formats/metadata/ifd.h"
 
+#include <float.h>
+
 #include "formats/bytes.h"
 
-/* Within an entry. */
-enum { TYPE_OFFSET = 2, COUNT_OFFSET = 4, VALUE_OFFSET = 8 };
+int type_bytes(int type) {
+    static const uint8_t sizes[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8};
+    return type < (int)COUNT_OF(sizes) ? sizes[type] : type == UTF8_TYPE;
+}
+
+struct ifd_entry parse_ifd_entry(const uint8_t *bytes, uint64_t offset, uint64_t file_size,
+                                 int offset_bytes, bool big_endian) {
+    const int value = ENTRY_COUNT + offset_bytes;
+    struct ifd_entry entry = {.tag = (int)load_integer(bytes, 2, big_endian),
+                              .type = (int)load_integer(bytes + ENTRY_TYPE, 2, big_endian),
+                              .count = load_integer(bytes + ENTRY_COUNT, offset_bytes, big_endian),
+                              .offset = offset + (uint64_t)value};
+    if (type_bytes(entry.type) == 0 ||
+        __builtin_mul_overflow(entry.count, type_bytes(entry.type), &entry.size))
+        return entry;
+    if (entry.size > (uint64_t)offset_bytes)
+        entry.offset = load_integer(bytes + value, offset_bytes, big_endian);
+    entry.valid = entry.offset <= file_size && entry.size <= file_size - entry.offset;
+    return entry;
+}
+
+bool ifd_is_number(const struct ifd_entry *entry) {
+    const int type = entry->type;
+    return entry->count == 1 &&
+           (type == TIFF_BYTE || type == TIFF_SHORT || type == TIFF_LONG || type == TIFF_LONG8 ||
+            type == TIFF_RATIONAL || type == TIFF_IFD || type == TIFF_IFD8);
+}
+
+double parse_ifd_number(const struct ifd_entry *entry, const uint8_t *value, bool big_endian) {
+    if (!ifd_is_number(entry))
+        return 0;
+    const bool fraction = entry->type == TIFF_RATIONAL;
+    const int size = type_bytes(entry->type) / (fraction ? 2 : 1);
+    const uint64_t numerator = load_integer(value, size, big_endian);
+    const uint64_t denominator = fraction ? load_integer(value + size, size, big_endian) : 1;
+    return denominator != 0 && numerator < UINT64_C(1) << DBL_MANT_DIG
+               ? (double)numerator / (double)denominator
+               : 0;
+}
 
 static size_t load(const struct ifd_tree *tiff, size_t offset, int size) {
     return load_integer(tiff->bytes.data + offset, size, tiff->big_endian);
@@ -31,62 +70,40 @@ int ifd_entry_count(const struct ifd_tree *tiff, size_t directory) {
     return (int)(count < room ? count : room);
 }
 
-static size_t item_bytes(enum ifd_type type) {
-    static const uint8_t sizes[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4};
-    return type < COUNT_OF(sizes) ? sizes[type] : type == IFD_UTF8;
-}
-
 bool ifd_entry(const struct ifd_tree *tiff, size_t directory, int index, struct ifd_entry *entry) {
     const size_t at = ifd_entry_offset(directory, index);
-    entry->tag = (uint32_t)load(tiff, at, 2);
-    entry->type = (enum ifd_type)load(tiff, at + TYPE_OFFSET, 2);
-    entry->size = load(tiff, at + COUNT_OFFSET, 4) * item_bytes(entry->type);
-    entry->offset = at + VALUE_OFFSET;
-    if (entry->size > IFD_OFFSET_BYTES)
-        entry->offset = load(tiff, entry->offset, IFD_OFFSET_BYTES);
-    return item_bytes(entry->type) > 0 && entry->offset >= IFD_HEADER_BYTES &&
-           entry->size <= bytes_after(tiff->bytes, entry->offset).size;
-}
-
-bool ifd_is_number(const struct ifd_entry *entry) {
-    return entry->size == item_bytes(entry->type) &&
-           (entry->type == IFD_SHORT || entry->type == IFD_LONG || entry->type == IFD_RATIONAL ||
-            entry->type == IFD_DIRECTORY);
+    *entry = parse_ifd_entry(tiff->bytes.data + at, at, tiff->bytes.size, IFD_OFFSET_BYTES,
+                             tiff->big_endian);
+    return entry->valid && entry->offset >= IFD_HEADER_BYTES;
 }
 
 double ifd_number(const struct ifd_tree *tiff, const struct ifd_entry *entry) {
-    if (!ifd_is_number(entry))
-        return 0;
-    if (entry->type != IFD_RATIONAL)
-        return (double)load(tiff, entry->offset, (int)entry->size);
-    const size_t denominator = load(tiff, entry->offset + 4, 4);
-    return denominator ? (double)load(tiff, entry->offset, 4) / (double)denominator : 0;
+    return parse_ifd_number(entry, ifd_value(tiff, entry).data, tiff->big_endian);
 }
 
 struct bytes ifd_value(const struct ifd_tree *tiff, const struct ifd_entry *entry) {
     return (struct bytes){tiff->bytes.data + entry->offset, entry->size};
 }
 
-bool ifd_find(const struct ifd_tree *tiff, size_t directory, uint32_t tag,
-              struct ifd_entry *entry) {
+bool ifd_find(const struct ifd_tree *tiff, size_t directory, int tag, struct ifd_entry *entry) {
     const int count = ifd_entry_count(tiff, directory);
     for (int i = 0; i < count; i++)
-        if (load(tiff, ifd_entry_offset(directory, i), 2) == tag &&
+        if (load(tiff, ifd_entry_offset(directory, i), 2) == (size_t)tag &&
             ifd_entry(tiff, directory, i, entry))
             return true;
     return false;
 }
 
-struct bytes ifd_find_value(const struct ifd_tree *tiff, size_t directory, uint32_t tag) {
+struct bytes ifd_find_value(const struct ifd_tree *tiff, size_t directory, int tag) {
     struct ifd_entry entry;
     return ifd_find(tiff, directory, tag, &entry) ? ifd_value(tiff, &entry) : (struct bytes){0};
 }
 
-double ifd_find_number(const struct ifd_tree *tiff, size_t directory, uint32_t tag, double absent) {
+double ifd_find_number(const struct ifd_tree *tiff, size_t directory, int tag, double absent) {
     struct ifd_entry entry;
     return ifd_find(tiff, directory, tag, &entry) ? ifd_number(tiff, &entry) : absent;
 }
 
-size_t ifd_find_directory(const struct ifd_tree *tiff, size_t directory, uint32_t tag) {
+size_t ifd_find_directory(const struct ifd_tree *tiff, size_t directory, int tag) {
     return (size_t)ifd_find_number(tiff, directory, tag, 0);
 }

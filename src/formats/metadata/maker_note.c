@@ -56,8 +56,8 @@ static int count_entries(const struct note *note, size_t directory) {
     if (ifd_entry_offset(directory, count) > note->end)
         return 0;
     for (int i = 0; i < count; i++) {
-        const enum ifd_type type = entry_at(note, directory, i).type;
-        if (type > IFD_DIRECTORY || (i == 0 && type == 0))
+        const int type = entry_at(note, directory, i).type;
+        if (type > TIFF_IFD || (i == 0 && type == 0))
             return 0;
     }
     return count;

@@ -39,7 +39,7 @@ bool directory_read(struct directory *directory, const struct tiff_file *file, u
     uint64_t count;
     if (!read_integer(file, offset, sizes.count, &count, error))
         return false;
-    if (offset < CLASSIC_HEADER_BYTES || count == 0 || count > MAX_ENTRIES)
+    if (offset < IFD_HEADER_BYTES || count == 0 || count > MAX_ENTRIES)
         return fail(error, CUIMG_ERROR_CORRUPT,
                     "the TIFF is damaged: there is no directory at byte %" PRIu64, offset);
     const size_t size = count * (size_t)sizes.entry;
@@ -59,62 +59,36 @@ void directory_free(struct directory *directory) {
     directory->entries = NULL;
 }
 
-int type_bytes(int type) {
-    static const uint8_t sizes[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8};
-    return type < (int)COUNT_OF(sizes) ? sizes[type] : type == UTF8_TYPE;
-}
-
-struct field field_at(const struct directory *directory, int index) {
+struct ifd_entry field_at(const struct directory *directory, int index) {
     const struct tiff_file *file = directory->file;
-    const struct tiff_sizes sizes = file->sizes;
-    const uint8_t *entry = directory->entries + index * sizes.entry;
-    const int value = ENTRY_COUNT + sizes.offset;
-    struct field field = {
-        .tag = (int)load_integer(entry, 2, file->big_endian),
-        .type = (int)load_integer(entry + ENTRY_TYPE, 2, file->big_endian),
-        .count = load_integer(entry + ENTRY_COUNT, sizes.offset, file->big_endian),
-        .offset = directory->offset + (uint64_t)(sizes.count + index * sizes.entry + value)};
-    if (type_bytes(field.type) == 0 || field.count > file->input.size)
-        return field;
-    field.size = field.count * (uint64_t)type_bytes(field.type);
-    if (field.size > (uint64_t)sizes.offset)
-        field.offset = load_integer(entry + value, sizes.offset, file->big_endian);
-    field.sound = field.offset <= file->input.size && field.size <= file->input.size - field.offset;
-    return field;
+    const int place = index * file->sizes.entry;
+    return parse_ifd_entry(directory->entries + place,
+                           directory->offset + (uint64_t)(file->sizes.count + place),
+                           file->input.size, file->sizes.offset, file->big_endian);
 }
 
-struct field find_field(const struct directory *directory, int tag) {
+struct ifd_entry find_field(const struct directory *directory, int tag) {
     const struct tiff_file *file = directory->file;
     for (int i = 0; i < directory->count; i++)
         if (load_integer(directory->entries + i * file->sizes.entry, 2, file->big_endian) ==
             (uint64_t)tag)
             return field_at(directory, i);
-    return (struct field){0};
-}
-
-static bool is_unsigned(int type) {
-    return type == TIFF_BYTE || type == TIFF_SHORT || type == TIFF_LONG || type == TIFF_IFD ||
-           type == TIFF_LONG8 || type == TIFF_IFD8;
+    return (struct ifd_entry){0};
 }
 
 bool read_number(const struct directory *directory, int tag, double *number, cuimg_error *error) {
-    const struct field field = find_field(directory, tag);
-    const bool fraction = field.type == TIFF_RATIONAL;
+    const struct ifd_entry field = find_field(directory, tag);
+    uint8_t value[sizeof(uint64_t)];
     *number = 0;
-    if (!field.sound || field.count != 1 || !(fraction || is_unsigned(field.type)))
+    if (!field.valid || !ifd_is_number(&field))
         return true;
-    const int size = (int)(fraction ? field.size / 2 : field.size);
-    uint64_t numerator, denominator = 1;
-    if (!read_integer(directory->file, field.offset, size, &numerator, error) ||
-        (fraction &&
-         !read_integer(directory->file, field.offset + (uint64_t)size, size, &denominator, error)))
+    if (!input_read_at(&directory->file->input, field.offset, value, field.size, error))
         return false;
-    if (denominator != 0 && numerator < UINT64_C(1) << 53)
-        *number = (double)numerator / (double)denominator;
+    *number = parse_ifd_number(&field, value, directory->file->big_endian);
     return true;
 }
 
-bool read_bytes(const struct tiff_file *file, struct field field, struct buffer *to,
+bool read_bytes(const struct tiff_file *file, struct ifd_entry field, struct buffer *to,
                 cuimg_error *error) {
     if (field.size == 0)
         return true;
@@ -125,7 +99,7 @@ bool read_bytes(const struct tiff_file *file, struct field field, struct buffer 
     return true;
 }
 
-bool read_values(const struct tiff_file *file, struct field field, struct buffer *to,
+bool read_values(const struct tiff_file *file, struct ifd_entry field, struct buffer *to,
                  cuimg_error *error) {
     const bool fractions = field.type == TIFF_RATIONAL || field.type == TIFF_SRATIONAL;
     const int size = type_bytes(field.type) / (fractions ? 2 : 1);
@@ -139,8 +113,8 @@ bool read_values(const struct tiff_file *file, struct field field, struct buffer
 
 bool read_text_start(const struct directory *directory, int tag, char *text, size_t size,
                      cuimg_error *error) {
-    const struct field field = find_field(directory, tag);
-    const size_t length = !field.sound ? 0 : field.size < size ? field.size : size - 1;
+    const struct ifd_entry field = find_field(directory, tag);
+    const size_t length = !field.valid ? 0 : field.size < size ? field.size : size - 1;
     text[length] = '\0';
     return length == 0 || input_read_at(&directory->file->input, field.offset, text, length, error);
 }

@@ -2,22 +2,19 @@
  * copy a tag that it does not know, nor go to a page without reading those before it. */
 #pragma once
 
-#include <tiff.h>
-
 #include "core/input.h"
+#include "formats/metadata/ifd.h"
 
-enum { CLASSIC_HEADER_BYTES = 8, BIG_HEADER_BYTES = 16, UTF8_TYPE = 129 };
+enum { BIG_HEADER_BYTES = 16 };
 
-/* The sizes of a directory's parts. An entry is a tag, a type, a count, and a value or its offset;
- * the last two are as wide as an offset. */
+/* The sizes of a directory's parts. */
 struct tiff_sizes {
     int count, entry, offset;
 };
 
-enum { ENTRY_TYPE = 2, ENTRY_COUNT = 4 };
-
 static inline struct tiff_sizes tiff_sizes(bool big) {
-    return big ? (struct tiff_sizes){8, 20, 8} : (struct tiff_sizes){2, 12, 4};
+    return big ? (struct tiff_sizes){8, 20, 8}
+               : (struct tiff_sizes){IFD_COUNT_BYTES, IFD_ENTRY_BYTES, IFD_OFFSET_BYTES};
 }
 
 struct tiff_file {
@@ -34,13 +31,6 @@ struct directory {
     uint8_t *entries;
 };
 
-struct field {
-    int tag, type;
-    uint64_t count;
-    uint64_t offset, size; /* of the value in the file */
-    bool sound;            /* its type is known, and its value lies within the file */
-};
-
 bool has_tiff_signature(struct bytes start);
 bool tiff_file_open(struct tiff_file *file, const struct input *input, cuimg_error *error);
 
@@ -49,21 +39,18 @@ bool directory_read(struct directory *directory, const struct tiff_file *file, u
                     cuimg_error *error);
 void directory_free(struct directory *directory);
 
-struct field field_at(const struct directory *directory, int index);
+struct ifd_entry field_at(const struct directory *directory, int index);
 /* All zero if there is none. */
-struct field find_field(const struct directory *directory, int tag);
-
-/* 0 for an unknown type. */
-int type_bytes(int type);
+struct ifd_entry find_field(const struct directory *directory, int tag);
 
 /* The tag's value if it is one unsigned integer or fraction; else 0. */
 bool read_number(const struct directory *directory, int tag, double *number, cuimg_error *error);
 
-/* Appends a sound field's value, as the file has it. */
-bool read_bytes(const struct tiff_file *file, struct field field, struct buffer *to,
+/* Appends a valid field's value, as the file has it. */
+bool read_bytes(const struct tiff_file *file, struct ifd_entry field, struct buffer *to,
                 cuimg_error *error);
 /* Likewise, with its numbers made little-endian. */
-bool read_values(const struct tiff_file *file, struct field field, struct buffer *to,
+bool read_values(const struct tiff_file *file, struct ifd_entry field, struct buffer *to,
                  cuimg_error *error);
 
 /* As much of the tag's text as fits, with a final NUL. */

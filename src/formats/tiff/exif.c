@@ -30,9 +30,9 @@ static bool describes_picture(int tag) {
     return tag >= TAG_FIRST_WINDOWS_TEXT && tag <= TAG_LAST_WINDOWS_TEXT;
 }
 
-static bool copy_field(struct copy *copy, struct buffer *fields, struct field field,
+static bool copy_field(struct copy *copy, struct buffer *fields, struct ifd_entry field,
                        cuimg_error *error) {
-    if (!field.sound || field.size > copy->allowance) {
+    if (!field.valid || field.size > copy->allowance) {
         warning_add(copy->warnings, DAMAGED_EXIF, "part of the EXIF is damaged, and is left out");
         return true;
     }
@@ -49,8 +49,8 @@ static bool copy_field(struct copy *copy, struct buffer *fields, struct field fi
 /* Many makers' notes hold offsets from the file's start, so one keeps its place if it can. */
 static bool copy_note(struct copy *copy, struct buffer *fields, const struct directory *from,
                       cuimg_error *error) {
-    const struct field note = find_field(from, TAG_MAKER_NOTE);
-    return !note.sound ||
+    const struct ifd_entry note = find_field(from, TAG_MAKER_NOTE);
+    return !note.valid ||
            ((note.offset > FARTHEST_NOTE || pad_to(copy->builder, note.offset, error)) &&
             copy_field(copy, fields, note, error));
 }
@@ -74,7 +74,7 @@ static bool copy_child(struct copy *copy, struct buffer *fields, int tag,
                        const struct directory *child, struct buffer *own, cuimg_error *error) {
     bool ok = true;
     for (int i = 0; ok && i < child->count; i++) {
-        const struct field field = field_at(child, i);
+        const struct ifd_entry field = field_at(child, i);
         ok = is_pointer(field.tag) || field.type == 0 || copy_field(copy, own, field, error);
     }
     return ok && put_directory(copy->builder, fields, tag, own, error);
@@ -112,7 +112,7 @@ bool copy_exif(const struct tiff_builder *builder, struct buffer *fields,
                put_number(builder, fields, TIFFTAG_ORIENTATION, TIFF_SHORT, (uint32_t)orientation,
                           error));
     for (int i = 0; ok && i < from->count; i++) {
-        const struct field field = field_at(from, i);
+        const struct ifd_entry field = field_at(from, i);
         ok = !describes_picture(field.tag) || copy_field(&copy, fields, field, error);
     }
     buffer_free(&copy.value);

@@ -41,10 +41,10 @@ bool page_mask_create(struct page_mask *mask, const struct directory *page, cuim
         return false;
     uint64_t count = 0;
     for (int i = 0; i < page->count; i++) {
-        const struct field field = field_at(page, i);
+        const struct ifd_entry field = field_at(page, i);
         if (!describes_pixels(field.tag, photometric))
             continue;
-        if (!field.sound)
+        if (!field.valid)
             return fail(error, CUIMG_ERROR_CORRUPT,
                         "truncated or damaged: the value of tag %d is not in the file", field.tag);
         if (!buffer_append(&mask->directory, page->entries + i * sizes.entry, (size_t)sizes.entry,

@@ -59,7 +59,7 @@ static bool check_not_raw(const struct directory *first, int role, cuimg_error *
     const struct bytes start = first->file->input.loaded;
     const bool raw =
         find_field(first, TIFFTAG_DNGVERSION).tag ||
-        starts_with(bytes_after(start, CLASSIC_HEADER_BYTES), LITERAL_BYTES("CR\2\0")) ||
+        starts_with(bytes_after(start, IFD_HEADER_BYTES), LITERAL_BYTES("CR\2\0")) ||
         (role != 0 && find_field(first, TIFFTAG_SUBIFD).tag && find_field(first, TIFFTAG_MAKE).tag);
     return !raw || fail(error, CUIMG_ERROR_UNSUPPORTED, "cuimg cannot read camera raw files");
 }

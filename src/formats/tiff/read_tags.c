@@ -17,18 +17,19 @@ struct tag_reader {
 };
 
 /* Empty if there is none, or with a warning if it is damaged. */
-static struct field find_sound_field(const struct tag_reader *reader, int tag, const char *kind) {
-    const struct field field = find_field(reader->page, tag);
-    if (field.tag == 0 || (field.sound && field.size <= LARGEST_VALUE))
+static struct ifd_entry find_valid_field(const struct tag_reader *reader, int tag,
+                                         const char *kind) {
+    const struct ifd_entry field = find_field(reader->page, tag);
+    if (field.tag == 0 || (field.valid && field.size <= LARGEST_VALUE))
         return field;
     warning_add(reader->warnings, kind, "tag %d is damaged or too large, and is left out", tag);
-    return (struct field){0};
+    return (struct ifd_entry){0};
 }
 
 /* Whatever their type says, these are strings of bytes. */
 static bool read_block(const struct tag_reader *reader, int tag, const char *kind,
                        struct buffer *to, cuimg_error *error) {
-    return read_bytes(reader->page->file, find_sound_field(reader, tag, kind), to, error);
+    return read_bytes(reader->page->file, find_valid_field(reader, tag, kind), to, error);
 }
 
 static bool read_resolution(const struct tag_reader *reader, cuimg_error *error) {
@@ -62,7 +63,7 @@ static bool read_iptc(struct tag_reader *reader, cuimg_error *error) {
 
 static bool read_geotiff(struct tag_reader *reader, cuimg_error *error) {
     for (const struct tiff_tag_type *known = GEOTIFF_TAGS; known->tag; known++) {
-        const struct field field = find_sound_field(reader, known->tag, DAMAGED_GEOTIFF);
+        const struct ifd_entry field = find_valid_field(reader, known->tag, DAMAGED_GEOTIFF);
         reader->value.size = 0;
         if (field.tag && field.type != known->type)
             warning_add(reader->warnings, DAMAGED_GEOTIFF,
@@ -107,10 +108,10 @@ static bool read_exif(struct tag_reader *reader, cuimg_error *error) {
 static bool read_chromaticities(struct tag_reader *reader, cuimg_error *error) {
     enum { NUMBERS = 8, CHRM_SCALE = 100000 };
     struct metadata *metadata = reader->metadata;
-    const struct field white = find_field(reader->page, TIFFTAG_WHITEPOINT);
-    const struct field primaries = find_field(reader->page, TIFFTAG_PRIMARYCHROMATICITIES);
-    if (metadata->profile.size > 0 || metadata->exif.says_adobe_rgb || !white.sound ||
-        !primaries.sound || white.type != TIFF_RATIONAL || primaries.type != TIFF_RATIONAL ||
+    const struct ifd_entry white = find_field(reader->page, TIFFTAG_WHITEPOINT);
+    const struct ifd_entry primaries = find_field(reader->page, TIFFTAG_PRIMARYCHROMATICITIES);
+    if (metadata->profile.size > 0 || metadata->exif.says_adobe_rgb || !white.valid ||
+        !primaries.valid || white.type != TIFF_RATIONAL || primaries.type != TIFF_RATIONAL ||
         white.count != 2 || primaries.count != NUMBERS - 2)
         return true;
     reader->value.size = 0;

@@ -25,8 +25,8 @@ static bool write_exif(const struct tiff_builder *builder, struct buffer *fields
               (directory_read(&first, &file, file.first_directory, error) ||
                leave_out_damaged(DAMAGED_EXIF, "the EXIF", NULL, error)) &&
               copy_exif(builder, fields, &first, NULL, error);
-    const struct field text = find_field(&first, TIFFTAG_IMAGEDESCRIPTION);
-    ok = ok && (!text.sound || read_bytes(&file, text, description, error));
+    const struct ifd_entry text = find_field(&first, TIFFTAG_IMAGEDESCRIPTION);
+    ok = ok && (!text.valid || read_bytes(&file, text, description, error));
     directory_free(&first);
     return ok;
 }
