@@ -1,29 +1,24 @@
 #include "formats/png/inflate.h"
 
-#include <isa-l/igzip_lib.h>
-
+#include "formats/inflater.h"
 #include "formats/raster.h"
+#include "kernels/png/deflate.h"
 
-enum { PIECE_BYTES = 16 << 10, ZLIB_HEADER_BYTES = 2, ADLER_BYTES = 4 };
+enum { PIECE_BYTES = 16 << 10 };
 
 /* A zlib stream: some bytes, and then the data of a run of chunks. */
 struct stream {
     struct bytes first, chunks;
 };
 
-/* ISA-L is given raw DEFLATE: on aarch64, before version 2.32, its zlib mode finds a wrong checksum
- * in some valid streams. */
-struct inflater {
-    struct stream stream;
-    struct bytes chunks; /* those that are not begun */
-    size_t given;        /* bytes of the stream so far, the header included */
-    uint32_t adler;
-    struct inflate_state state;
+struct chunk_inflater {
+    struct inflater base;
+    struct stream stream, rest; /* all of it, and what the inflater has not been given */
 };
 
 struct scanlines {
     struct row_source rows;
-    struct inflater inflater;
+    struct chunk_inflater inflater;
 };
 
 /* The big-endian number at `offset`. False if the stream ends first. */
@@ -39,39 +34,26 @@ static bool peek(struct stream stream, size_t offset, int size, uint32_t *number
     return size == 0;
 }
 
-static void give(struct inflater *inflater, struct bytes data) {
-    const size_t header_left = (size_t)max64(ZLIB_HEADER_BYTES - (int64_t)inflater->given, 0);
-    inflater->given += data.size;
-    data = bytes_after(data, header_left);
-    inflater->state.next_in = (uint8_t *)data.data;
-    inflater->state.avail_in = (uint32_t)data.size;
-}
-
-static void start(struct inflater *inflater, struct stream stream) {
-    inflater->stream = stream;
-    inflater->chunks = stream.chunks;
-    inflater->given = 0;
-    inflater->adler = 1;
-    isal_inflate_init(&inflater->state);
-    give(inflater, stream.first);
-}
-
-static bool is_finished(const struct inflater *inflater) {
-    return inflater->state.block_state == ISAL_BLOCK_FINISH;
-}
-
-static bool refuse_cut(cuimg_error *error) {
-    return fail(error, CUIMG_ERROR_CORRUPT, "truncated: the compressed data ends too soon");
-}
-
-static bool next_chunk(struct inflater *inflater, cuimg_error *error) {
-    struct png_chunk chunk;
-    if (inflater->chunks.size == 0)
-        return refuse_cut(error);
-    if (!take_chunk(&inflater->chunks, &chunk, error) || !check_chunk_crc(&chunk, error))
+static bool next_piece(struct inflater *base, struct bytes *next, cuimg_error *error) {
+    struct stream *rest = &((struct chunk_inflater *)base)->rest;
+    struct png_chunk chunk = {.data = rest->first};
+    if (rest->first.size + rest->chunks.size == 0)
+        return refuse_cut_stream(error);
+    if (rest->first.size == 0 &&
+        !(take_chunk(&rest->chunks, &chunk, error) && check_chunk_crc(&chunk, error)))
         return false;
-    give(inflater, chunk.data);
+    rest->first.size = 0;
+    *next = chunk.data;
     return true;
+}
+
+static void start(struct chunk_inflater *inflater, struct stream stream) {
+    inflater->stream = inflater->rest = stream;
+    inflater_start(&inflater->base, next_piece);
+}
+
+static bool is_finished(const struct chunk_inflater *inflater) {
+    return inflater_is_finished(&inflater->base);
 }
 
 /* DEFLATE with a window of up to 32 KiB, no dictionary, and a multiple of 31. */
@@ -84,59 +66,28 @@ static bool check_ends(struct stream stream, size_t deflate_end, uint32_t adler,
     uint32_t number;
     if (!peek(stream, 0, ZLIB_HEADER_BYTES, &number) || !is_zlib_header(number))
         return fail(error, CUIMG_ERROR_CORRUPT, "the compressed data has a corrupt zlib header");
-    if (!peek(stream, deflate_end, ADLER_BYTES, &number))
-        return refuse_cut(error);
-    return number == adler ||
-           fail(error, CUIMG_ERROR_CORRUPT, "the compressed data fails its checksum");
+    return peek(stream, deflate_end, ZLIB_TRAILER_BYTES, &number)
+               ? check_adler(number, adler, error)
+               : refuse_cut_stream(error);
 }
 
-/* For a finished inflater. Checks the chunks that are left, the header and the Adler-32. */
-static bool check_wrapping(struct inflater *inflater, cuimg_error *error) {
-    const struct inflate_state *state = &inflater->state;
-    const size_t deflate_end =
-        inflater->given - state->avail_in - (size_t)state->read_in_length / 8;
-    while (inflater->chunks.size > 0)
-        if (!next_chunk(inflater, error))
-            return false;
-    return check_ends(inflater->stream, deflate_end, inflater->adler, error);
-}
-
-static const char *describe(int status) {
-    switch (status) {
-    case ISAL_INVALID_BLOCK:
-        return "has a corrupt block header";
-    case ISAL_INVALID_LOOKBACK:
-        return "refers to bytes before its start";
-    default:
-        return "has a corrupt code";
-    }
-}
-
-/* Sets *made, which is below `size` only where the stream has ended. */
-static bool inflate_some(struct inflater *inflater, uint8_t *to, size_t size, size_t *made,
+/* At the stream's end, also checks the chunks that are left, the header and the Adler-32. */
+static bool inflate_some(struct chunk_inflater *inflater, uint8_t *to, size_t size, size_t *made,
                          cuimg_error *error) {
-    struct inflate_state *state = &inflater->state;
-    for (*made = 0; *made < size && !is_finished(inflater);) {
-        state->next_out = to + *made;
-        state->avail_out = (uint32_t)min64((int64_t)(size - *made), INT32_MAX);
-        const int status = isal_inflate(state);
-        if (status != ISAL_DECOMP_OK)
-            return fail(error, CUIMG_ERROR_CORRUPT, "the compressed data %s", describe(status));
-        const size_t count = (size_t)(state->next_out - to) - *made;
-        inflater->adler = isal_adler32(inflater->adler, to + *made, count);
-        *made += count;
-        if (is_finished(inflater))
-            return check_wrapping(inflater, error);
-        const bool starved = state->avail_out > 0 && state->avail_in == 0;
-        if (starved && !next_chunk(inflater, error))
+    struct inflater *base = &inflater->base;
+    if (!inflater_read(base, to, size, made, error))
+        return false;
+    if (!is_finished(inflater))
+        return true;
+    for (struct bytes unused; inflater->rest.chunks.size > 0;)
+        if (!next_piece(base, &unused, error))
             return false;
-    }
-    return true;
+    return check_ends(inflater->stream, inflater_trailer_offset(base), base->adler, error);
 }
 
 bool inflate_chunk(struct buffer *unpacked, const struct png_chunk *chunk, struct bytes packed,
                    cuimg_error *error) {
-    struct inflater *inflater = allocate(1, sizeof *inflater, error);
+    struct chunk_inflater *inflater = allocate(1, sizeof *inflater, error);
     if (!inflater)
         return false;
     start(inflater, (struct stream){.first = packed});
@@ -158,7 +109,7 @@ bool inflate_chunk(struct buffer *unpacked, const struct png_chunk *chunk, struc
 
 /* Some writers leave spare bytes after the last row. They harm nothing, but checksums cover them.
  */
-static bool finish(struct inflater *inflater, cuimg_error *error) {
+static bool finish(struct chunk_inflater *inflater, cuimg_error *error) {
     uint8_t spare[PIECE_BYTES];
     size_t made;
     while (!is_finished(inflater))
@@ -168,7 +119,7 @@ static bool finish(struct inflater *inflater, cuimg_error *error) {
 }
 
 static bool read_scanlines(struct row_source *source, const struct view *band, cuimg_error *error) {
-    struct inflater *inflater = &((struct scanlines *)source)->inflater;
+    struct chunk_inflater *inflater = &((struct scanlines *)source)->inflater;
     const size_t size = (size_t)(row_count(band->rows) * band->width);
     size_t made;
     if (!inflate_some(inflater, band->data, size, &made, error))
@@ -202,10 +153,10 @@ struct row_source *inflate_scanlines(const struct png_file *png, int64_t width, 
 enum { STORED_HEADER_BYTES = 5, STORED_BYTES = UINT16_MAX, PLAIN_ZLIB_HEADER = 0x7801 };
 
 struct stored_chunks {
-    struct inflater inflater;
+    struct chunk_inflater inflater;
     bool begun;
     uint8_t chunk[CHUNK_OVERHEAD + ZLIB_HEADER_BYTES + STORED_HEADER_BYTES + STORED_BYTES +
-                  ADLER_BYTES];
+                  ZLIB_TRAILER_BYTES];
 };
 
 struct stored_chunks *stored_chunks_open(const struct png_file *png, cuimg_error *error) {
@@ -216,7 +167,7 @@ struct stored_chunks *stored_chunks_open(const struct png_file *png, cuimg_error
 }
 
 bool stored_chunks_next(struct stored_chunks *chunks, struct bytes *chunk, cuimg_error *error) {
-    struct inflater *inflater = &chunks->inflater;
+    struct chunk_inflater *inflater = &chunks->inflater;
     *chunk = (struct bytes){chunks->chunk, 0};
     if (is_finished(inflater))
         return true;
@@ -226,13 +177,13 @@ bool stored_chunks_next(struct stored_chunks *chunks, struct bytes *chunk, cuimg
     if (!inflate_some(inflater, block + STORED_HEADER_BYTES, STORED_BYTES, &made, error))
         return false;
     uint8_t *const end = block + STORED_HEADER_BYTES + made;
-    const size_t length = (size_t)(end - data) + (is_finished(inflater) ? ADLER_BYTES : 0);
+    const size_t length = (size_t)(end - data) + (is_finished(inflater) ? ZLIB_TRAILER_BYTES : 0);
     store_big_endian(chunks->chunk, (uint32_t)length, CHUNK_FIELD_BYTES);
     memcpy(type, "IDAT", CHUNK_FIELD_BYTES);
     store_big_endian(data, PLAIN_ZLIB_HEADER, (int)(block - data));
     block[0] = is_finished(inflater);
     store_integer(block + 1, (uint32_t)(made | ~made << 16), STORED_HEADER_BYTES - 1, false);
-    store_big_endian(end, inflater->adler, ADLER_BYTES);
+    store_big_endian(end, inflater->base.adler, ZLIB_TRAILER_BYTES);
     chunks->begun = true;
     chunk->size = CHUNK_OVERHEAD + length;
     return true;

@@ -1,19 +1,17 @@
-/* A Deflate segment, inflated by ISA-L a part at a time. libtiff holds all of its input, and skips
+/* A Deflate segment, inflated a part at a time. libtiff holds all of its input, and skips
  * the checksum of a stream that damage has made longer. */
 #pragma once
 
-#include <isa-l/igzip_lib.h>
-
+#include "formats/inflater.h"
 #include "formats/tiff/storage.h"
 
 enum { INFLATED_INPUT_BYTES = 64 << 10 };
 
 struct segment_inflater {
+    struct inflater base;
     const struct tiff_file *file;
     bool reversed_bits;
-    uint64_t next, end; /* in the file */
-    uint32_t adler;
-    struct inflate_state state;
+    uint64_t start, size; /* of the segment in the file */
     uint8_t input[INFLATED_INPUT_BYTES];
 };
 

@@ -135,10 +135,13 @@ static bool decode_deflate(struct segment_decoder *decoder, const struct segment
     const int64_t padding = is_last_strip(storage, part->segment)
                                 ? decoded_bytes(storage, storage->segment_height) + ORDINARY_PADDING
                                 : 0;
-    return inflate_part(decoder->inflater, part->to, part->size, error) &&
-           (part->rows.end < segment_rows(storage, part->segment) ||
-            inflate_end(decoder->inflater, padding, error)) &&
-           restore_lines(decoder, part, error);
+    if (inflate_part(decoder->inflater, part->to, part->size, error) &&
+        (part->rows.end < segment_rows(storage, part->segment) ||
+         inflate_end(decoder->inflater, padding, error)))
+        return restore_lines(decoder, part, error);
+    if (error->status == CUIMG_ERROR_CORRUPT)
+        error_prefix(error, "the TIFF is damaged");
+    return false;
 }
 
 bool decode_segment(struct segment_decoder *decoder, int64_t segment, struct row_range rows,
