@@ -219,7 +219,7 @@ bool open_bitmap(struct decoder *decoder, const struct bitmap *bitmap, struct in
                                               : bitmap->pitch * (shape.height - 1) +
                                                     ceil_div(shape.width * bitmap->bits, 8);
     const size_t present = bitmap->offset < input->size ? input->size - bitmap->offset : 0;
-    if (!check_promise(shape, needed, present, error) ||
+    if (!check_not_truncated(shape, needed, present, error) ||
         !load_rest(decoder, shape, input, options, error))
         return false;
     reader->file = input->loaded;

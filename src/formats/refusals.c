@@ -35,7 +35,7 @@ bool check_may_lose(const char *format, bool labels, cuimg_error *error) {
                            "%s is lossy, and would change the labels; write .png", format);
 }
 
-bool check_promise(struct shape shape, int64_t needed, size_t present, cuimg_error *error) {
+bool check_not_truncated(struct shape shape, int64_t needed, size_t present, cuimg_error *error) {
     return (uint64_t)needed <= present ||
            fail(error, CUIMG_ERROR_CORRUPT,
                 "truncated: the header promises %" PRId64 "x%" PRId64

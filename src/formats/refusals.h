@@ -13,4 +13,4 @@ bool check_sides_fit(const char *format, struct shape shape, int64_t longest, cu
 bool check_may_lose(const char *format, bool labels, cuimg_error *error);
 
 /* Refuses a header whose image takes at least `needed` bytes of a file that has fewer left. */
-bool check_promise(struct shape shape, int64_t needed, size_t present, cuimg_error *error);
+bool check_not_truncated(struct shape shape, int64_t needed, size_t present, cuimg_error *error);

@@ -32,7 +32,7 @@ from pngs import chunks_of, make_png
 
 
 def exif_with_previews():
-    """One in the thumbnail's directory, one in a maker's note, one that nothing points to."""
+    """One in the thumbnail's directory, one in a maker note, one that nothing points to."""
     first = struct.pack("<HHHI4sHHII", 2, MAKE, 2, 4, b"Abc\0", NOTE, 7, len(PREVIEW), 68)
     second = struct.pack(
         "<HHHIIHHIII", 2, 0x201, 4, 1, 68 + len(PREVIEW), 0x202, 4, 1, len(PREVIEW), 0

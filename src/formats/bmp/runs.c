@@ -34,7 +34,7 @@ static size_t code_size(const uint8_t *code, int bits) {
     return code[1] == SKIP ? 4 : 2 + (size_t)ceil_div((int64_t)code[1] * bits, 8);
 }
 
-static bool obey(struct canvas *canvas, const uint8_t *code, cuimg_error *error) {
+static bool apply_code(struct canvas *canvas, const uint8_t *code, cuimg_error *error) {
     if (code[0] > 0)
         return paint(canvas, code + 1, 0, code[0], error);
     if (code[1] > SKIP)
@@ -56,7 +56,7 @@ bool decompress_bmp_runs(const struct bitmap *bitmap, struct bytes file, uint8_t
         const size_t size = rest.size < 2 ? 2 : code_size(rest.data, bitmap->bits);
         if (size > rest.size)
             return fail(error, CUIMG_ERROR_CORRUPT, "truncated: the BMP ends within its pixels");
-        if (!obey(&canvas, rest.data, error))
+        if (!apply_code(&canvas, rest.data, error))
             return false;
         rest = bytes_after(rest, size + size % 2);
     }

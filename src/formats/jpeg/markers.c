@@ -82,11 +82,16 @@ static bool read_extension_piece(struct xmp *xmp, struct bytes data, size_t byte
 
 /* MPF is a TIFF directory. Its list starts with the main picture, and gives each one's type. */
 static bool lists_more_pictures(struct bytes mpf) {
-    enum { TAG_LIST = 0xb002, ENTRY_BYTES = 16, TYPE_CLASS = 0xff0000, PREVIEW_CLASS = 0x010000 };
+    enum {
+        TAG_MP_ENTRY = 0xb002,
+        ENTRY_BYTES = 16,
+        TYPE_CLASS = 0xff0000,
+        PREVIEW_CLASS = 0x010000
+    };
     struct ifd_tree tiff;
     if (!ifd_open(&tiff, mpf))
         return false;
-    const struct bytes list = ifd_find_value(&tiff, tiff.first_directory, TAG_LIST);
+    const struct bytes list = ifd_find_value(&tiff, tiff.first_directory, TAG_MP_ENTRY);
     for (size_t at = ENTRY_BYTES; at + ENTRY_BYTES <= list.size; at += ENTRY_BYTES)
         if ((load_integer(list.data + at, 4, tiff.big_endian) & TYPE_CLASS) != PREVIEW_CLASS)
             return true;

@@ -128,7 +128,7 @@ static bool judge_header(struct jpeg_reader *reader, struct decoder *decoder, st
         decoder->held_bytes = (uint64_t)count_blocks(codec) * sizeof(JBLOCK);
     const size_t header_size = input->loaded.size - codec->src->bytes_in_buffer;
     return check_dimensions(shape.width, shape.height, options->max_pixels, error) &&
-           check_promise(shape, least_coded_bytes(codec), input->size - header_size, error);
+           check_not_truncated(shape, least_coded_bytes(codec), input->size - header_size, error);
 }
 
 bool open_jpeg(struct decoder *decoder, struct input *input, const struct read_options *options,

@@ -11,13 +11,12 @@ enum { CHARACTER_SET_BYTES = 8 }; /* before a user's comment */
 /* Cameras fill the places for text with zeros or spaces. */
 static bool is_text(const struct ifd_tree *tiff, const struct ifd_entry *entry) {
     struct bytes value = ifd_value(tiff, entry);
-    const bool windows =
-        entry->tag >= TAG_FIRST_WINDOWS_TEXT && entry->tag <= TAG_LAST_WINDOWS_TEXT;
+    const bool windows = entry->tag >= TAG_XP_TITLE && entry->tag <= TAG_XP_SUBJECT;
     if (entry->tag == TAG_USER_COMMENT)
         value = bytes_after(value, CHARACTER_SET_BYTES);
     else if (!windows && entry->type != TIFF_ASCII && entry->type != UTF8_TYPE)
         return false;
-    if (entry->tag == TAG_SOFTWARE || entry->tag == TAG_FILE_DATE)
+    if (entry->tag == TAG_SOFTWARE || entry->tag == TAG_DATE_TIME)
         return false;
     /* Values that overlap could make a longer look take quadratic time. */
     enum { LOOK = 64 };
@@ -31,23 +30,23 @@ static bool is_position(const struct ifd_tree *tiff, const struct ifd_entry *ent
     return entry->tag != TAG_GPS_VERSION;
 }
 
-/* Whether any entry passes the test. Clears *sound if the directory or an entry is damaged. */
+/* Whether any entry passes the test. Clears *intact if the directory or an entry is damaged. */
 static bool any_entry(const struct ifd_tree *tiff, size_t directory,
                       bool (*test)(const struct ifd_tree *, const struct ifd_entry *),
-                      bool *sound) {
+                      bool *intact) {
     if (directory == 0)
         return false;
     const int count = ifd_entry_count(tiff, directory);
     const struct bytes start = bytes_after(tiff->bytes, directory);
-    *sound &= start.size >= IFD_COUNT_BYTES &&
-              load_integer(start.data, IFD_COUNT_BYTES, tiff->big_endian) == (uint64_t)count;
+    *intact &= start.size >= IFD_COUNT_BYTES &&
+               load_integer(start.data, IFD_COUNT_BYTES, tiff->big_endian) == (uint64_t)count;
     bool found = false;
     for (int i = 0; i < count; i++) {
         struct ifd_entry entry;
         if (ifd_entry(tiff, directory, i, &entry))
             found = found || test(tiff, &entry);
         else
-            *sound &= entry.tag == 0 && entry.type == 0; /* a spare entry */
+            *intact &= entry.tag == 0 && entry.type == 0; /* a spare entry */
     }
     return found;
 }
@@ -84,18 +83,19 @@ bool exif_finish(struct metadata *metadata, double *orientation, cuimg_warnings 
         return true;
     }
     const size_t first = tiff.first_directory;
-    const size_t camera = ifd_find_directory(&tiff, first, TAG_EXIF_DIRECTORY);
-    bool sound = first != 0;
-    exif->has_text = any_entry(&tiff, first, is_text, &sound);
-    exif->has_text |= any_entry(&tiff, camera, is_text, &sound);
+    const size_t exif_ifd = ifd_find_directory(&tiff, first, TAG_EXIF_IFD);
+    bool intact = first != 0;
+    exif->has_text = any_entry(&tiff, first, is_text, &intact);
+    exif->has_text |= any_entry(&tiff, exif_ifd, is_text, &intact);
     exif->has_position =
-        any_entry(&tiff, ifd_find_directory(&tiff, first, TAG_GPS_DIRECTORY), is_position, &sound);
-    if (!sound)
+        any_entry(&tiff, ifd_find_directory(&tiff, first, TAG_GPS_IFD), is_position, &intact);
+    if (!intact)
         warning_add(warnings, DAMAGED_EXIF, "part of the EXIF is damaged, and is left out");
-    const size_t rules = ifd_find_directory(&tiff, camera, TAG_INTEROPERABILITY_DIRECTORY);
-    exif->says_adobe_rgb = metadata->profile.size == 0 &&
-                           starts_with(ifd_find_value(&tiff, rules, TAG_INTEROPERABILITY_INDEX),
-                                       LITERAL_BYTES(ADOBE_RGB_RULES));
+    const size_t interop_ifd = ifd_find_directory(&tiff, exif_ifd, TAG_INTEROPERABILITY_IFD);
+    exif->says_adobe_rgb =
+        metadata->profile.size == 0 &&
+        starts_with(ifd_find_value(&tiff, interop_ifd, TAG_INTEROPERABILITY_INDEX),
+                    LITERAL_BYTES(DCF_ADOBE_RGB));
     *orientation = ifd_find_number(&tiff, first, TAG_ORIENTATION, 0);
     return adopt(&metadata->xmp.packet, &tiff, TAG_XMP, warnings, error) &&
            adopt(&metadata->iptc, &tiff, TAG_IPTC, warnings, error) &&

@@ -13,22 +13,26 @@ static const struct {
     enum exif_tag tag;
     enum grid_number number;
 } GRID_TAGS[] = {
-    {TAG_ORIENTATION, GRID_ORIENTATION},     {TAG_IMAGE_WIDTH, GRID_WIDTH},
-    {TAG_IMAGE_HEIGHT, GRID_HEIGHT},         {TAG_PIXEL_WIDTH, GRID_WIDTH},
-    {TAG_PIXEL_HEIGHT, GRID_HEIGHT},         {TAG_X_RESOLUTION, GRID_X_RESOLUTION},
-    {TAG_Y_RESOLUTION, GRID_Y_RESOLUTION},   {TAG_X_FOCAL_PLANE, GRID_X_FOCAL_PLANE},
-    {TAG_Y_FOCAL_PLANE, GRID_Y_FOCAL_PLANE},
+    {TAG_ORIENTATION, GRID_ORIENTATION},
+    {TAG_IMAGE_WIDTH, GRID_WIDTH},
+    {TAG_IMAGE_HEIGHT, GRID_HEIGHT},
+    {TAG_PIXEL_X_DIMENSION, GRID_WIDTH},
+    {TAG_PIXEL_Y_DIMENSION, GRID_HEIGHT},
+    {TAG_X_RESOLUTION, GRID_X_RESOLUTION},
+    {TAG_Y_RESOLUTION, GRID_Y_RESOLUTION},
+    {TAG_FOCAL_PLANE_X_RESOLUTION, GRID_X_FOCAL_PLANE},
+    {TAG_FOCAL_PLANE_Y_RESOLUTION, GRID_Y_FOCAL_PLANE},
 };
 
 /* What is kept is copied to the same offset of a blank. So a preview or a position is gone however
- * it was reached, and the offsets inside a maker's note stay true. */
+ * it was reached, and the offsets inside a maker note stay true. */
 struct rewrite {
     struct ifd_tree old;
     const struct revision *revision;
     struct grid grid;    /* of the result */
     struct buffer fresh; /* its size ends with the last byte kept */
     size_t allowance;    /* of bytes to examine: values that overlap could take quadratic time */
-    size_t note_offset;  /* of the maker's note, if that is in place */
+    size_t note_offset;  /* of the maker note, if that is in place */
     size_t directories[MAX_DIRECTORIES];
     int directory_count;
 };
@@ -96,21 +100,22 @@ static bool store_value(struct rewrite *rewrite, const struct ifd_entry *entry) 
         return false;
     uint8_t *copy = memcpy(claim(rewrite, entry->offset, entry->size), value.data, value.size);
     if (made_srgb && entry->tag == TAG_INTEROPERABILITY_INDEX &&
-        starts_with(value, LITERAL_BYTES(ADOBE_RGB_RULES)))
-        memcpy(copy, SRGB_RULES, sizeof SRGB_RULES - 1);
+        starts_with(value, LITERAL_BYTES(DCF_ADOBE_RGB)))
+        memcpy(copy, DCF_SRGB, sizeof DCF_SRGB - 1);
     return true;
 }
 
 static bool describes_colours(enum exif_tag tag) {
     return tag == TAG_TRANSFER_FUNCTION || tag == TAG_WHITE_POINT || tag == TAG_PRIMARIES ||
-           tag == TAG_PROFILE || tag == TAG_GAMMA;
+           tag == TAG_ICC_PROFILE || tag == TAG_GAMMA;
 }
 
 /* Previews, and the kinds of metadata that exif_finish() gave places of their own. */
 static bool is_left_out(enum exif_tag tag) {
-    static const enum exif_tag tags[] = {
-        TAG_STRIP_OFFSETS,  TAG_STRIP_SIZES, TAG_SUBIMAGES, TAG_THUMBNAIL_OFFSET,
-        TAG_THUMBNAIL_SIZE, TAG_XMP,         TAG_IPTC,      TAG_PHOTOSHOP};
+    static const enum exif_tag tags[] = {TAG_STRIP_OFFSETS,  TAG_STRIP_BYTE_COUNTS,
+                                         TAG_SUB_IFDS,       TAG_THUMBNAIL_OFFSET,
+                                         TAG_THUMBNAIL_SIZE, TAG_XMP,
+                                         TAG_IPTC,           TAG_PHOTOSHOP};
     for (size_t i = 0; i < COUNT_OF(tags); i++)
         if (tag == tags[i])
             return true;
@@ -134,11 +139,10 @@ static bool keep_entry(struct rewrite *rewrite, size_t directory, int index, int
         return false;
     rewrite->allowance -= entry.size;
     const enum exif_tag tag = entry.tag;
-    if (is_left_out(tag) || (tag == TAG_GPS_DIRECTORY && rewrite->revision->strip_gps) ||
+    if (is_left_out(tag) || (tag == TAG_GPS_IFD && rewrite->revision->strip_gps) ||
         (describes_colours(tag) && rewrite->revision->made_srgb))
         return false;
-    if ((tag == TAG_EXIF_DIRECTORY || tag == TAG_GPS_DIRECTORY ||
-         tag == TAG_INTEROPERABILITY_DIRECTORY) &&
+    if ((tag == TAG_EXIF_IFD || tag == TAG_GPS_IFD || tag == TAG_INTEROPERABILITY_IFD) &&
         !queue_directory(rewrite, (size_t)ifd_number(&rewrite->old, &entry)))
         return false;
     if (!store_value(rewrite, &entry))
@@ -162,12 +166,12 @@ static void rewrite_directory(struct rewrite *rewrite, size_t directory) {
     store(rewrite, ifd_entry_offset(directory, kept), 0, IFD_OFFSET_BYTES);
 }
 
-static struct grid find_grid(const struct ifd_tree *tiff, size_t camera) {
+static struct grid find_grid(const struct ifd_tree *tiff, size_t exif_ifd) {
     struct grid grid = {0};
     for (size_t i = 0; i < COUNT_OF(GRID_TAGS); i++)
         grid.numbers[GRID_TAGS[i].number] =
             ifd_find_number(tiff, tiff->first_directory, GRID_TAGS[i].tag,
-                            ifd_find_number(tiff, camera, GRID_TAGS[i].tag, 0));
+                            ifd_find_number(tiff, exif_ifd, GRID_TAGS[i].tag, 0));
     return grid;
 }
 
@@ -178,18 +182,17 @@ static bool may_hold_position(struct bytes note, const struct revision *revision
 }
 
 /* It goes first, so that nothing it brings along can overwrite an edit. */
-static void place_note(struct rewrite *rewrite, size_t camera) {
+static void place_note(struct rewrite *rewrite, size_t exif_ifd) {
     const struct ifd_tree *old = &rewrite->old;
     struct ifd_entry note;
-    if (!ifd_find(old, camera, TAG_MAKER_NOTE, &note) &&
+    if (!ifd_find(old, exif_ifd, TAG_MAKER_NOTE, &note) &&
         !ifd_find(old, old->first_directory, TAG_MAKER_NOTE, &note))
         return;
     const struct revision *revision = rewrite->revision;
     const struct bytes value = ifd_value(old, &note);
     const bool has_preview = holds_jpeg(value);
     if (has_preview || (revision->strip_gps && may_hold_position(value, revision))) {
-        warning_add(revision->warnings, "maker's note left out",
-                    "the maker's note %s, and is left out",
+        warning_add(revision->warnings, "maker note left out", "the maker note %s, and is left out",
                     has_preview ? "holds a preview" : "may hold the position");
         return;
     }
@@ -207,14 +210,14 @@ bool exif_follow(struct exif *exif, const struct revision *revision, cuimg_error
         buffer_free(data);
         return true;
     }
-    const size_t camera = ifd_find_directory(old, old->first_directory, TAG_EXIF_DIRECTORY);
-    rewrite.grid = grid_follow(find_grid(old, camera), revision->edit);
+    const size_t exif_ifd = ifd_find_directory(old, old->first_directory, TAG_EXIF_IFD);
+    rewrite.grid = grid_follow(find_grid(old, exif_ifd), revision->edit);
     /* The old data may end without the last directory's offset of the next. */
     rewrite.fresh.capacity = data->size + IFD_OFFSET_BYTES;
     rewrite.fresh.data = allocate_zeroed(rewrite.fresh.capacity, 1, error);
     if (!rewrite.fresh.data)
         return false;
-    place_note(&rewrite, camera);
+    place_note(&rewrite, exif_ifd);
     memcpy(claim(&rewrite, 0, IFD_HEADER_BYTES), data->data, IFD_HEADER_BYTES);
     for (int i = 0; i < rewrite.directory_count; i++)
         rewrite_directory(&rewrite, rewrite.directories[i]);

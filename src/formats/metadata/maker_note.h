@@ -1,4 +1,4 @@
-/* A maker's note: one EXIF value in a camera maker's own format. Most are a header and a TIFF
+/* A maker note: one EXIF value in a camera maker's own format. Most are a header and a TIFF
  * directory, whose entries may point outside the note. */
 #pragma once
 

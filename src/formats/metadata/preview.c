@@ -5,7 +5,7 @@ enum { MIN_JPEG_BYTES = 64 }; /* its quantisation table alone */
 size_t bytes_before_jpeg(struct bytes bytes) {
     if (bytes.size < MIN_JPEG_BYTES)
         return bytes.size;
-    /* FF D8 FF, or D8 FF DB, since some makers' notes overwrite the first byte. */
+    /* FF D8 FF, or D8 FF DB, since some maker notes overwrite the first byte. */
     const uint8_t *at = bytes.data, *last = end_of(bytes) - 2;
     for (; at < last && (at = memchr(at, 0xd8, (size_t)(last - at))); at++)
         if (at[1] == 0xff && (at[2] == 0xdb || (at > bytes.data && at[-1] == 0xff)))

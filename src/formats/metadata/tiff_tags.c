@@ -13,7 +13,7 @@ enum {
     GEO_DOUBLES = 34736,
     GEO_TEXTS = 34737,
     GDAL_METADATA = 42112,
-    RATIONAL_POLYNOMIALS = 50844,
+    RPC_COEFFICIENTS = 50844,
 };
 
 const struct tiff_tag_type GEOTIFF_TAGS[] = {
@@ -21,7 +21,7 @@ const struct tiff_tag_type GEOTIFF_TAGS[] = {
     {MODEL_TRANSFORMATION, TIFF_DOUBLE}, {GEO_KEYS, TIFF_SHORT},
     {GEO_DOUBLES, TIFF_DOUBLE},          {GEO_TEXTS, TIFF_ASCII},
     {GDAL_METADATA, TIFF_ASCII},         {GDAL_NO_DATA, TIFF_ASCII},
-    {RATIONAL_POLYNOMIALS, TIFF_DOUBLE}, {0, 0},
+    {RPC_COEFFICIENTS, TIFF_DOUBLE},     {0, 0},
 };
 
 struct head {
@@ -171,7 +171,7 @@ static bool follow_place(struct tiff_tags *fresh, const struct tiff_tags *old,
                          const struct revision *revision, cuimg_error *error) {
     const struct transform edit = raster_edit(old, revision->edit->transform);
     if (!revision->same_grid &&
-        tiff_tag_value(old, edit.is_affine ? RATIONAL_POLYNOMIALS : GEO_KEYS).size > 0)
+        tiff_tag_value(old, edit.is_affine ? RPC_COEFFICIENTS : GEO_KEYS).size > 0)
         warning_add(revision->warnings, "georeferencing left out",
                     "GeoTIFF's %s cannot follow the steps, and are left out",
                     edit.is_affine ? "rational polynomials" : "coordinates");
@@ -183,7 +183,7 @@ static bool follow_place(struct tiff_tags *fresh, const struct tiff_tags *old,
     if (revision->same_grid)
         return keep(fresh, old, PIXEL_SCALE, error) && keep(fresh, old, TIE_POINTS, error) &&
                keep(fresh, old, MODEL_TRANSFORMATION, error) &&
-               keep(fresh, old, RATIONAL_POLYNOMIALS, error);
+               keep(fresh, old, RPC_COEFFICIENTS, error);
     double matrix[4][4];
     return find_matrix(old, matrix)
                ? add_matrix(fresh, matrix, edit, error)

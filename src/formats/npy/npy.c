@@ -165,8 +165,9 @@ static bool open_npy(struct decoder *decoder, struct input *input,
         return false;
     const size_t header_size = input->loaded.size - array.data.size;
     if (!check_dimensions(shape.width, shape.height, options->max_pixels, error) ||
-        !check_promise(shape, shape.width * shape.height * shape.layout.channels * array.item_size,
-                       input->size - header_size, error) ||
+        !check_not_truncated(shape,
+                             shape.width * shape.height * shape.layout.channels * array.item_size,
+                             input->size - header_size, error) ||
         !load_rest(decoder, shape, input, options, error))
         return false;
     array.data = bytes_after(input->loaded, header_size);

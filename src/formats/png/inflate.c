@@ -134,7 +134,7 @@ static struct stream pixel_stream(const struct png_file *png) {
     return (struct stream){{png->pixel_chunks.data, 0}, png->pixel_chunks};
 }
 
-bool is_wrapped_soundly(const struct png_file *png, size_t deflate_end, uint32_t adler) {
+bool has_valid_zlib_wrapper(const struct png_file *png, size_t deflate_end, uint32_t adler) {
     return check_ends(pixel_stream(png), deflate_end, adler, &(cuimg_error){0});
 }
 

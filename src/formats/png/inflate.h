@@ -17,7 +17,7 @@ struct row_source *inflate_scanlines(const struct png_file *png, int64_t width, 
                                      cuimg_error *error);
 
 /* Whether the pixel stream has a valid zlib header, and this Adler-32 after its last block. */
-bool is_wrapped_soundly(const struct png_file *png, size_t deflate_end, uint32_t adler);
+bool has_valid_zlib_wrapper(const struct png_file *png, size_t deflate_end, uint32_t adler);
 
 /* The pixel stream, with the same checks, as IDAT chunks of stored blocks without CRCs. It spares a
  * decoder that takes only PNG its own slower inflating. Release it with free(). */

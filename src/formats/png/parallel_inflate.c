@@ -176,7 +176,7 @@ static bool take_pieces(struct parallel_inflater *inflater, struct piece *first,
     if (piece->outcome != SPAN_FINISHED)
         return span_bit(&piece->span) < 8 * (uint64_t)inflater->png->stream_size;
     inflater->finished =
-        is_wrapped_soundly(inflater->png, (span_bit(&piece->span) + 7) / 8, inflater->adler);
+        has_valid_zlib_wrapper(inflater->png, (span_bit(&piece->span) + 7) / 8, inflater->adler);
     return inflater->finished;
 }
 

@@ -130,7 +130,8 @@ static bool read_chunk(struct png_file *png, struct metadata *metadata,
 
 static bool check_stream_size(const struct png_file *png, size_t size, cuimg_error *error) {
     const struct shape shape = {.width = png->width, .height = png->height};
-    return check_promise(shape, png->height * scanline_bytes(png) / MAX_DEFLATE_RATIO, size, error);
+    return check_not_truncated(shape, png->height * scanline_bytes(png) / MAX_DEFLATE_RATIO, size,
+                               error);
 }
 
 static bool finish(struct png_file *png, cuimg_error *error) {

@@ -178,8 +178,8 @@ static bool judge_header(struct pnm_reader *reader, struct decoder *decoder,
                     (reader->plain || find_binary_raster(reader, magic, input, error));
     decoder->header_cut = text->next == text->end && !input_is_loaded(input);
     return ok && !decoder->header_cut &&
-           check_promise(reader->rows.shape, least_raster_bytes(reader), bytes_left(text, input),
-                         error) &&
+           check_not_truncated(reader->rows.shape, least_raster_bytes(reader),
+                               bytes_left(text, input), error) &&
            keep_comments((struct pnm_text){.next = magic, .end = text->next}, &decoder->metadata,
                          error);
 }

@@ -27,7 +27,7 @@ static bool describes_picture(int tag) {
     for (size_t i = 0; i < COUNT_OF(tags); i++)
         if (tag == tags[i])
             return true;
-    return tag >= TAG_FIRST_WINDOWS_TEXT && tag <= TAG_LAST_WINDOWS_TEXT;
+    return tag >= TAG_XP_TITLE && tag <= TAG_XP_SUBJECT;
 }
 
 static bool copy_field(struct copy *copy, struct buffer *fields, struct ifd_entry field,
@@ -46,7 +46,7 @@ static bool copy_field(struct copy *copy, struct buffer *fields, struct ifd_entr
                      error);
 }
 
-/* Many makers' notes hold offsets from the file's start, so one keeps its place if it can. */
+/* Many maker notes hold offsets from the file's start, so one keeps its place if it can. */
 static bool copy_note(struct copy *copy, struct buffer *fields, const struct directory *from,
                       cuimg_error *error) {
     const struct ifd_entry note = find_field(from, TAG_MAKER_NOTE);
@@ -56,8 +56,7 @@ static bool copy_note(struct copy *copy, struct buffer *fields, const struct dir
 }
 
 static bool is_pointer(int tag) {
-    return tag == TAG_EXIF_DIRECTORY || tag == TAG_GPS_DIRECTORY ||
-           tag == TAG_INTEROPERABILITY_DIRECTORY;
+    return tag == TAG_EXIF_IFD || tag == TAG_GPS_IFD || tag == TAG_INTEROPERABILITY_IFD;
 }
 
 /* `child` is left empty if there is none, or it is damaged. */
@@ -82,19 +81,19 @@ static bool copy_child(struct copy *copy, struct buffer *fields, int tag,
 
 static bool copy_children(struct copy *copy, struct buffer *fields, const struct directory *from,
                           cuimg_error *error) {
-    enum { CAMERA, RULES, POSITION, CHILDREN };
+    enum { EXIF, INTEROP, GPS, CHILDREN };
     struct directory children[CHILDREN] = {0};
     struct buffer own[CHILDREN] = {0};
-    const struct directory *camera = &children[CAMERA];
+    const struct directory *exif_ifd = &children[EXIF];
     const bool ok =
-        read_child(copy, from, TAG_EXIF_DIRECTORY, &children[CAMERA], error) &&
-        read_child(copy, camera, TAG_INTEROPERABILITY_DIRECTORY, &children[RULES], error) &&
-        read_child(copy, from, TAG_GPS_DIRECTORY, &children[POSITION], error) &&
-        copy_note(copy, &own[CAMERA], camera, error) &&
-        copy_child(copy, &own[CAMERA], TAG_INTEROPERABILITY_DIRECTORY, &children[RULES],
-                   &own[RULES], error) &&
-        copy_child(copy, fields, TAG_EXIF_DIRECTORY, camera, &own[CAMERA], error) &&
-        copy_child(copy, fields, TAG_GPS_DIRECTORY, &children[POSITION], &own[POSITION], error);
+        read_child(copy, from, TAG_EXIF_IFD, &children[EXIF], error) &&
+        read_child(copy, exif_ifd, TAG_INTEROPERABILITY_IFD, &children[INTEROP], error) &&
+        read_child(copy, from, TAG_GPS_IFD, &children[GPS], error) &&
+        copy_note(copy, &own[EXIF], exif_ifd, error) &&
+        copy_child(copy, &own[EXIF], TAG_INTEROPERABILITY_IFD, &children[INTEROP], &own[INTEROP],
+                   error) &&
+        copy_child(copy, fields, TAG_EXIF_IFD, exif_ifd, &own[EXIF], error) &&
+        copy_child(copy, fields, TAG_GPS_IFD, &children[GPS], &own[GPS], error);
     for (int i = 0; i < CHILDREN; i++) {
         directory_free(&children[i]);
         buffer_free(&own[i]);

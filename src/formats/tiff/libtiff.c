@@ -29,15 +29,16 @@ static bool describes_pixels(int tag, double photometric) {
             (tag == TIFFTAG_YCBCRCOEFFICIENTS || tag == TIFFTAG_REFERENCEBLACKWHITE));
 }
 
-bool page_mask_create(struct page_mask *mask, const struct directory *page, cuimg_error *error) {
+bool isolated_page_create(struct isolated_page *isolated, const struct directory *page,
+                          cuimg_error *error) {
     static const uint8_t zeros[sizeof(uint64_t)];
     const struct tiff_file *file = page->file;
     const struct tiff_sizes sizes = file->sizes;
-    *mask = (struct page_mask){.file = file, .offset = page->offset};
-    store_integer(mask->first_directory, page->offset, sizes.offset, file->big_endian);
+    *isolated = (struct isolated_page){.file = file, .offset = page->offset};
+    store_integer(isolated->first_directory, page->offset, sizes.offset, file->big_endian);
     double photometric;
     if (!read_number(page, TIFFTAG_PHOTOMETRIC, &photometric, error) ||
-        !buffer_append(&mask->directory, zeros, (size_t)sizes.count, error))
+        !buffer_append(&isolated->directory, zeros, (size_t)sizes.count, error))
         return false;
     uint64_t count = 0;
     for (int i = 0; i < page->count; i++) {
@@ -47,13 +48,13 @@ bool page_mask_create(struct page_mask *mask, const struct directory *page, cuim
         if (!field.valid)
             return fail(error, CUIMG_ERROR_CORRUPT,
                         "truncated or damaged: the value of tag %d is not in the file", field.tag);
-        if (!buffer_append(&mask->directory, page->entries + i * sizes.entry, (size_t)sizes.entry,
-                           error))
+        if (!buffer_append(&isolated->directory, page->entries + i * sizes.entry,
+                           (size_t)sizes.entry, error))
             return false;
         count++;
     }
-    store_integer(mask->directory.data, count, sizes.count, file->big_endian);
-    return buffer_append(&mask->directory, zeros, (size_t)sizes.offset, error);
+    store_integer(isolated->directory.data, count, sizes.count, file->big_endian);
+    return buffer_append(&isolated->directory, zeros, (size_t)sizes.offset, error);
 }
 
 /* `read` holds `size` bytes from `position` on. Puts in those of `bytes`, which start at `at`. */
@@ -76,7 +77,7 @@ static toff_t file_size(thandle_t handle) {
 
 static tmsize_t read_input(thandle_t handle, void *to, tmsize_t size) {
     struct libtiff *libtiff = handle;
-    const struct page_mask *page = libtiff->page;
+    const struct isolated_page *page = libtiff->page;
     if (libtiff->position >= file_size(handle))
         return 0;
     const int64_t position = (int64_t)libtiff->position;
@@ -131,8 +132,8 @@ static bool is_harmless(const struct libtiff *libtiff, const char *warning) {
     return false;
 }
 
-__attribute__((format(printf, 3, 0))) static void hear(struct libtiff *libtiff, bool is_warning,
-                                                       const char *format, va_list arguments) {
+__attribute__((format(printf, 3, 0))) static void
+on_message(struct libtiff *libtiff, bool is_warning, const char *format, va_list arguments) {
     /* Each codec has its own words for this error. A warning must name memory as well, since a
      * malloc that succeeds at its second try leaves ENOMEM too. */
     const bool out_of_memory = errno == ENOMEM && (!is_warning || strcasestr(format, "memory"));
@@ -157,17 +158,17 @@ __attribute__((format(printf, 3, 0))) static void hear(struct libtiff *libtiff, 
 
 static int on_error(TIFF *tiff, void *libtiff, const char *module, const char *format,
                     va_list arguments) {
-    hear(libtiff, false, format, arguments);
+    on_message(libtiff, false, format, arguments);
     return true;
 }
 
 static int on_warning(TIFF *tiff, void *libtiff, const char *module, const char *format,
                       va_list arguments) {
-    hear(libtiff, true, format, arguments);
+    on_message(libtiff, true, format, arguments);
     return true;
 }
 
-static void listen_for(struct libtiff *libtiff) {
+static void route_messages_to(struct libtiff *libtiff) {
 }
 
 static TIFF *open_client(struct libtiff *libtiff, const char *mode) {
@@ -190,20 +191,20 @@ static TIFFErrorHandler their_error_handler, their_warning_handler;
 
 static void on_error(const char *module, const char *format, va_list arguments) {
     if (listener)
-        hear(listener, false, format, arguments);
+        on_message(listener, false, format, arguments);
     else if (their_error_handler)
         their_error_handler(module, format, arguments);
 }
 
 static void on_warning(const char *module, const char *format, va_list arguments) {
     if (listener)
-        hear(listener, true, format, arguments);
+        on_message(listener, true, format, arguments);
     else if (their_warning_handler)
         their_warning_handler(module, format, arguments);
 }
 
 /* Ours stand only while some thread is in a call, so that others can set theirs between calls. */
-static void listen_for(struct libtiff *libtiff) {
+static void route_messages_to(struct libtiff *libtiff) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static int listeners;
     listener = libtiff;
@@ -228,7 +229,7 @@ static void free_options(struct libtiff *libtiff) {
 #endif
 
 TIFF *libtiff_begin(struct libtiff *libtiff) {
-    listen_for(libtiff);
+    route_messages_to(libtiff);
     libtiff->error.status = CUIMG_OK;
     errno = 0;
     return libtiff->tiff;
@@ -236,7 +237,7 @@ TIFF *libtiff_begin(struct libtiff *libtiff) {
 
 bool libtiff_end(struct libtiff *libtiff, bool ok, cuimg_error *error) {
     const bool out_of_memory = errno == ENOMEM;
-    listen_for(NULL);
+    route_messages_to(NULL);
     if (libtiff->error.status != CUIMG_OK) {
         *error = libtiff->error;
         return false;
@@ -272,7 +273,7 @@ static bool start(struct libtiff *libtiff, int compression, cuimg_error *error) 
     return ok;
 }
 
-bool libtiff_open(struct libtiff *libtiff, const struct page_mask *page, cuimg_error *error) {
+bool libtiff_open(struct libtiff *libtiff, const struct isolated_page *page, cuimg_error *error) {
     *libtiff = (struct libtiff){.page = page};
     return start(libtiff, 0, error);
 }
@@ -288,6 +289,6 @@ void libtiff_close(struct libtiff *libtiff) {
         return;
     TIFFSetMode(libtiff->tiff, O_RDONLY); /* which saves it writing a directory */
     TIFFCleanup(libtiff_begin(libtiff));
-    listen_for(NULL);
+    route_messages_to(NULL);
     libtiff->tiff = NULL;
 }

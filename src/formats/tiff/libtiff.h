@@ -8,20 +8,21 @@
 
 /* One page as libtiff is shown it: as the file's only one, with just the tags that describe its
  * pixels. So opening it costs the same for any page, and damaged metadata cannot stop it. */
-struct page_mask {
+struct isolated_page {
     const struct tiff_file *file;
     uint64_t offset; /* of the directory */
     uint8_t first_directory[sizeof(uint64_t)];
     struct buffer directory;
 };
 
-/* Free mask->directory after a failure too. */
-bool page_mask_create(struct page_mask *mask, const struct directory *page, cuimg_error *error);
+/* Free isolated->directory after a failure too. */
+bool isolated_page_create(struct isolated_page *isolated, const struct directory *page,
+                          cuimg_error *error);
 
 /* For one thread at a time. It starts as zeros, and must not move while it is open. */
 struct libtiff {
     TIFF *tiff;
-    const struct page_mask *page; /* that is read, or NULL */
+    const struct isolated_page *page; /* that is read, or NULL */
     struct buffer *written;
     uint64_t position;
     bool opening;
@@ -30,7 +31,7 @@ struct libtiff {
     cuimg_error error; /* the first since libtiff_begin() */
 };
 
-bool libtiff_open(struct libtiff *libtiff, const struct page_mask *page, cuimg_error *error);
+bool libtiff_open(struct libtiff *libtiff, const struct isolated_page *page, cuimg_error *error);
 /* A file that is written to the empty buffer. */
 bool libtiff_create(struct libtiff *libtiff, struct buffer *written, int compression,
                     cuimg_error *error);

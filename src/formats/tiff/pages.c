@@ -2,7 +2,7 @@
 
 #include "formats/bytes.h"
 
-enum { DESCRIPTION_START = 128, METAMORPH_PLANES = 33629 };
+enum { DESCRIPTION_START = 128, METAMORPH_UIC2 = 33629 };
 
 /* A walk along the chain of directories. Brent's method finds a loop in it. */
 struct walk {
@@ -91,7 +91,7 @@ static bool check_no_hidden_pages(const struct directory *first, const char *des
     const char *images = begins(description, "ImageJ=") ? strstr(description, key) : NULL;
     const bool hidden = (images && strtol(images + strlen(key), NULL, 10) > 1) ||
                         strstr(description, "\"truncated\": true") ||
-                        find_field(first, METAMORPH_PLANES).count > 1;
+                        find_field(first, METAMORPH_UIC2).count > 1;
     return !hidden || fail(error, CUIMG_ERROR_UNSUPPORTED,
                            "cuimg cannot read the images of a stack that has only one directory");
 }

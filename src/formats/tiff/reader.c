@@ -19,7 +19,7 @@ enum { SHARE_BYTES = 64 << 10 };
 struct tiff_reader {
     struct row_source rows;
     struct tiff_file file;
-    struct page_mask page;
+    struct isolated_page page;
     struct libtiff libtiff; /* owns the lists of segments, and the palette */
     struct tiff_storage storage;
     struct tiff_colours colours;
@@ -118,7 +118,7 @@ static bool describe_page(struct tiff_reader *reader, struct decoder *decoder,
                           cuimg_error *error) {
     const struct tiff_storage *storage = &reader->storage;
     struct metadata *metadata = &decoder->metadata;
-    if (!page_mask_create(&reader->page, page, error) ||
+    if (!isolated_page_create(&reader->page, page, error) ||
         !libtiff_open(&reader->libtiff, &reader->page, error) ||
         !describe_storage(&reader->storage, &reader->libtiff, page, options->max_pixels,
                           options->warnings, error) ||

@@ -6,7 +6,7 @@
 
 /* For one thread at a time. Set the first two, and leave the rest zero. */
 struct segment_decoder {
-    const struct page_mask *page;
+    const struct isolated_page *page;
     const struct tiff_storage *storage;
     struct libtiff libtiff;
     struct buffer input, line;

@@ -16,7 +16,7 @@ struct slab_worker {
     cuimg_error error;
 };
 
-struct slab plan_slab(const struct page_mask *page, const struct tiff_storage *storage,
+struct slab plan_slab(const struct isolated_page *page, const struct tiff_storage *storage,
                       struct pool *pool) {
     struct slab slab = {.page = page, .storage = storage, .pool = pool};
     const bool plain = storage->compression == COMPRESSION_NONE;

@@ -6,7 +6,7 @@
 
 /* A piece is a segment, or some rows of a strip that is too large to hold. */
 struct slab {
-    const struct page_mask *page;
+    const struct isolated_page *page;
     const struct tiff_storage *storage;
     struct pool *pool;
     int64_t piece_height, piece_bytes;
@@ -20,7 +20,7 @@ struct slab {
 };
 
 /* Takes no memory yet. */
-struct slab plan_slab(const struct page_mask *page, const struct tiff_storage *storage,
+struct slab plan_slab(const struct isolated_page *page, const struct tiff_storage *storage,
                       struct pool *pool);
 uint64_t slab_bytes(const struct slab *slab);
 
