@@ -2,17 +2,13 @@
 
 #include <string.h>
 
-#include "formats/format.h"
-
-enum { MOST_PIXELS = 1 << 14 };
-
-static bool load(struct decoder *decoder, struct image *image, struct bytes file,
-                 bool keep_indices) {
-    const struct read_options options = {
-        .max_pixels = MOST_PIXELS, .first_frame = true, .keep_indices = keep_indices};
+bool load_or_refuse(struct decoder *decoder, struct image *image, struct bytes file,
+                    struct read_options options) {
+    enum { MOST_PIXELS = 1 << 14 };
     cuimg_error error = {0};
     struct input input = input_of_memory(file);
     input.name = "what has no signature.tga";
+    options.max_pixels = MOST_PIXELS;
     if (decoder_open(decoder, &input, &options, NULL, &error)) {
         if (rows_load(decoder->rows, image, &error))
             return true;
@@ -46,12 +42,13 @@ static struct buffer save(const struct image *image, struct metadata *metadata) 
 }
 
 void check_round_trip(struct bytes file, bool keep_indices) {
+    const struct read_options options = {.first_frame = true, .keep_indices = keep_indices};
     struct decoder first, second;
     struct image before, after;
-    if (!load(&first, &before, file, keep_indices))
+    if (!load_or_refuse(&first, &before, file, options))
         return;
     struct buffer saved = save(&before, &first.metadata);
-    require(load(&second, &after, buffer_bytes(&saved), keep_indices));
+    require(load_or_refuse(&second, &after, buffer_bytes(&saved), options));
     require(same_shape(before.shape, after.shape) &&
             memcmp(before.view.data, after.view.data,
                    (size_t)(row_bytes(before.shape) * before.shape.height)) == 0);

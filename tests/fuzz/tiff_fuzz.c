@@ -4,20 +4,7 @@
 #include "formats/tiff/tiff.h"
 #include "round_trip.h"
 
-enum { MOST_PIXELS = 1 << 14, MOST_PAGES = 3 };
-
-static bool load_page(struct decoder *decoder, struct image *image, struct bytes file,
-                      struct read_options options) {
-    cuimg_error error = {0};
-    struct input input = input_of_memory(file);
-    if (decoder_open(decoder, &input, &options, NULL, &error)) {
-        if (rows_load(decoder->rows, image, &error))
-            return true;
-        decoder_close(decoder);
-    }
-    require(error.status != CUIMG_OK && error.message[0]);
-    return false;
-}
+enum { MOST_PAGES = 3 };
 
 static void check_saved(struct decoder *decoder, const struct image *image,
                         struct read_options options) {
@@ -37,7 +24,7 @@ static void check_saved(struct decoder *decoder, const struct image *image,
     struct decoder second;
     struct image again;
     options.page = 0;
-    require(load_page(&second, &again, buffer_bytes(&sink.buffer), options));
+    require(load_or_refuse(&second, &again, buffer_bytes(&sink.buffer), options));
     require(row_bytes(again.shape) == row_bytes(shape) && again.shape.height == shape.height &&
             memcmp(image->view.data, again.view.data, (size_t)(row_bytes(shape) * shape.height)) ==
                 0);
@@ -48,14 +35,12 @@ static void check_saved(struct decoder *decoder, const struct image *image,
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const struct bytes file = {data, size};
-    struct read_options options = {.max_pixels = MOST_PIXELS,
-                                   .pages = true,
-                                   .keep_indices = size % 2,
-                                   .labels = size % 3 == 0};
+    struct read_options options = {
+        .pages = true, .keep_indices = size % 2, .labels = size % 3 == 0};
     struct decoder decoder;
     struct image image;
     for (int i = 0; i < MOST_PAGES && tiff_format.recognises(file) && (i == 0 || options.page) &&
-                    load_page(&decoder, &image, file, options);
+                    load_or_refuse(&decoder, &image, file, options);
          i++) {
         check_saved(&decoder, &image, options);
         options.page = decoder.next_page;
