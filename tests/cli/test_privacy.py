@@ -29,6 +29,7 @@ from marked import (
 )
 from PIL import Image
 from pngs import chunks_of, make_png
+from tiffs import make_tiff
 
 
 def exif_with_previews():
@@ -78,9 +79,27 @@ def test_strip_gps_removes_the_position_alone(cuimg, source):
     assert (described(cuimg, file)["gps"], described(cuimg, output)["gps"]) == (True, False)
 
 
-def test_strip_gps_covers_copies_in_png_text(cuimg):
-    file = png_with((b"tEXt", b"exif:GPSLatitude\x0048/1"), (b"tEXt", b"exif:Make\0Maker"))
+@pytest.mark.parametrize(
+    "keyword", [b"exif:GPSLatitude", b"xmp:GPSLatitude", b"drone-dji:Longitude", b"Latitude"]
+)
+def test_strip_gps_covers_copies_in_png_text(cuimg, keyword):
+    chunks = [keyword + b"\x0048.8584", b"exif:MakerNote\x0052, 56", b"exif:Make\0Maker"]
+    file = png_with(*((b"tEXt", chunk) for chunk in chunks))
+    assert described(cuimg, file)["gps"]
     assert opened(quietly(cuimg, file, "png", "--strip=gps")).text == {"exif:Make": "Maker"}
+    for target in ["jpg", "tif", "ppm"]:
+        assert b"48.8584" not in quietly(cuimg, file, target, "--strip=gps")
+        assert (b"48.8584" in quietly(cuimg, file, target)) == (keyword == b"Latitude")
+
+
+def test_strip_gps_covers_gdals_copy_of_exif(cuimg):
+    items = b'<GDALMetadata><Item name="EXIF_GPSLatitude">(48) (51) (30.24)</Item></GDALMetadata>'
+    file = make_tiff(np.asarray(PICTURE), {42112: items, 42113: b"-9999"})
+    assert described(cuimg, file)["gps"]
+    assert items in quietly(cuimg, file, "tif")
+    output, warnings = run(cuimg, file, "tif", "--strip=gps")
+    assert (b"30.24" in output, b"-9999" in output) == (False, True)
+    assert "holds the position" in warnings
 
 
 @pytest.mark.parametrize(("header", "base"), [(b"AOC\0II", 0), (b"PENTAX \0II", 26)])

@@ -1,6 +1,7 @@
 #include "formats/metadata/comments.h"
 
 #include "formats/metadata/preview.h"
+#include "formats/metadata/xmp_names.h"
 
 /* Stands before a comment's bytes. */
 struct sizes {
@@ -27,12 +28,37 @@ bool take_comment(struct bytes *rest, struct comment *comment) {
     return true;
 }
 
-/* ImageMagick notes the file's dates, and repeats what the profile and EXIF say. */
+/* Empty for a text without one. */
+static struct bytes keyword_of(const struct comment *comment) {
+    const uint8_t *text = comment->text.data, *end = memmem(text, comment->text.size, ": ", 2);
+    return bytes_between(text, end ? end : text);
+}
+
+/* ImageMagick repeats EXIF's tags and XMP's properties, under the keyword PREFIX:NAME. */
+static bool is_copied_tag(const struct comment *comment) {
+    const struct bytes keyword = keyword_of(comment);
+    return contains(keyword, LITERAL_BYTES(":")) && !contains(keyword, LITERAL_BYTES(" "));
+}
+
+static bool is_position(const struct comment *comment) {
+    const struct bytes keyword = keyword_of(comment);
+    const uint8_t *colon = memrchr(keyword.data, ':', keyword.size);
+    return (is_copied_tag(comment) || comment->png_chunk.size > 0) &&
+           names_position(colon ? bytes_between(colon + 1, end_of(keyword)) : keyword);
+}
+
+static bool may_hold_position(const struct comment *comment) {
+    return is_position(comment) || starts_with(comment->text, LITERAL_BYTES("exif:MakerNote"));
+}
+
+/* ImageMagick notes the file's dates, and repeats what the profile and EXIF say. Its copies of a
+ * position stay out of a TIFF's description too, from which they could not be stripped. */
 static bool is_bookkeeping(const struct comment *comment) {
     static const char *const keywords[] = {"date:", "icc:", "png:", "jpeg:", "Software: "};
     static const char *const rights[] = {"exif:Artist", "exif:Copyright"};
     return comment->png_chunk.size > 0 &&
            (starts_with_any(comment->text, keywords, COUNT_OF(keywords)) ||
+            (is_copied_tag(comment) && is_position(comment)) ||
             (starts_with(comment->text, LITERAL_BYTES("exif:")) &&
              !starts_with_any(comment->text, rights, COUNT_OF(rights))));
 }
@@ -48,10 +74,6 @@ static bool matters(const struct comment *comment) {
                                              "File written by Adobe"};
     return !is_bookkeeping(comment) &&
            !starts_with_any(comment->text, signatures, COUNT_OF(signatures));
-}
-
-static bool is_position(const struct comment *comment) {
-    return starts_with(comment->text, LITERAL_BYTES("exif:GPS"));
 }
 
 static bool describes_grid(const struct comment *comment) {
@@ -89,7 +111,7 @@ void comments_follow(struct buffer *comments, const struct revision *revision,
     struct comment comment;
     comments->size = 0;
     for (const uint8_t *start = rest.data; take_comment(&rest, &comment); start = rest.data) {
-        if ((revision->strip_gps && is_position(&comment)) ||
+        if ((revision->strip_gps && may_hold_position(&comment)) ||
             (!revision->same_grid && describes_grid(&comment)) ||
             (!room->named_comments && is_bookkeeping(&comment)))
             continue;

@@ -127,7 +127,8 @@ static void leave_out_what_has_no_room(struct metadata *metadata, const struct m
 
 static bool has_position(const struct metadata *metadata) {
     return metadata->exif.has_position || xmp_has_position(&metadata->xmp) ||
-           comments_have_position(&metadata->comments);
+           comments_have_position(&metadata->comments) ||
+           tiff_tags_have_position(&metadata->tiff_tags);
 }
 
 bool metadata_follow(struct metadata *metadata, const struct edit *edit,

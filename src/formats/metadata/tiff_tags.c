@@ -74,6 +74,11 @@ bool tiff_tags_matter(const struct tiff_tags *tags) {
     return has_geotiff(tags) || (description.size > 0 && !says_only_shape(description));
 }
 
+/* GDAL copies a photograph's EXIF into its own metadata. */
+bool tiff_tags_have_position(const struct tiff_tags *tags) {
+    return contains(tiff_tag_value(tags, GDAL_METADATA), LITERAL_BYTES("\"EXIF_GPSL"));
+}
+
 static bool keep(struct tiff_tags *fresh, const struct tiff_tags *old, int tag,
                  cuimg_error *error) {
     return tiff_tag_add(fresh, tag, tiff_tag_value(old, tag), error);
@@ -193,8 +198,13 @@ static bool follow_place(struct tiff_tags *fresh, const struct tiff_tags *old,
 /* GDAL's tags give the samples' unit, and the value that stands for none. */
 static bool follow_samples(struct tiff_tags *fresh, const struct tiff_tags *old,
                            const struct revision *revision, cuimg_error *error) {
+    const bool stripped = revision->strip_gps && tiff_tags_have_position(old);
+    if (stripped)
+        warning_add(revision->warnings, "GDAL's metadata left out",
+                    "GDAL's metadata holds the position, and is left out");
     if (same_layout(old->layout, revision->edit->layout) && !revision->edit->new_values)
-        return keep(fresh, old, GDAL_METADATA, error) && keep(fresh, old, GDAL_NO_DATA, error);
+        return (stripped || keep(fresh, old, GDAL_METADATA, error)) &&
+               keep(fresh, old, GDAL_NO_DATA, error);
     if (tiff_tag_value(old, GDAL_METADATA).size + tiff_tag_value(old, GDAL_NO_DATA).size > 0)
         warning_add(revision->warnings, "GDAL's tags left out",
                     "GDAL's metadata and value for no data no longer fit, and are left out");

@@ -26,6 +26,7 @@ bool tiff_tag_add(struct tiff_tags *tags, int tag, struct bytes value, cuimg_err
 struct bytes tiff_tag_value(const struct tiff_tags *tags, int tag);
 
 bool has_geotiff(const struct tiff_tags *tags);
+bool tiff_tags_have_position(const struct tiff_tags *tags);
 /* Whether they say more than the size of the picture. */
 bool tiff_tags_matter(const struct tiff_tags *tags);
 

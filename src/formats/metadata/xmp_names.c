@@ -94,7 +94,7 @@ void xmp_declare(struct xmp_prefixes *prefixes, struct bytes prefix, struct byte
 }
 
 /* In any namespace, since drones and phones have their own. DJI misspells one. */
-static bool is_position(struct bytes name) {
+bool names_position(struct bytes name) {
     static const char *const names[] = {"Latitude", "Longitude", "Longtitude", "AbsoluteAltitude"};
     if (name.size >= 3 && strncasecmp((const char *)name.data, "GPS", 3) == 0)
         return true;
@@ -113,7 +113,7 @@ enum xmp_role xmp_role_of(const struct xmp_prefixes *prefixes, struct bytes name
         if (same_bytes(parts.prefix, prefixes->of[PROPERTIES[i].space]) &&
             starts_with(parts.local, PROPERTIES[i].name))
             return PROPERTIES[i].role;
-    return is_position(parts.local) ? XMP_POSITION : XMP_OTHER;
+    return names_position(parts.local) ? XMP_POSITION : XMP_OTHER;
 }
 
 bool is_rdf_root(const struct xmp_prefixes *prefixes, struct bytes name) {

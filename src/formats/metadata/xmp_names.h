@@ -33,6 +33,9 @@ struct xmp_prefixes {
 struct xmp_prefixes usual_xmp_prefixes(void);
 void xmp_declare(struct xmp_prefixes *prefixes, struct bytes prefix, struct bytes uri);
 
+/* Takes a name without its prefix. */
+bool names_position(struct bytes name);
+
 /* These take an element's or attribute's name as it is written. */
 enum xmp_role xmp_role_of(const struct xmp_prefixes *prefixes, struct bytes name);
 bool is_rdf_root(const struct xmp_prefixes *prefixes, struct bytes name);
