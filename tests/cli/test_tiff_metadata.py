@@ -85,6 +85,14 @@ def test_orientation(cuimg, rng, orientation):
     assert tags_of(convert(cuimg, file, "tif", "--no-orient"))[274] == orientation
 
 
+def test_an_upright_tag_overrules_stale_xmp(cuimg):
+    """ImageMagick's -auto-orient leaves such files."""
+    stale = PACKET.replace(b"dc:rights", b'tiff:Orientation="6" dc:rights')
+    file = make_tiff(PIXELS, {tiffs.ORIENTATION: 1, XMP: (BYTE, stale)})
+    assert_same(tifffile.imread(convert(cuimg, file, "tif")), PIXELS)
+    assert tags_of(convert(cuimg, file, "tif", "--no-orient"))[274] == 1
+
+
 def test_resolution(cuimg):
     metric = make_tiff(PIXELS, {282: (RATIONAL, [100, 1]), 283: (RATIONAL, [1, 2]), 296: 3})
     assert Image.open(convert(cuimg, metric, "tif")).info["dpi"] == pytest.approx((254, 1.27))

@@ -102,12 +102,13 @@ static bool copy_children(struct copy *copy, struct buffer *fields, const struct
 }
 
 bool copy_exif(const struct tiff_builder *builder, struct buffer *fields,
-               const struct directory *from, cuimg_warnings *warnings, cuimg_error *error) {
+               const struct directory *from, bool has_xmp, cuimg_warnings *warnings,
+               cuimg_error *error) {
     struct copy copy = {builder, from->file, warnings, .allowance = MOST_BYTES};
     double orientation;
     bool ok = copy_children(&copy, fields, from, error) &&
               read_number(from, TIFFTAG_ORIENTATION, &orientation, error) &&
-              (orientation <= UPRIGHT || orientation > LAST_ORIENTATION ||
+              (orientation < (has_xmp ? UPRIGHT : UPRIGHT + 1) || orientation > LAST_ORIENTATION ||
                put_number(builder, fields, TIFFTAG_ORIENTATION, TIFF_SHORT, (uint32_t)orientation,
                           error));
     for (int i = 0; ok && i < from->count; i++) {

@@ -95,7 +95,8 @@ static bool read_exif(struct tag_reader *reader, cuimg_error *error) {
     struct buffer fields = {0};
     const bool ok =
         begin_tiff(&exif, error) &&
-        copy_exif(&exif, &fields, reader->page, reader->warnings, error) &&
+        copy_exif(&exif, &fields, reader->page, reader->metadata->xmp.packet.size > 0,
+                  reader->warnings, error) &&
         read_description(reader, &exif, &fields, error) &&
         (fields.size == 0 || (put_page(&exif, &fields, error) && end_tiff(&exif, error)));
     replace_buffer(&reader->metadata->exif.data, &sink.buffer, ok && fields.size > 0);

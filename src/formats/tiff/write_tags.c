@@ -14,8 +14,10 @@ const struct metadata_room tiff_room = {.profile = INT32_MAX,
                                         .tiff_tags = true};
 
 /* Also appends the EXIF's description to `description`. */
-static bool write_exif(const struct tiff_builder *builder, struct buffer *fields, struct bytes exif,
-                       struct buffer *description, cuimg_error *error) {
+static bool write_exif(const struct tiff_builder *builder, struct buffer *fields,
+                       const struct metadata *metadata, struct buffer *description,
+                       cuimg_error *error) {
+    const struct bytes exif = buffer_bytes(&metadata->exif.data);
     if (exif.size == 0)
         return true;
     const struct input input = input_of_memory(exif);
@@ -24,7 +26,7 @@ static bool write_exif(const struct tiff_builder *builder, struct buffer *fields
     bool ok = tiff_file_open(&file, &input, error) &&
               (directory_read(&first, &file, file.first_directory, error) ||
                leave_out_damaged(DAMAGED_EXIF, "the EXIF", NULL, error)) &&
-              copy_exif(builder, fields, &first, NULL, error);
+              copy_exif(builder, fields, &first, metadata->xmp.packet.size > 0, NULL, error);
     const struct ifd_entry text = find_field(&first, TIFFTAG_IMAGEDESCRIPTION);
     ok = ok && (!text.valid || read_bytes(&file, text, description, error));
     directory_free(&first);
@@ -95,15 +97,14 @@ static bool write_iptc(const struct tiff_builder *builder, struct buffer *fields
 bool write_tags(const struct tiff_builder *builder, struct buffer *fields,
                 const struct metadata *metadata, cuimg_error *error) {
     struct buffer description = {0};
-    bool ok =
-        write_exif(builder, fields, buffer_bytes(&metadata->exif.data), &description, error) &&
-        write_description(builder, fields, metadata, &description, error) &&
-        write_resolution(builder, fields, metadata->resolution, error) &&
-        put_field(builder, fields, TIFFTAG_ICCPROFILE, TIFF_UNDEFINED,
-                  buffer_bytes(&metadata->profile), error) &&
-        put_field(builder, fields, TIFFTAG_XMLPACKET, TIFF_BYTE,
-                  buffer_bytes(&metadata->xmp.packet), error) &&
-        write_iptc(builder, fields, &metadata->iptc, error);
+    bool ok = write_exif(builder, fields, metadata, &description, error) &&
+              write_description(builder, fields, metadata, &description, error) &&
+              write_resolution(builder, fields, metadata->resolution, error) &&
+              put_field(builder, fields, TIFFTAG_ICCPROFILE, TIFF_UNDEFINED,
+                        buffer_bytes(&metadata->profile), error) &&
+              put_field(builder, fields, TIFFTAG_XMLPACKET, TIFF_BYTE,
+                        buffer_bytes(&metadata->xmp.packet), error) &&
+              write_iptc(builder, fields, &metadata->iptc, error);
     for (const struct tiff_tag_type *known = GEOTIFF_TAGS; ok && known->tag; known++)
         ok = put_field(builder, fields, known->tag, known->type,
                        tiff_tag_value(&metadata->tiff_tags, known->tag), error);
