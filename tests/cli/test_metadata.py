@@ -152,6 +152,26 @@ def test_iptc_goes_through_png_and_back(cuimg):
     assert segments_of(quietly(cuimg, file, "jpg", "--strip"), PHOTOSHOP) == []
 
 
+def test_iptc_beside_photoshops_resources_in_a_png(cuimg):
+    def raw(name, data):
+        text = f"Raw profile type {name}\0\n{name}\n{len(data)}\n{data.hex()}\n"
+        return b"tEXt", text.encode()
+
+    url, notice = resource(0x40B, b"http://a"), data_set(116, b"Studio")
+    both = url + resource(0x404, notice)
+    for resources in [url, both]:
+        file = png_with(raw("8bim", resources), raw("iptc", notice))
+        assert segments_of(quietly(cuimg, file, "jpg"), PHOTOSHOP) == [both]
+    file = png_with(raw("8bim", both), raw("iptc", data_set(116, b"Agency")))
+    assert "second IPTC" in run(cuimg, file, "jpg")[1]
+
+
+def test_a_second_exif_is_not_dropped_in_silence(cuimg):
+    first, second = (0xE1, exif({MAKE: "Maker"})), (0xE1, exif({0x8298: "Studio"}))
+    quietly(cuimg, jpeg_with(first, first), "jpg")
+    assert "second EXIF" in run(cuimg, jpeg_with(first, second), "jpg")[1]
+
+
 def test_iptc_within_exif_moves_out(cuimg):
     file = saved(PICTURE, "JPEG", exif=exif({0x83BB: data_set(116, b"Studio")}))
     assert IptcImagePlugin.getiptcinfo(opened(quietly(cuimg, file, "jpg"))) == {(2, 116): b"Studio"}

@@ -121,7 +121,7 @@ static bool read_segment(struct segments *segments, struct jpeg_segment segment,
         return true;
     case EXIF_XMP_MARKER:
         if (take_prefix(&data, LITERAL_BYTES(EXIF_PREFIX)))
-            return metadata->exif.data.size > 0 || append_bytes(&metadata->exif.data, data, error);
+            return metadata_add_exif(metadata, data, segments->warnings, error);
         if (take_prefix(&data, LITERAL_BYTES(XMP_PREFIX)))
             return metadata_add_xmp(metadata, data, segments->warnings, error);
         return !take_prefix(&data, LITERAL_BYTES(EXTENSION_PREFIX)) ||

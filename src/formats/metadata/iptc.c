@@ -143,6 +143,19 @@ struct bytes iptc_data_sets(const struct buffer *resources) {
     return (struct bytes){0};
 }
 
+/* Photoshop and ImageMagick write the data sets twice: by themselves, and among the resources. */
+bool iptc_merge(struct buffer *resources, struct buffer *more, cuimg_warnings *warnings,
+                cuimg_error *error) {
+    const struct bytes sets = iptc_data_sets(resources);
+    const bool ok = iptc_finish(more, warnings, error) &&
+                    (sets.size > 0 || append_bytes(resources, buffer_bytes(more), error));
+    const struct bytes others = without_final_zeros(iptc_data_sets(more));
+    if (ok && sets.size > 0 && others.size > 0 && !contains(sets, others))
+        warning_add(warnings, DAMAGED_IPTC, "a second IPTC that differs is left out");
+    buffer_free(more);
+    return ok;
+}
+
 bool iptc_matters(const struct buffer *resources) {
     struct data_set set;
     for (struct bytes rest = iptc_data_sets(resources); take_data_set(&rest, &set);)

@@ -7,6 +7,10 @@
 /* Wraps bare data sets in a resource, and leaves out what is damaged or not to be carried. */
 bool iptc_finish(struct buffer *resources, cuimg_warnings *warnings, cuimg_error *error);
 
+/* Finishes `more` and moves it into the finished resources, unless those have data sets. */
+bool iptc_merge(struct buffer *resources, struct buffer *more, cuimg_warnings *warnings,
+                cuimg_error *error);
+
 /* Empty if there are none. */
 struct bytes iptc_data_sets(const struct buffer *resources);
 

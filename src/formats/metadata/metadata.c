@@ -15,10 +15,11 @@ enum { RATIO_STEPS = 10000 };
 
 /* Where a struct metadata has the buffers that it owns. */
 static const size_t BUFFERS[] = {
-    offsetof(struct metadata, profile),       offsetof(struct metadata, png_profile),
-    offsetof(struct metadata, exif.data),     offsetof(struct metadata, xmp.packet),
-    offsetof(struct metadata, xmp.extension), offsetof(struct metadata, iptc),
-    offsetof(struct metadata, comments),      offsetof(struct metadata, tiff_tags.values)};
+    offsetof(struct metadata, profile),         offsetof(struct metadata, png_profile),
+    offsetof(struct metadata, exif.data),       offsetof(struct metadata, xmp.packet),
+    offsetof(struct metadata, xmp.extension),   offsetof(struct metadata, iptc),
+    offsetof(struct metadata, more_iptc),       offsetof(struct metadata, comments),
+    offsetof(struct metadata, tiff_tags.values)};
 
 bool leave_out_damaged(const char *kind, const char *what, cuimg_warnings *warnings,
                        cuimg_error *error) {
@@ -29,12 +30,21 @@ bool leave_out_damaged(const char *kind, const char *what, cuimg_warnings *warni
     return true;
 }
 
+static bool add_first(struct buffer *first, struct bytes data, const char *kind, const char *what,
+                      cuimg_warnings *warnings, cuimg_error *error) {
+    if (first->size > 0 && !same_bytes(data, buffer_bytes(first)))
+        warning_add(warnings, kind, "a second %s is left out", what);
+    return first->size > 0 || append_bytes(first, data, error);
+}
+
+bool metadata_add_exif(struct metadata *metadata, struct bytes exif, cuimg_warnings *warnings,
+                       cuimg_error *error) {
+    return add_first(&metadata->exif.data, exif, DAMAGED_EXIF, "EXIF", warnings, error);
+}
+
 bool metadata_add_xmp(struct metadata *metadata, struct bytes packet, cuimg_warnings *warnings,
                       cuimg_error *error) {
-    struct buffer *first = &metadata->xmp.packet;
-    if (first->size > 0 && !same_bytes(packet, buffer_bytes(first)))
-        warning_add(warnings, DAMAGED_XMP, "a second XMP packet is left out");
-    return first->size > 0 || append_bytes(first, packet, error);
+    return add_first(&metadata->xmp.packet, packet, DAMAGED_XMP, "XMP packet", warnings, error);
 }
 
 bool metadata_finish(struct metadata *metadata, cuimg_warnings *warnings, cuimg_error *error) {
@@ -46,7 +56,8 @@ bool metadata_finish(struct metadata *metadata, cuimg_warnings *warnings, cuimg_
     const double orientation = in_exif != 0 ? in_exif : in_xmp;
     if (orientation >= UPRIGHT + 1 && orientation <= LAST_ORIENTATION)
         metadata->orientation = (int)orientation;
-    return iptc_finish(&metadata->iptc, warnings, error);
+    return iptc_finish(&metadata->iptc, warnings, error) &&
+           iptc_merge(&metadata->iptc, &metadata->more_iptc, warnings, error);
 }
 
 static struct resolution follow_resolution(struct resolution old, const struct edit *edit) {

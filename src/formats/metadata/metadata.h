@@ -65,8 +65,9 @@ struct metadata {
     bool made_srgb; /* since it was read */
     struct exif exif;
     struct xmp xmp;
-    struct buffer iptc;     /* Photoshop's resources; a reader may also give bare IPTC data sets */
-    struct buffer comments; /* see comments.h */
+    struct buffer iptc;      /* Photoshop's resources; a reader may also give bare IPTC data sets */
+    struct buffer more_iptc; /* from a second place in the file, until metadata_finish() */
+    struct buffer comments;  /* see comments.h */
     /* What the file has, but no output can. */
     bool has_credentials;   /* C2PA, which sign the file's own bytes */
     bool has_more_pictures; /* by MPF, besides previews */
@@ -99,7 +100,9 @@ struct write_options;
 bool leave_out_damaged(const char *kind, const char *what, cuimg_warnings *warnings,
                        cuimg_error *error);
 
-/* For a reader of a format that can hold several packets. The first stands. */
+/* For a reader of a format that can hold several. The first stands. */
+bool metadata_add_exif(struct metadata *metadata, struct bytes exif, cuimg_warnings *warnings,
+                       cuimg_error *error);
 bool metadata_add_xmp(struct metadata *metadata, struct bytes packet, cuimg_warnings *warnings,
                       cuimg_error *error);
 

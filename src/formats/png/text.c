@@ -63,7 +63,7 @@ static struct buffer *place_of_raw_profile(struct metadata *metadata, struct byt
         const char *name;
         struct buffer *place;
     } kinds[] = {{"exif", &metadata->exif.data}, {"APP1", &metadata->exif.data},
-                 {"xmp", &metadata->xmp.packet}, {"iptc", &metadata->iptc},
+                 {"xmp", &metadata->xmp.packet}, {"iptc", &metadata->more_iptc},
                  {"8bim", &metadata->iptc},      {"icc", &metadata->profile},
                  {"icm", &metadata->profile}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)

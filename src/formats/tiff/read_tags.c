@@ -4,7 +4,6 @@
 
 #include "formats/bytes.h"
 #include "formats/metadata/colour_space.h"
-#include "formats/metadata/iptc.h"
 #include "formats/tiff/exif.h"
 
 enum { PHOTOSHOP_LAYERS = 37724, CONTENT_CREDENTIALS = 52545, LARGEST_VALUE = 64 << 20 };
@@ -46,19 +45,6 @@ static bool read_resolution(const struct tag_reader *reader, cuimg_error *error)
     if (x > 0 && !(ratio_only && x == 1 && y == 1))
         reader->metadata->resolution = (struct resolution){x / metres, y / metres, ratio_only};
     return true;
-}
-
-/* Photoshop writes its resources, and the data sets among them a second time. */
-static bool read_iptc(struct tag_reader *reader, cuimg_error *error) {
-    struct buffer *resources = &reader->metadata->iptc, *sets = &reader->value;
-    sets->size = 0;
-    if (!read_block(reader, TIFFTAG_PHOTOSHOP, DAMAGED_IPTC, resources, error) ||
-        !iptc_finish(resources, reader->warnings, error))
-        return false;
-    return iptc_data_sets(resources).size > 0 ||
-           (read_block(reader, TIFFTAG_RICHTIFFIPTC, DAMAGED_IPTC, sets, error) &&
-            iptc_finish(sets, reader->warnings, error) &&
-            append_bytes(resources, buffer_bytes(sets), error));
 }
 
 static bool read_geotiff(struct tag_reader *reader, cuimg_error *error) {
@@ -148,7 +134,9 @@ bool read_tags(struct metadata *metadata, const struct directory *page, struct s
         read_resolution(&reader, error) &&
         read_block(&reader, TIFFTAG_ICCPROFILE, DAMAGED_PROFILE, &metadata->profile, error) &&
         read_block(&reader, TIFFTAG_XMLPACKET, DAMAGED_XMP, &metadata->xmp.packet, error) &&
-        read_iptc(&reader, error) && read_geotiff(&reader, error) && read_exif(&reader, error) &&
+        read_block(&reader, TIFFTAG_PHOTOSHOP, DAMAGED_IPTC, &metadata->iptc, error) &&
+        read_block(&reader, TIFFTAG_RICHTIFFIPTC, DAMAGED_IPTC, &metadata->more_iptc, error) &&
+        read_geotiff(&reader, error) && read_exif(&reader, error) &&
         metadata_finish(metadata, warnings, error) &&
         (shape.layout.channels < 3 || read_chromaticities(&reader, error));
     buffer_free(&reader.value);

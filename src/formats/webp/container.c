@@ -60,11 +60,11 @@ static bool read_metadata(struct metadata *metadata, const struct riff_chunk *ch
                           cuimg_warnings *warnings, cuimg_error *error) {
     if (is_named(chunk, "XMP "))
         return metadata_add_xmp(metadata, chunk->data, warnings, error);
+    if (is_named(chunk, "EXIF"))
+        return metadata_add_exif(metadata, chunk->data, warnings, error);
     metadata->has_credentials |= is_named(chunk, "C2PA");
-    struct buffer *kind = is_named(chunk, "ICCP")   ? &metadata->profile
-                          : is_named(chunk, "EXIF") ? &metadata->exif.data
-                                                    : NULL;
-    return !kind || kind->size > 0 || append_bytes(kind, chunk->data, error);
+    return !is_named(chunk, "ICCP") || metadata->profile.size > 0 ||
+           append_bytes(&metadata->profile, chunk->data, error);
 }
 
 static struct webp_frame frame_of(const struct riff_chunk *chunk) {
