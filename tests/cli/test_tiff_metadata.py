@@ -183,3 +183,28 @@ def test_the_description_of_a_stack_stays_while_it_is_true(cuimg):
     assert 270 not in tags_of(cuimg.folder / "output.tif")
     assert not warnings_of(cuimg, tiffs.by_tifffile(PIXELS), "resize=50%")
     assert 270 not in tags_of(cuimg.folder / "output.tif")
+
+
+def test_the_shape_of_an_array_stays_or_goes_with_a_warning(cuimg, rng):
+    for shape in [(2, 5, 8, 9), (2, 5, 8, 9, 3)]:
+        stack = random_pixels(rng, shape)
+        file = tiffs.by_tifffile(stack)
+        assert_same(tifffile.imread(convert(cuimg, file, "tif", steps="invert")), 255 - stack)
+        assert "description" in warnings_of(cuimg, file, "crop=4x4")
+    planes = {"photometric": "rgb", "planarconfig": "separate", "metadata": {"axes": "SYX"}}
+    file = tiffs.by_tifffile(np.zeros((3, 8, 9), np.uint8), **planes)
+    assert "description" in warnings_of(cuimg, file, "copy")
+    assert 270 not in tags_of(cuimg.folder / "output.tif")
+
+
+def test_imagejs_labels_go_with_a_warning(cuimg):
+    file = tiffs.by_tifffile(PIXELS, imagej=True, metadata={"Labels": ["DAPI"]})
+    assert "labels" in warnings_of(cuimg, file, "copy")
+    assert not cuimg("copy", "input", "bare.tif", "--strip").stderr
+
+
+def test_exifs_tags_in_the_first_directory(cuimg):
+    exif = Image.Exif()
+    exif.update({0x9003: "2020:01:02 03:04:05", 0xA430: "Ann"})
+    tiff = convert(cuimg, saved(Image.new("L", (8, 8)), "JPEG", exif=exif), "tif").read_bytes()
+    assert dict(Image.open(convert(cuimg, tiff, "png")).getexif()) == dict(exif)

@@ -88,7 +88,7 @@ static void strip(struct metadata *metadata) {
     buffer_free(&metadata->xmp.packet);
     buffer_free(&metadata->iptc);
     buffer_free(&metadata->comments);
-    metadata->has_credentials = false;
+    metadata->has_credentials = metadata->has_private_tags = false;
     buffer_free(&metadata->tiff_tags.values);
 }
 
@@ -96,6 +96,10 @@ static void warn_of_what_no_output_has(const struct metadata *metadata, cuimg_wa
     if (metadata->has_credentials)
         warning_add(warnings, "content credentials left out",
                     "the C2PA content credentials hold for the input alone, and are left out");
+    if (metadata->has_private_tags)
+        warning_add(warnings, "private tags left out",
+                    "the private tags of ImageJ or a microscope, with labels, LUTs, ROIs or the "
+                    "scale, are left out");
     if (metadata->has_more_pictures)
         warning_add(warnings, ATTACHMENT_DROPPED,
                     "a further picture in the file, such as a gain map or the other half of a "

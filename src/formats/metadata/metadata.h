@@ -71,6 +71,7 @@ struct metadata {
     /* What the file has, but no output can. */
     bool has_credentials;   /* C2PA, which sign the file's own bytes */
     bool has_more_pictures; /* by MPF, besides previews */
+    bool has_private_tags;  /* of ImageJ or a microscope, in a TIFF */
     struct tiff_tags tiff_tags;
 };
 

@@ -5,6 +5,8 @@
 
 #include "formats/bytes.h"
 
+#define TIFFFILE_PREFIX "{\"shape\": "
+
 enum {
     PIXEL_SCALE = 33550,
     TIE_POINTS = 33922,
@@ -35,14 +37,20 @@ struct tie_point {
 
 bool describes_stack(struct bytes description) {
     return starts_with(description, LITERAL_BYTES("ImageJ=")) ||
-           starts_with(description, LITERAL_BYTES("{\"shape\": ")) ||
+           starts_with(description, LITERAL_BYTES(TIFFFILE_PREFIX)) ||
            contains(description, LITERAL_BYTES("<OME "));
 }
 
-/* tifffile writes this into every file. */
-static bool says_only_shape(struct bytes description) {
-    return take_prefix(&description, LITERAL_BYTES("{\"shape\": ")) &&
-           !contains(description, LITERAL_BYTES("\""));
+/* tifffile writes the array's shape into every file. With at most one axis of pages, it says no
+ * more than the pages do. */
+static bool repeats_pages(struct bytes description, int channels) {
+    if (!take_prefix(&description, LITERAL_BYTES(TIFFFILE_PREFIX)) ||
+        contains(description, LITERAL_BYTES("\"")))
+        return false;
+    size_t axes = 1;
+    for (size_t i = 0; i < description.size; i++)
+        axes += description.data[i] == ',';
+    return axes <= (channels > 1 ? 4 : 3);
 }
 
 bool tiff_tag_add(struct tiff_tags *tags, int tag, struct bytes value, cuimg_error *error) {
@@ -71,7 +79,8 @@ bool has_geotiff(const struct tiff_tags *tags) {
 
 bool tiff_tags_matter(const struct tiff_tags *tags) {
     const struct bytes description = tiff_tag_value(tags, TIFFTAG_IMAGEDESCRIPTION);
-    return has_geotiff(tags) || (description.size > 0 && !says_only_shape(description));
+    return has_geotiff(tags) ||
+           (description.size > 0 && !repeats_pages(description, tags->layout.channels));
 }
 
 /* GDAL copies a photograph's EXIF into its own metadata. */
@@ -216,13 +225,16 @@ static bool follow_stack(struct tiff_tags *fresh, const struct tiff_tags *old,
                          const struct revision *revision, bool more_pages, cuimg_error *error) {
     const struct edit *edit = revision->edit;
     const struct bytes description = tiff_tag_value(old, TIFFTAG_IMAGEDESCRIPTION);
-    if (description.size == 0 || says_only_shape(description))
+    if (description.size == 0 || repeats_pages(description, old->layout.channels))
         return true;
     const bool same_pixels = starts_with(description, LITERAL_BYTES("ImageJ="))
                                  ? (edit->scale_x == 1 && edit->scale_y == 1) ||
                                        !contains(description, LITERAL_BYTES("\nunit="))
                                  : revision->same_grid && same_layout(old->layout, edit->layout);
-    const bool holds = same_pixels && more_pages == old->more_pages;
+    /* The channels of a pixel are written together, which moves their axis in tifffile's shape. */
+    const bool same_axes =
+        !old->planar || !starts_with(description, LITERAL_BYTES(TIFFFILE_PREFIX));
+    const bool holds = same_pixels && same_axes && more_pages == old->more_pages;
     if (!holds)
         warning_add(revision->warnings, "description left out",
                     "the description of the stack no longer fits, and is left out");

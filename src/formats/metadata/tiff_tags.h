@@ -11,6 +11,7 @@ enum { GDAL_NO_DATA = 42113 };
 struct tiff_tags {
     struct buffer values; /* little-endian, each after its tag and size */
     struct layout layout; /* of the samples that they speak of */
+    bool planar;          /* they were stored a channel at a time */
     bool more_pages;      /* follow theirs in the input */
 };
 

@@ -5,6 +5,7 @@
 enum {
     TAG_RATING = 18246,
     TAG_RATING_PERCENT = 18249,
+    TAG_LENS_SERIAL_NUMBER = 42037,
     /* Values that overlap could otherwise make the copy far larger than the file. */
     MOST_BYTES = 32 << 20,
     FARTHEST_NOTE = 32 << 10,
@@ -18,6 +19,15 @@ struct copy {
     uint64_t allowance;
 };
 
+/* TIFF/EP and some programs put EXIF's dates, exposure, owner and lens into the first directory. */
+static bool is_exif_tag(int tag) {
+    return tag == EXIFTAG_EXPOSURETIME || tag == EXIFTAG_FNUMBER ||
+           tag == EXIFTAG_EXPOSUREPROGRAM || tag == EXIFTAG_ISOSPEEDRATINGS ||
+           (tag >= EXIFTAG_EXIFVERSION && tag <= EXIFTAG_SUBSECTIMEDIGITIZED &&
+            tag != TAG_MAKER_NOTE) ||
+           (tag >= EXIFTAG_IMAGEUNIQUEID && tag <= TAG_LENS_SERIAL_NUMBER);
+}
+
 /* The first directory's other tags describe how the file is stored, or are private. */
 static bool describes_picture(int tag) {
     static const uint16_t tags[] = {TIFFTAG_DOCUMENTNAME, TIFFTAG_MAKE,         TIFFTAG_MODEL,
@@ -27,7 +37,7 @@ static bool describes_picture(int tag) {
     for (size_t i = 0; i < COUNT_OF(tags); i++)
         if (tag == tags[i])
             return true;
-    return tag >= TAG_XP_TITLE && tag <= TAG_XP_SUBJECT;
+    return is_exif_tag(tag) || (tag >= TAG_XP_TITLE && tag <= TAG_XP_SUBJECT);
 }
 
 static bool copy_field(struct copy *copy, struct buffer *fields, struct ifd_entry field,

@@ -120,13 +120,23 @@ static bool read_chromaticities(struct tag_reader *reader, cuimg_error *error) {
     return true;
 }
 
+/* ImageJ's labels, LUTs and ROIs, and the scale and settings of Zeiss's, FEI's, Olympus's and
+ * Micro-Manager's microscopes. They are in their programs' own formats, and may hold offsets. */
+static bool has_private_tags(const struct directory *page) {
+    static const uint16_t tags[] = {50839, 34118, 34412, 34680, 34682, 33560, 51123};
+    for (size_t i = 0; i < COUNT_OF(tags); i++)
+        if (find_field(page, tags[i]).tag)
+            return true;
+    return false;
+}
+
 bool read_tags(struct metadata *metadata, const struct directory *page, struct shape shape,
                cuimg_warnings *warnings, cuimg_error *error) {
     struct tag_reader reader = {page, metadata, warnings, {0}};
     metadata->width = shape.width;
     metadata->height = shape.height;
-    metadata->tiff_tags.layout = shape.layout;
     metadata->has_credentials = find_field(page, CONTENT_CREDENTIALS).tag;
+    metadata->has_private_tags = has_private_tags(page);
     if (find_field(page, PHOTOSHOP_LAYERS).tag)
         warning_add(warnings, "layers left out",
                     "Photoshop's layers are left out, and the picture that they make is read");

@@ -126,6 +126,9 @@ static bool describe_page(struct tiff_reader *reader, struct decoder *decoder,
                       error))
         return false;
     reader->rows.shape = (struct shape){storage->width, storage->height, reader->colours.layout};
+    metadata->tiff_tags.layout = reader->colours.layout;
+    metadata->tiff_tags.layout.channels = storage->samples;
+    metadata->tiff_tags.planar = storage->planes > 1;
     metadata->tiff_tags.more_pages = decoder->next_page != 0;
     decoder->stored_bits = storage->bits;
     decoder->indexed = storage->photometric == PHOTOMETRIC_PALETTE;
