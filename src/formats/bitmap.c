@@ -30,7 +30,7 @@ static int count_channels(const struct bitmap *bitmap) {
 
 static uint32_t load_pixel(const struct bitmap *bitmap, const uint8_t *row, int64_t x) {
     const int size = bitmap->bits / 8;
-    return load_little_endian(row + x * size, size) ^ bitmap->inverted;
+    return load_little_endian(row + x * size, size);
 }
 
 static void expand_fields(const struct bitmap *bitmap, struct layout layout, uint8_t *to,

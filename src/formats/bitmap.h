@@ -20,7 +20,6 @@ struct bitmap {
 
     struct palette palette;       /* without colours, unless the pixels are indices */
     uint32_t masks[MAX_CHANNELS]; /* otherwise each channel's bits; 0 after the last channel */
-    uint32_t inverted;            /* bits that are stored the other way round */
     enum alpha_meaning alpha;
 
     uint64_t offset; /* of the pixels in the file */

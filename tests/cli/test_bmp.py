@@ -1,5 +1,6 @@
 """Reading BMP and TGA."""
 
+import io
 import json
 import struct
 
@@ -139,10 +140,22 @@ def test_tga(cuimg, rng):
         for rle, orientation in [(False, 1), (True, -1)]
     ]
     data = rng.bytes(1200)
-    files += [tga(9, 5, 2, 16, data, 0x11), tga(9, 5, 2, 32, data, 0x30), tga(9, 5, 3, 1, data)]
-    files += [tga(9, 5, 1, 8, data, 1, (0, 256, bits)) for bits in (16, 32)]
+    files += [tga(9, 5, 2, 32, data, 0x30), tga(9, 5, 3, 1, data)]
+    files += [tga(9, 5, 1, 8, data, 1, (0, 256, 32))]
     files += [with_extension(tga(9, 5, 2, 32, data), kind) for kind in (0, 3)]
     assert_read_as_pillow(cuimg, files, "tga")
+
+
+def test_the_alpha_bit_of_a_tga_is_set_where_it_is_opaque(cuimg, rng):
+    """So ImageMagick writes it. Pillow has the same colours, and the opposite alpha."""
+    data = rng.bytes(1200)
+    files = [tga(9, 5, 2, 16, data, 0x11), tga(9, 5, 1, 8, data, 1, (0, 256, 16))]
+    files.append(tga(2, 1, 2, 16, b"\x1f\0\0\x7c", 1))
+    expected = [np.array(Image.open(io.BytesIO(file)).convert("RGBA")) for file in files]
+    for pixels in expected[:2]:
+        pixels[..., 3] ^= 255
+    for (actual, _), pixels in zip(read_all(cuimg, files, "tga"), expected, strict=True):
+        assert_same(actual, pixels)
 
 
 def test_odd_tga(cuimg):

@@ -68,8 +68,6 @@ static bool set_colour_masks(struct bitmap *bitmap, int bits) {
     memcpy(bitmap->masks, bits <= 16 ? five_bits : bytes, sizeof bitmap->masks);
     if (bits % 16 != 0)
         bitmap->masks[3] = 0;
-    /* As in Pillow, the one bit of alpha is set where a pixel is transparent. */
-    bitmap->inverted = bits == 16 ? bitmap->masks[3] : 0;
     return bits == 15 || bits == 16 || bits == 24 || bits == 32;
 }
 
@@ -89,16 +87,15 @@ static bool read_map(struct bitmap *bitmap, const uint8_t *header, struct bytes 
     palette->count = end;
     uint32_t any_alpha = 0;
     for (int i = first; i < end; i++)
-        any_alpha |= (load_little_endian(map.data + (ptrdiff_t)(i - first) * size, size) ^
-                      entries.inverted) &
-                     entries.masks[3];
+        any_alpha |=
+            load_little_endian(map.data + (ptrdiff_t)(i - first) * size, size) & entries.masks[3];
     const bool opaque =
         bitmap->alpha == ALPHA_OPAQUE || (bitmap->alpha == ALPHA_UNLESS_BLANK && !any_alpha);
     palette->alpha_count = entries.masks[3] && !opaque ? end : 0;
     for (int i = first; i < end; i++, map = bytes_after(map, (size_t)size))
         for (int c = 0; c < (palette->alpha_count ? 4 : 3); c++)
-            palette->rgba[i][c] = (uint8_t)field_value(
-                load_little_endian(map.data, size) ^ entries.inverted, entries.masks[c], UINT8_MAX);
+            palette->rgba[i][c] = (uint8_t)field_value(load_little_endian(map.data, size),
+                                                       entries.masks[c], UINT8_MAX);
     return true;
 }
 
@@ -182,13 +179,14 @@ static bool open_tga(struct decoder *decoder, struct input *input,
         return fail(error, CUIMG_ERROR_CORRUPT, "truncated: the TGA ends within its header");
     const size_t map_size = header[HAS_MAP] * (size_t)load_little_endian(header + MAP_COUNT, 2) *
                             (size_t)ceil_div(header[MAP_BITS], 8);
+    /* Writers declare the spare bit of 16 whether or not they use it. */
+    const bool declares_alpha = (header[DESCRIPTOR] & ALPHA_BITS) > 1;
     struct bitmap bitmap = {.width = load_little_endian(header + WIDTH, 2),
                             .height = load_little_endian(header + HEIGHT, 2),
                             .bits = header[PIXEL_BITS] == 15 ? 16 : header[PIXEL_BITS],
                             .top_down = header[DESCRIPTOR] & TOP_DOWN,
                             .right_to_left = header[DESCRIPTOR] & RIGHT_TO_LEFT,
-                            .alpha = header[DESCRIPTOR] & ALPHA_BITS ? ALPHA_AS_STORED
-                                                                     : ALPHA_UNLESS_BLANK,
+                            .alpha = declares_alpha ? ALPHA_AS_STORED : ALPHA_UNLESS_BLANK,
                             .offset = map_start + map_size,
                             .decompress = header[IMAGE_TYPE] & RUN_LENGTH ? decompress_runs : NULL};
     bitmap.pitch = ceil_div(bitmap.width * bitmap.bits, 8);
