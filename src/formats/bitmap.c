@@ -132,11 +132,11 @@ static void judge_alpha(struct bitmap_reader *reader) {
         reader->opaque =
             bitmap->alpha == ALPHA_OPAQUE || (bitmap->alpha == ALPHA_UNLESS_BLANK &&
                                               !any_differs(reader, bitmap->masks[channels - 1], 0));
-    else if (bitmap->bits == 32 && is_bgr(bitmap) &&
-             any_differs(reader, spare, load_pixel(bitmap, reader->stored, 0) & spare))
+    else if (bitmap->bits == 32 && is_bgr(bitmap) && any_differs(reader, spare, 0) &&
+             any_differs(reader, spare, spare))
         warning_add(reader->warnings, "undeclared alpha",
-                    "the pixels' fourth byte varies, but the header declares no alpha, so it is "
-                    "left out");
+                    "the pixels' fourth byte looks like alpha, but the header declares no alpha, "
+                    "so it is left out");
 }
 
 static bool start_reading(struct bitmap_reader *reader, cuimg_error *error) {

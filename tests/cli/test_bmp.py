@@ -99,7 +99,8 @@ def test_ten_bits_a_channel_stay(cuimg):
 
 
 def test_alpha_that_a_bmp_does_not_declare_is_a_warning(cuimg, rng):
-    assert "declares no alpha" in run(cuimg, bmp(5, 4, 32, rng.bytes(80)), "png")[1]
+    for pixels in [rng.bytes(80), b"\1\2\3\x80" * 20]:
+        assert "declares no alpha" in run(cuimg, bmp(5, 4, 32, pixels), "png")[1]
     quietly(cuimg, bmp(5, 4, 32, b"\1\2\3\xff" * 20), "png")
 
 
