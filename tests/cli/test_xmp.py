@@ -212,3 +212,14 @@ def test_padding_gives_way(cuimg):
 def test_what_is_not_plain_xml_is_left_out(cuimg, xmp):
     output, warnings = run(cuimg, holding("jpg", xmp), "jpg")
     assert (xmp_of(output), "XMP is damaged" in warnings) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("cause", "elements"),
+    [("too deeply nested", "<a>" * 300 + "</a>" * 300), ("too many", "<a/>" * 300_000)],
+    ids=["deep", "wide"],
+)
+def test_xmp_that_would_take_much_memory_is_left_out(cuimg, cause, elements):
+    output, warnings = run(cuimg, holding("png", packet(elements)), "png")
+    assert cause in warnings
+    assert b"xmpmeta" not in output

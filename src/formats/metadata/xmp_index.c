@@ -6,7 +6,8 @@
 #include "formats/metadata/preview.h"
 #include "formats/metadata/xmp_names.h"
 
-enum { MAX_OUTER_NAMESPACES = 256 };
+/* Far beyond real packets. Each takes dozens of times its bytes in memory. */
+enum { MAX_OUTER_NAMESPACES = 256, MAX_DEPTH = 256, MAX_PROPERTIES = 1 << 18 };
 
 /* An element whose end is awaited. */
 struct open_property {
@@ -77,7 +78,10 @@ static void refuse(struct indexer *indexer, const char *reason) {
 static void add(struct indexer *indexer, enum xmp_role role, struct attribute place) {
     const struct xmp_property property = {role, indexer->outer.depth > 0, place.whole, place.name,
                                           place.value};
-    if (!buffer_append(&indexer->index->properties, &property, sizeof property, indexer->error))
+    if (xmp_property_count(indexer->index) == MAX_PROPERTIES)
+        refuse(indexer, "too many properties");
+    else if (!buffer_append(&indexer->index->properties, &property, sizeof property,
+                            indexer->error))
         stop(indexer);
 }
 
@@ -160,7 +164,10 @@ static void index_element(struct indexer *indexer, struct bytes tag, struct byte
 
 static void on_start(void *context, const XML_Char *element, const XML_Char **attributes) {
     struct indexer *indexer = context;
-    indexer->depth++;
+    if (++indexer->depth > MAX_DEPTH) {
+        refuse(indexer, "too deeply nested");
+        return;
+    }
     const struct bytes tag = current_tag(indexer);
     struct bytes after_name = bytes_after(tag, 1);
     const struct bytes name = take_name(&after_name);
