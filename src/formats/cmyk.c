@@ -2,6 +2,7 @@
 
 #include "core/vectorise.h"
 #include "formats/lcms_arena.h"
+#include "formats/metadata/colour.h"
 
 enum { INKS = 4 };
 
@@ -112,6 +113,7 @@ bool read_cmyk_as_rgb(struct decoder *decoder, const struct read_options *option
     if (decoder->profile_spent && options->reading != READ_HEADER &&
         !use_profile(reader, buffer_bytes(profile), options->warnings, error))
         return false;
-    buffer_free(profile);
+    if (decoder->profile_spent)
+        colour_made_srgb(&decoder->metadata);
     return true;
 }

@@ -173,6 +173,12 @@ def test_cmyk_becomes_srgb_through_its_profile(cuimg, rng):
     assert_same(np.asarray(result), actual)
 
 
+def test_converted_cmyk_no_longer_names_its_profile(cuimg, rng):
+    xmp = b'<x photoshop:ICCProfile="SWOP" dc:rights="Mine"/>'
+    file = saved(picture(rng, 9, 9, "CMYK"), "JPEG", icc_profile=ink_profile(), xmp=xmp)
+    assert Image.open(convert(cuimg, file, "jpg")).info["xmp"] == b'<x dc:rights="Mine"/>'
+
+
 def test_the_header_of_cmyk_plans_as_its_pixels_do(cuimg, rng):
     picture(rng, 9, 9, "CMYK").save(cuimg.folder / "a.jpg", icc_profile=ink_profile())
     assert cuimg("srgb", "a.jpg", "b.png", "--dry-run").stdout == b"a.jpg -> b.png\n"
