@@ -46,6 +46,13 @@ def test_what_is_no_page(cuimg):
     assert "mask is left out" in results[2][1]
 
 
+def test_pages_that_are_all_marked_as_reduced(cuimg, rng):
+    stack = random_pixels(rng, (3, 4, 5))
+    file = assemble(*(page(pixels, {SUBFILE: 1}) for pixels in stack), THUMBNAIL)
+    assert_same(tifffile.imread(convert(cuimg, file, "tif")), stack)
+    assert "several images" in refusal(cuimg, file)
+
+
 def looped(*pages):
     return assemble(*pages, last=struct.unpack_from("<I", assemble(*pages), 4)[0])
 

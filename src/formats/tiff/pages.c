@@ -9,7 +9,8 @@ struct walk {
     const struct tiff_file *file;
     cuimg_warnings *warnings;
     uint64_t next, landmark, steps;
-    uint64_t bytes; /* of the directories so far, which do not overlap in a sound file */
+    double reduced_width; /* of the page it started from, if that is marked as reduced; else 0 */
+    uint64_t bytes;       /* of the directories so far, which do not overlap in a sound file */
 };
 
 static bool take_step(struct walk *walk, struct directory *directory, cuimg_error *error) {
@@ -37,16 +38,29 @@ static bool read_role(const struct directory *directory, int *role, cuimg_error 
     return true;
 }
 
+/* A file may mark all of its pages as reduced. Then only a narrower image is a thumbnail. */
+static bool walk_from(struct walk *walk, const struct directory *page, cuimg_error *error) {
+    int role;
+    *walk =
+        (struct walk){walk->file, walk->warnings, page->next, .landmark = page->offset, .steps = 1};
+    return read_role(page, &role, error) &&
+           (role != FILETYPE_REDUCEDIMAGE ||
+            read_number(page, TIFFTAG_IMAGEWIDTH, &walk->reduced_width, error));
+}
+
 /* Gives 0 at the end of the chain. */
 static bool find_page(struct walk *walk, uint64_t *page, cuimg_error *error) {
     for (*page = 0; *page == 0 && walk->next != 0;) {
         struct directory directory;
         int role;
-        const bool ok = take_step(walk, &directory, error) && read_role(&directory, &role, error);
+        double width;
+        const bool ok = take_step(walk, &directory, error) && read_role(&directory, &role, error) &&
+                        read_number(&directory, TIFFTAG_IMAGEWIDTH, &width, error);
         directory_free(&directory);
         if (!ok)
             return false;
-        if (role == 0)
+        if (role == 0 || (role == FILETYPE_REDUCEDIMAGE && walk->reduced_width > 0 &&
+                          width >= walk->reduced_width))
             *page = directory.offset;
         if (role == FILETYPE_MASK)
             warning_add(walk->warnings, "mask left out", "the transparency mask is left out");
@@ -126,8 +140,9 @@ bool open_page(struct directory *page, uint64_t *next_page, const struct tiff_fi
                         .landmark = UINT64_MAX};
     *next_page = 0;
     if (options->page != 0)
-        return take_step(&walk, page, error) && find_page(&walk, next_page, error);
-    if (!open_first_page(&walk, page, error))
+        return take_step(&walk, page, error) && walk_from(&walk, page, error) &&
+               find_page(&walk, next_page, error);
+    if (!open_first_page(&walk, page, error) || !walk_from(&walk, page, error))
         return false;
     if (find_second_page(&walk, page, next_page, options, error))
         return true;
