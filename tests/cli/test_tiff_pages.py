@@ -53,6 +53,23 @@ def test_pages_that_are_all_marked_as_reduced(cuimg, rng):
     assert "several images" in refusal(cuimg, file)
 
 
+def test_an_image_in_a_sub_ifd_is_refused_unless_it_is_a_level(cuimg, rng):
+    pixels = random_pixels(rng, (8, 8))
+
+    def with_children(*children):
+        file = io.BytesIO()
+        with tifffile.TiffWriter(file) as writer:
+            writer.write(pixels, subifds=len(children), metadata=None)
+            for child in children:
+                writer.write(child, metadata=None)
+        return file.getvalue()
+
+    assert_same(decode(cuimg, with_children(pixels[:4, :4], pixels[:2, :2])), pixels)
+    file = with_children(pixels, pixels)
+    assert "SubIFDs" in refusal(cuimg, file, extension="tif")
+    assert_same(decode(cuimg, file, "--first-frame"), pixels)
+
+
 def looped(*pages):
     return assemble(*pages, last=struct.unpack_from("<I", assemble(*pages), 4)[0])
 

@@ -76,16 +76,20 @@ struct ifd_entry find_field(const struct directory *directory, int tag) {
     return (struct ifd_entry){0};
 }
 
-bool read_number(const struct directory *directory, int tag, double *number, cuimg_error *error) {
-    const struct ifd_entry field = find_field(directory, tag);
+bool read_field_number(const struct tiff_file *file, struct ifd_entry field, double *number,
+                       cuimg_error *error) {
     uint8_t value[sizeof(uint64_t)];
     *number = 0;
     if (!field.valid || !ifd_is_number(&field))
         return true;
-    if (!input_read_at(&directory->file->input, field.offset, value, field.size, error))
+    if (!input_read_at(&file->input, field.offset, value, (size_t)type_bytes(field.type), error))
         return false;
-    *number = parse_ifd_number(&field, value, directory->file->big_endian);
+    *number = parse_ifd_number(&field, value, file->big_endian);
     return true;
+}
+
+bool read_number(const struct directory *directory, int tag, double *number, cuimg_error *error) {
+    return read_field_number(directory->file, find_field(directory, tag), number, error);
 }
 
 bool read_bytes(const struct tiff_file *file, struct ifd_entry field, struct buffer *to,

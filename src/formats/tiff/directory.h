@@ -43,7 +43,9 @@ struct ifd_entry field_at(const struct directory *directory, int index);
 /* All zero if there is none. */
 struct ifd_entry find_field(const struct directory *directory, int tag);
 
-/* The tag's value if it is one unsigned integer or fraction; else 0. */
+/* The value if it is one unsigned integer or fraction; else 0. */
+bool read_field_number(const struct tiff_file *file, struct ifd_entry field, double *number,
+                       cuimg_error *error);
 bool read_number(const struct directory *directory, int tag, double *number, cuimg_error *error);
 
 /* Appends a valid field's value, as the file has it. */

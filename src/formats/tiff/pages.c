@@ -110,13 +110,35 @@ static bool check_no_hidden_pages(const struct directory *first, const char *des
                            "cuimg cannot read the images of a stack that has only one directory");
 }
 
+/* SubIFDs mostly hold a thumbnail or a pyramid's levels, so a damaged one is no loss. */
+static bool check_no_page_in_sub_ifd(const struct directory *page, cuimg_error *error) {
+    struct ifd_entry first = find_field(page, TIFFTAG_SUBIFD);
+    if (!first.valid || first.count == 0)
+        return true;
+    first.count = 1;
+    struct directory child = {0};
+    double offset, width, child_width;
+    int role;
+    const bool ok = read_field_number(page->file, first, &offset, error) &&
+                    directory_read(&child, page->file, (uint64_t)offset, error) &&
+                    read_role(&child, &role, error) &&
+                    read_number(&child, TIFFTAG_IMAGEWIDTH, &child_width, error) &&
+                    read_number(page, TIFFTAG_IMAGEWIDTH, &width, error);
+    directory_free(&child);
+    if (!ok)
+        return leave_out_damaged(DAMAGED_EXIF, "a SubIFD", NULL, error);
+    return role != 0 || child_width < width ||
+           fail(error, CUIMG_ERROR_UNSUPPORTED, "cuimg cannot read the images in a TIFF's SubIFDs");
+}
+
 /* From the first page, a caller that takes every page has the whole chain checked. So it cannot go
  * round a loop, and hears of a cut file at once. */
 static bool find_second_page(struct walk *walk, const struct directory *first, uint64_t *second,
                              const struct read_options *options, cuimg_error *error) {
     char description[DESCRIPTION_START];
     double compression;
-    if (!read_text_start(first, TIFFTAG_IMAGEDESCRIPTION, description, sizeof description, error) ||
+    if (!check_no_page_in_sub_ifd(first, error) ||
+        !read_text_start(first, TIFFTAG_IMAGEDESCRIPTION, description, sizeof description, error) ||
         !read_number(first, TIFFTAG_COMPRESSION, &compression, error))
         return false;
     if (walk->next == 0)
@@ -140,8 +162,8 @@ bool open_page(struct directory *page, uint64_t *next_page, const struct tiff_fi
                         .landmark = UINT64_MAX};
     *next_page = 0;
     if (options->page != 0)
-        return take_step(&walk, page, error) && walk_from(&walk, page, error) &&
-               find_page(&walk, next_page, error);
+        return take_step(&walk, page, error) && check_no_page_in_sub_ifd(page, error) &&
+               walk_from(&walk, page, error) && find_page(&walk, next_page, error);
     if (!open_first_page(&walk, page, error) || !walk_from(&walk, page, error))
         return false;
     if (find_second_page(&walk, page, next_page, options, error))
