@@ -101,7 +101,6 @@ cuimg_batch_counts cuimg_batch_count(const cuimg_batch *batch) {
 
 void cuimg_batch_list(const cuimg_batch *batch, bool up_to_date,
                       bool (*visit)(void *user, const cuimg_result *result), void *user) {
-    static const cuimg_warnings NO_WARNINGS;
     struct file_paths paths;
     for (int64_t i = 0; i < batch->batch.count; i++) {
         if (up_to_date ? batch->batch.states[i] != FILE_UP_TO_DATE : !is_pending(&batch->batch, i))

@@ -29,7 +29,6 @@ struct submitted_item {
     struct buffer piped; /* what cannot be read again for another attempt */
 };
 
-static const cuimg_warnings NO_WARNINGS;
 static const cuimg_error CANCELLED = {.status = CUIMG_ERROR_CANCELLED, .message = "cancelled"};
 static const cuimg_error NO_MEMORY = {.status = CUIMG_ERROR_MEMORY, .message = "out of memory"};
 

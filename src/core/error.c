@@ -43,6 +43,8 @@ bool has_warning(const cuimg_warnings *warnings, const char *kind) {
     return false;
 }
 
+const cuimg_warnings NO_WARNINGS = {0};
+
 void warning_add(cuimg_warnings *warnings, const char *kind, const char *format, ...) {
     if (!warnings || warnings->count == CUIMG_MAX_WARNINGS || has_warning(warnings, kind))
         return;

@@ -16,6 +16,8 @@ void error_prefix(cuimg_error *error, const char *format, ...)
 /* Sets "action: " and the description of errno. */
 void error_from_errno(cuimg_error *error, const char *action);
 
+extern const cuimg_warnings NO_WARNINGS;
+
 /* Adds a warning, unless `warnings` is NULL or has one of this kind, which must be a constant. */
 void warning_add(cuimg_warnings *warnings, const char *kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

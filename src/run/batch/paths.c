@@ -132,7 +132,6 @@ const struct format *format_of_result(const struct batch *batch, int64_t index) 
 
 void batch_report_at(const struct batch *batch, const struct file_paths *paths,
                      cuimg_result result) {
-    static const cuimg_warnings NO_WARNINGS;
     result.input = paths->input;
     result.output = paths->output;
     result.warnings = result.warnings ? result.warnings : &NO_WARNINGS;
