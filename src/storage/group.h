@@ -24,7 +24,7 @@ struct listing {
     struct group_list list;
     struct buffer filled; /* pointers to the groups that have files, for finding an index */
     int64_t count, passed_over;
-    struct blob unpacked; /* see struct members */
+    struct unpacked unpacked;
 };
 
 /* Once all groups are filled. */

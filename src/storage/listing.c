@@ -42,7 +42,7 @@ void listing_free(struct listing *listing) {
         free(group);
     }
     buffer_free(&listing->filled);
-    blob_free(&listing->unpacked);
+    blob_free(&listing->unpacked.blob);
     free(listing);
 }
 

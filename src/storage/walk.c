@@ -198,8 +198,8 @@ static bool add_archive(struct walk *walk, const char *path, cuimg_error *error)
     if (!archive)
         return false;
     archive->members.path = memcpy(archive + 1, path, strlen(path));
-    if (walk->options->archives == ARCHIVES_IN_ANY_ORDER)
-        archive->members.unpacked = &walk->listing->unpacked;
+    archive->members.unpacked = &walk->listing->unpacked;
+    archive->members.unpack_all = walk->options->archives == ARCHIVES_IN_ANY_ORDER;
     archive->relative = relative_end(walk, archive->members.path);
     archive->repacked = walk->options->repack >= (walk->in_list ? REPACK_LISTED : REPACK_ALL);
     return buffer_append(&walk->archives, (void *)&group, sizeof(struct group *), error);
@@ -286,7 +286,7 @@ static bool walk_inputs(struct walk *walk, char *const *paths, int count, cuimg_
         ok = list_named(walk, paths[i], inputs.kinds[i], error);
     }
     free(inputs.kinds);
-    /* Archives that are unpacked share one file, so that they take one descriptor. */
+    /* Archives that are unpacked whole would only wait for each other. */
     if (ok)
         pool_for(options->archives == ARCHIVES_IN_ANY_ORDER ? NULL : walk->pool,
                  (int64_t)(walk->archives.size / sizeof(struct group *)), list_archive, walk);
@@ -299,7 +299,7 @@ struct listing *list_inputs(char *const *inputs, int count, const struct walk_op
     struct listing *listing = allocate_zeroed(1, sizeof *listing, error);
     if (!listing)
         return NULL;
-    listing->unpacked = empty_blob();
+    listing->unpacked = (struct unpacked){empty_blob(), PTHREAD_MUTEX_INITIALIZER};
     struct walk walk = {listing, options, pool, .error = error};
     cuimg_error cause;
     if (!walk_inputs(&walk, inputs, count, &cause) || !listing_number_files(listing, &cause))

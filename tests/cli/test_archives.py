@@ -176,18 +176,21 @@ def test_plans_that_would_lose_something_are_refused(cuimg, tmp_path):
         assert cause in refused(cuimg, f"invert {words}"), words
 
 
-def test_names_stay_inside_the_output_and_links_are_passed_over(cuimg, tmp_path):
+def test_names_stay_inside_the_output_and_no_link_leads_out(cuimg, tmp_path):
     image = encoded(1)
     names = ["../up.png", f"{tmp_path}/whole.png", "a/../../b.png", "./c.png", ".cuimg", "d/.."]
     pack(tmp_path / "a.tar", dict.fromkeys([*names, "//e//f.png"], image))
+    (tmp_path / "outside.png").write_bytes(image)
     with tarfile.open(tmp_path / "a.tar", "a") as archive:
         for kind in (tarfile.SYMTYPE, tarfile.LNKTYPE, tarfile.FIFOTYPE):
             member = tarfile.TarInfo(f"special{kind.decode()}.png")
-            member.type, member.linkname = kind, "c.png"
+            member.type, member.linkname = kind, "outside.png"
             archive.addfile(member)
     cuimg("copy", "a.tar", "deep/out", "--copy-others")
     kept = ["up.png", f"{str(tmp_path)[1:]}/whole.png", "b.png", "c.png", "e/f.png"]
-    assert names_in(tmp_path) == sorted(["a.tar", *(f"deep/out/{name}" for name in kept)])
+    assert names_in(tmp_path) == sorted(
+        ["a.tar", "outside.png", *(f"deep/out/{name}" for name in kept)]
+    )
     cuimg("copy", "a.tar", "out.tar")
     assert list(unpack(tmp_path / "out.tar")) == kept
 

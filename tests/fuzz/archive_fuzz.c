@@ -27,9 +27,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const int descriptor = memfd_create("archive", MFD_CLOEXEC);
     require(descriptor >= 0 && write_fully(descriptor, (struct bytes){data, size}));
     char path[DESCRIPTOR_PATH_BYTES];
-    struct blob unpacked = empty_blob();
+    struct unpacked unpacked = {empty_blob(), PTHREAD_MUTEX_INITIALIZER};
     struct members members = {.path = descriptor_path(descriptor, path),
-                              .unpacked = size % 3 ? NULL : &unpacked};
+                              .unpacked = &unpacked,
+                              .unpack_all = size % 3 == 0};
     const struct selection selection = {(const char *[]){"*/x?"}, 1, .others = true};
     struct selected files = {0};
     struct member_cursor cursor = {0};
@@ -44,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     member_cursor_close(&cursor);
     selected_free(&files);
     members_free(&members);
-    blob_free(&unpacked);
+    blob_free(&unpacked.blob);
     close(descriptor);
     return 0;
 }

@@ -1,6 +1,8 @@
-/* An archive as a tree: one pass lists its members and proves it whole, and each is fetched later.
+/* An archive as a tree: a pass lists its members and proves it whole, and each is fetched later.
  * No descriptor is kept in between, so a run can have any number of archives. */
 #pragma once
+
+#include <pthread.h>
 
 #include "storage/archive/reader.h"
 #include "storage/blob.h"
@@ -10,18 +12,27 @@
 /* Where the extension of an archive starts, such as ".tar.gz" or ".zip"; or NULL. */
 const char *archive_extension(const char *path);
 
+/* Copies of members that could else be read only in order. Archives share it, and so take one
+ * descriptor. */
+struct unpacked {
+    struct blob blob;
+    pthread_mutex_t lock; /* for appending */
+};
+
 struct members {
-    /* Set these, and leave the rest zero. Both must outlive the members. */
+    /* Set these, and leave the rest zero. What they point to must outlive the members. */
     const char *path;
-    struct blob *unpacked; /* unless NULL, takes those that could else be read only in order */
+    struct unpacked *unpacked;
+    bool unpack_all; /* and not only those that hard links lead back to */
 
     uint64_t stamp;
     bool settled;
     struct buffer list;
 };
 
-/* Lists the members in their order, under names that stay inside any directory. `prefix` is the
- * path and a slash. `members` is to be freed even after a failure. */
+/* Lists the members in their order, under names that stay inside any directory. A hard link is a
+ * copy of the member that it names. `prefix` is the path and a slash. `members` is to be freed even
+ * after a failure. */
 bool members_list(struct members *members, const char *prefix, const struct selection *selection,
                   struct selected *files, cuimg_error *error);
 void members_free(struct members *members);

@@ -142,12 +142,15 @@ static void create_utf8_locale(void) {
 }
 
 /* libarchive gives names in the thread's locale, and drops those that it cannot express. */
-static int read_header(struct archive *archive, struct archive_entry **entry, const char **name) {
+static int read_header(struct archive *archive, struct archive_entry **entry,
+                       struct member_header *member) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_utf8_locale);
     locale_t usual = uselocale(utf8);
     const int status = archive_read_next_header(archive, entry);
-    *name = status == ARCHIVE_OK || status == ARCHIVE_WARN ? archive_entry_pathname(*entry) : NULL;
+    const bool found = status == ARCHIVE_OK || status == ARCHIVE_WARN;
+    member->name = found ? archive_entry_pathname(*entry) : NULL;
+    member->hard_link = found ? archive_entry_hardlink(*entry) : NULL;
     uselocale(usual);
     return status;
 }
@@ -165,7 +168,7 @@ bool archive_reader_next(struct archive_reader *reader, struct member_header *me
                          cuimg_error *error) {
     struct archive *archive = reader->archive;
     struct archive_entry *entry;
-    const int status = read_header(archive, &entry, &member->name);
+    const int status = read_header(archive, &entry, member);
     const bool is_zip = (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
     struct member_place *place = &member->place;
     place->data = reader->start + (uint64_t)archive_filter_bytes(archive, 0);
@@ -178,13 +181,17 @@ bool archive_reader_next(struct archive_reader *reader, struct member_header *me
     if (!member->name)
         return stream_blame(&reader->stream, archive, error);
     member->is_directory = archive_entry_filetype(entry) == AE_IFDIR;
-    member->is_file = archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink(entry);
+    member->is_file = archive_entry_filetype(entry) == AE_IFREG && !member->hard_link;
     if (member->is_file && archive_entry_is_encrypted(entry))
         return fail(error, CUIMG_ERROR_UNSUPPORTED, "the archive is encrypted");
     place->size = (uint64_t)archive_entry_size(entry);
     place->access = access_to(reader, is_zip, entry);
-    return check_growth(reader, place->size, error) &&
-           check_growth(reader, reader->member_bytes += place->size, error);
+    return archive_reader_count(reader, place->size, error);
+}
+
+bool archive_reader_count(struct archive_reader *reader, uint64_t size, cuimg_error *error) {
+    return check_growth(reader, size, error) &&
+           check_growth(reader, reader->member_bytes += size, error);
 }
 
 bool archive_reader_copy(struct archive_reader *reader, uint64_t size, bool is_rest,

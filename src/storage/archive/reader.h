@@ -31,6 +31,7 @@ struct member_place {
 
 struct member_header {
     const char *name;           /* until the next; NULL at the end of the archive */
+    const char *hard_link;      /* the earlier member of which this is a second name; or NULL */
     bool is_file, is_directory; /* a link of either kind is neither */
     struct member_place place;
 };
@@ -39,6 +40,9 @@ struct member_header {
 bool archive_reader_next(struct archive_reader *reader, struct member_header *member,
                          cuimg_error *error);
 
-/* Passes on the next `size` bytes of that member. With `is_rest`, they must be its last. */
+/* Counts the bytes that a hard link stands for towards that limit. */
+bool archive_reader_count(struct archive_reader *reader, uint64_t size, cuimg_error *error);
+
+/* Passes on the next `size` bytes of the present member. With `is_rest`, they must be its last. */
 bool archive_reader_copy(struct archive_reader *reader, uint64_t size, bool is_rest,
                          struct sink *to, cuimg_error *error);
