@@ -10,6 +10,7 @@ import shutil
 import signal
 import tarfile
 import zipfile
+import zlib
 
 import numpy as np
 import pytest
@@ -229,6 +230,32 @@ def test_archives_that_were_joined_are_read_to_the_end(cuimg, tmp_path):
         (tmp_path / f"c{suffix}").write_bytes(joined + bytes(1024))
         cuimg("copy", f"c{suffix}", "out.tar", "--overwrite")
         assert list(unpack(tmp_path / "out.tar")) == ["a.png", "b.png"]
+
+
+def gzip_member(data, extra, checked):
+    """With every optional field of RFC 1952, as bgzip and dictzip write some of them."""
+    header = b"\x1f\x8b\x08" + bytes([0x1E if checked else 0x1C]) + bytes(6)
+    header += len(extra).to_bytes(2, "little") + extra + b"name\0comment\0"
+    check = zlib.crc32(header).to_bytes(4, "little")[:2] if checked else b""
+    return header + check + gzip.compress(data)[10:]
+
+
+@pytest.mark.parametrize("checked", [False, True])
+def test_a_gzip_header_may_lie_across_reads(cuimg, tmp_path, checked):
+    pack(tmp_path / "a.tar", {"1.png": encoded(1)})
+    tar = (tmp_path / "a.tar").read_bytes()
+    first, second = gzip.compress(tar[:512]), gzip_member(tar[512:], b"xy\0\0", checked)
+    files = [first.ljust(4096 - inside, b"\0") + second for inside in range(36)]
+    files.append(gzip_member(tar, b"xy\x28\x23" + bytes(9000), checked))
+    (tmp_path / "in").mkdir()
+    for i, data in enumerate(files):
+        assert gzip.decompress(data) == tar
+        (tmp_path / f"in/{i}.tgz").write_bytes(data)
+    names = [f"in/{i}.tgz" for i in range(len(files))]
+    assert cuimg("info", "--check", *names).stdout.count(b".tgz/1.png") == len(files)
+    if checked:
+        (tmp_path / "bad.tgz").write_bytes(files[20].replace(b"comment", b"commend"))
+        assert "damaged" in cuimg.error("info", "--check", "bad.tgz", status=3)
 
 
 def test_a_bad_image_fails_alone_and_again_on_resuming(cuimg, tmp_path):

@@ -81,6 +81,13 @@ static bool open_filter(struct archive_stream *stream) {
     return true;
 }
 
+static void begin_gzip_member(struct archive_stream *stream) {
+    isal_inflate_reset(&stream->gzip);
+    stream->gzip.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    stream->gzip_header = (struct isal_gzip_header){0};
+    stream->in_gzip_header = true;
+}
+
 bool stream_detect(struct archive_stream *stream) {
     struct bytes start;
     if (!read_block(stream, &start))
@@ -92,16 +99,28 @@ bool stream_detect(struct archive_stream *stream) {
         return open_filter(stream);
     stream->coding = STREAM_GZIP;
     isal_inflate_init(&stream->gzip);
-    stream->gzip.crc_flag = ISAL_GZIP;
+    begin_gzip_member(stream);
     return true;
 }
 
 /* Another gzip member may follow the first, and so may padding. */
-static void find_next_member(struct inflate_state *gzip) {
+static void find_next_member(struct archive_stream *stream) {
+    struct inflate_state *gzip = &stream->gzip;
     for (; gzip->avail_in > 0 && *gzip->next_in == 0; gzip->avail_in--)
         gzip->next_in++;
     if (gzip->avail_in > 0)
-        isal_inflate_reset(gzip);
+        begin_gzip_member(stream);
+}
+
+/* Left to itself, isal_inflate forgets a header's flags when the input ends inside the header. */
+static bool inflate_member(struct archive_stream *stream) {
+    if (stream->in_gzip_header) {
+        const int status = isal_read_gzip_header(&stream->gzip, &stream->gzip_header);
+        if (status != ISAL_DECOMP_OK)
+            return status == ISAL_END_INPUT;
+        stream->in_gzip_header = false;
+    }
+    return isal_inflate(&stream->gzip) == ISAL_DECOMP_OK;
 }
 
 /* libarchive's own gzip filter does not check the CRC. */
@@ -118,8 +137,8 @@ static bool read_gzip(struct archive_stream *stream, struct bytes *bytes) {
             at_end = bytes->size == 0;
         }
         if (gzip->block_state == ISAL_BLOCK_FINISH)
-            find_next_member(gzip);
-        if (gzip->block_state != ISAL_BLOCK_FINISH && isal_inflate(gzip) != ISAL_DECOMP_OK)
+            find_next_member(stream);
+        if (gzip->block_state != ISAL_BLOCK_FINISH && !inflate_member(stream))
             return fail(&stream->failure, CUIMG_ERROR_CORRUPT,
                         "the archive is damaged: its gzip data or checksum is wrong");
     }

@@ -16,6 +16,8 @@ struct archive_stream {
     size_t block_bytes; /* of the next read of the file */
     enum { STREAM_PLAIN, STREAM_GZIP, STREAM_FILTERED } coding;
     struct inflate_state gzip;
+    struct isal_gzip_header gzip_header;
+    bool in_gzip_header;
     struct archive *filter;
     cuimg_error failure; /* of any function here, since libarchive would tell little of it */
     uint8_t block[STREAM_BLOCK_BYTES], unpacked[STREAM_BLOCK_BYTES];
