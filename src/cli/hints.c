@@ -29,6 +29,8 @@ static const char *hint_for(cuimg_remedy remedy, enum command command) {
         return ", which --max-pixels sets";
     case CUIMG_REMEDY_PAGES:
         return "; --pages writes a file for each, and --first-frame takes the first alone";
+    case CUIMG_REMEDY_FIRST_ALONE:
+        return "; --first-frame, without --pages, takes the first page alone";
     case CUIMG_REMEDY_USE_CPU:
         return needs_gpu ? "" : ", or use --device cpu";
     case CUIMG_REMEDY_LESS_GPU_MEMORY:

@@ -47,6 +47,7 @@ typedef enum cuimg_remedy {
     CUIMG_REMEDY_LESS_GPU_MEMORY,
     CUIMG_REMEDY_MORE_GPU_MEMORY,
     CUIMG_REMEDY_PAGES,       /* pages, or else first_frame */
+    CUIMG_REMEDY_FIRST_ALONE, /* first_frame and not pages, since later pages cannot be read */
     CUIMG_REMEDY_OTHER_READER /* the file does not even start in a format that cuimg reads */
 } cuimg_remedy;
 

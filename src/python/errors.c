@@ -27,6 +27,8 @@ static const char *hint_for(cuimg_remedy remedy) {
     case CUIMG_REMEDY_PAGES:
         return "; convert() with pages=True writes a file for each, and first_frame=True takes the "
                "first alone";
+    case CUIMG_REMEDY_FIRST_ALONE:
+        return "; first_frame=True, without pages=True, takes the first page alone";
     case CUIMG_REMEDY_USE_CPU:
         return ", or use device=\"cpu\"";
     case CUIMG_REMEDY_LESS_GPU_MEMORY:

@@ -86,9 +86,11 @@ def looped(*pages):
     ids=range(5),
 )
 def test_no_page_is_lost_in_silence(cuimg, cause, file):
-    message = refusal(cuimg, file, extension="tif")
-    assert cause in message
-    assert "--first-frame" in message
+    (cuimg.folder / "a.tif").write_bytes(file)
+    split = cuimg.error("copy", "a.tif", "split/", "--pages", status=3)
+    for message in (refusal(cuimg, file, extension="tif"), split):
+        assert cause in message
+        assert "--first-frame, without --pages," in message
     assert_same(decode(cuimg, file, "--first-frame"), DOT)
 
 

@@ -175,6 +175,6 @@ bool open_page(struct directory *page, uint64_t *next_page, const struct tiff_fi
         return true;
     }
     error_prefix(error, "after the first page");
-    error->remedy = CUIMG_REMEDY_FIRST_FRAME;
+    error->remedy = CUIMG_REMEDY_FIRST_ALONE;
     return false;
 }
