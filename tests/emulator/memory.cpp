@@ -114,6 +114,8 @@ cudaError_t start_copy(const Copy &copy, cudaMemcpyKind kind, cudaStream_t strea
         return cudaSuccess;
     }
     enqueue(stream, copy);
+    if (from_device && !to_device && fault_is_due("bit"))
+        enqueue(stream, [first = copy.to] { *first ^= 1; });
     if (wait || !(to_device || pinned.holds(copy.to, copy.span(copy.to_pitch))))
         finish_stream(stream);
     return cudaSuccess;
